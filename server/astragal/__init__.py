@@ -1,0 +1,1 @@
+"""A websocket server for turn-based games."""

@@ -1,0 +1,41 @@
+"""A node's settings. docs/operations.md gives the flag and the environment variable of each."""
+
+from dataclasses import dataclass, field
+
+DAY = 86_400.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    redis_url: str = field(repr=False)
+    prefix: str = "astragal"
+    wait_replicas: int = 0
+
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    guests: bool = True
+    allow_origins: tuple[str, ...] = ()
+    trusted_proxies: tuple[str, ...] = ()
+    metrics_token: str | None = field(default=None, repr=False)
+
+    games: tuple[str, ...] = ()
+    gear: str | None = None
+    bot_delay: float = 0.8
+    bot_processes: int = 1
+
+    waiting_ttl: float = DAY
+    playing_ttl: float = 30 * DAY
+    finished_ttl: float = 7 * DAY
+    results_ttl: float = 7 * DAY
+
+    rate_limit: float = 30
+    max_frame: int = 16 * 1024
+    max_depth: int = 32
+    max_name: int = 32
+    max_chat: int = 500
+    max_key: int = 64
+    max_rooms: int = 64
+    max_unsent: int = 1024 * 1024
+    max_updates: int = 100_000
+    address_connections: int = 1000
+    address_rooms: int = 600
+    hello_timeout: float = 10

@@ -1,0 +1,208 @@
+"""The interface that every game is written on. docs/your-own-game.md walks through it."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, MutableSequence, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import msgspec
+
+if TYPE_CHECKING:
+    from astragal.rules.gear import Catalogue, Kit
+    from astragal.rules.score import Outcome, Player, Rules
+
+__all__ = ["Action", "Game", "Illegal", "Options", "Seat", "Seats", "Table"]
+
+
+class Illegal(Exception):
+    """Raise it to refuse an action. The player reads the message; `reason` is a word for programs."""
+
+    def __init__(self, message: str, reason: str | None = None) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+def _snake_case(class_name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", class_name.rpartition(".")[2]).lower()
+
+
+class Action(msgspec.Struct, tag=_snake_case, forbid_unknown_fields=True):
+    """Something a player does. `class PlayCard(Action): card: int` is `{"type": "play_card", "card": 3}`."""
+
+    anytime: ClassVar[bool] = False
+    """Whether it may be sent out of turn. Such an action never counts as a move on the clock."""
+
+
+class Options(msgspec.Struct, forbid_unknown_fields=True):
+    """What a room's creator may choose. A `ValueError` from `__post_init__` refuses the choice.
+
+    Quickplay pairs equal options, so `__post_init__` is also where two spellings become one.
+    """
+
+
+class Seat(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Who sits in a seat. `bot` is the level of a computer player."""
+
+    player: str
+    name: str
+    bot: str | None = None
+
+
+class Seats(msgspec.Struct, frozen=True):
+    """A room's seats, where a plain number does not say enough."""
+
+    most: int
+    fewest: int | None = None
+    """The host may `start` once this many are taken. By default all must be."""
+    bots: Mapping[int, str] = {}
+    """The seats that the computer takes, with its level in each."""
+    names: Sequence[str] = ()
+    """If given, the host holds every seat under these names, and play starts at once."""
+
+
+class Table(ABC):
+    """The room, lent to a game for one command. Do not keep it."""
+
+    __slots__ = ()
+
+    options: Any
+    """An instance of the game's `Options`. It is read-only."""
+    seats: Sequence[Seat]
+    host: str
+    """The player id of the room's creator."""
+    now: float
+    """The command's Unix time. It never goes back."""
+
+    @property
+    @abstractmethod
+    def turn(self) -> Sequence[int]:
+        """The seats that may act; until the game first sets it, all of them. Clocks and bots follow it.
+
+        Setting it ends the acting seat's move on the clock, even if that seat moves again.
+        """
+
+    @turn.setter
+    @abstractmethod
+    def turn(self, seats: Iterable[int]) -> None: ...
+
+    @property
+    @abstractmethod
+    def scores(self) -> Sequence[Player]:
+        """Each seat's score under `Game.scoring`. Its callbacks are broadcast as `victory` and `defeat`."""
+
+    @property
+    @abstractmethod
+    def gear(self) -> Sequence[Kit]:
+        """Each seat's purse, pack and gear under `Game.catalogue`. Its facts are broadcast as events."""
+
+    @property
+    @abstractmethod
+    def draws(self) -> int:
+        """The number that the next draw will have."""
+
+    @property
+    @abstractmethod
+    def finished(self) -> bool:
+        """Whether the room has finished."""
+
+    @abstractmethod
+    def draw(self, below: int) -> int:
+        """A random whole number from 0 to `below` - 1, from the room's checkable dice."""
+
+    def shuffle(self, items: MutableSequence[Any]) -> None:
+        """Shuffle in place: for each i from the last down to 1, swap items i and `draw(i + 1)`."""
+        for i in range(len(items) - 1, 0, -1):
+            j = self.draw(i + 1)
+            items[i], items[j] = items[j], items[i]
+
+    @abstractmethod
+    def emit(self, event: Mapping[str, Any], only: Iterable[int] | None = None) -> None:
+        """Tell every member, or `only` these seats, what happened. An event has a `type`."""
+
+    @abstractmethod
+    def timer(self, name: str, seconds: float | None) -> None:
+        """Have `Game.on_timer` called after `seconds`, in place of any timer of that name. None cancels."""
+
+    @abstractmethod
+    def finish(self, winners: Iterable[int], how: str, *, announce: bool = True) -> None:
+        """End the room with this command. No winners is a draw. Only the first call counts.
+
+        With `announce`, each winner gets a `victory` and each other seat a `defeat`, unless its score
+        has already brought one.
+        """
+
+
+class Game(msgspec.Struct):
+    """A game is its own state: the fields of a subclass are stored after every command.
+
+    They must come back from JSON as they were, so annotate them with their real types.
+    """
+
+    name: ClassVar[str]
+    actions: ClassVar[Sequence[type[Action]]]
+    Options: ClassVar[type[Options]] = Options
+    format: ClassVar[int] = 1
+    """Raise it when the fields change, and convert older rooms in `upgrade`."""
+    reveal_seed: ClassVar[bool | None] = None
+    """Whether `finished` shows the seed, and so every draw. By default only if nothing was secret."""
+
+    @classmethod
+    def setup(cls, table: Table) -> Self:
+        """Return the game as play starts."""
+        return cls()
+
+    def act(self, table: Table, seat: int, action: Any) -> None:
+        """Play one of `actions`, or raise `Illegal`, which discards whatever was changed."""
+        raise NotImplementedError(f"{type(self).__name__} must define act()")
+
+    def view(self, table: Table) -> Mapping[str, Any]:
+        """What every member sees, spectators too."""
+        raise NotImplementedError(f"{type(self).__name__} must define view()")
+
+    def secrets(self, table: Table, seat: int) -> Mapping[str, Any]:
+        """What this seat alone sees, merged over the view."""
+        return {}
+
+    def is_stale(self, action: Any) -> bool:
+        """Whether the action was meant for an earlier moment. It is then refused as `stale`."""
+        return False
+
+    def on_timer(self, table: Table, name: str) -> None:
+        """A timer set with `table.timer` has come due."""
+
+    def on_score(self, table: Table, seat: int, outcome: Outcome) -> None:
+        """A seat's score has `"changed"` or was `"refused"`, or has brought `"victory"` or `"defeat"`."""
+
+    def on_quit(self, table: Table, seat: int, how: str) -> None:
+        """A seat has `"resigned"` or had a `"timeout"`: play for it, drop it, or end."""
+        table.finish([other for other in range(len(table.seats)) if other != seat], how)
+
+    @classmethod
+    def seats(cls, options: Any) -> int | Seats:
+        """How many play."""
+        return 2
+
+    @classmethod
+    def scoring(cls, options: Any) -> Rules | None:
+        """The rule set of `table.scores`, if the game keeps scores."""
+        return None
+
+    @classmethod
+    def catalogue(cls, options: Any) -> Catalogue | None:
+        """The definitions behind `table.gear`, if the game has gear. A room keeps the ones it began with."""
+        return None
+
+    @classmethod
+    def upgrade(cls, data: dict[str, Any], format: int) -> dict[str, Any]:
+        """Turn the fields that were stored under `format` into those of `format` + 1."""
+        raise NotImplementedError(f"{cls.__name__} must define upgrade() to open rooms of format {format}")
+
+    @classmethod
+    def bot(cls, state: Mapping[str, Any], seat: int, level: str) -> Action:
+        """Choose for a computer player whose turn it is, in another process.
+
+        `state` is what a client in that seat has: the sections `room`, `game`, `scores` and so on.
+        """
+        raise NotImplementedError(f"{cls.__name__} must define bot() to seat a computer player")

@@ -1,0 +1,1 @@
+"""The edge: connections, messages, tokens, limits, HTTP routes and metrics."""

@@ -1,0 +1,1 @@
+"""One server process: its cached rooms, timers, presence, quickplay and bots."""

@@ -1,0 +1,1 @@
+"""Pure rules, usable without the server: Ur, scores, gear and dice."""
