@@ -39,3 +39,7 @@ class Settings:
     address_connections: int = 1000
     address_rooms: int = 600
     hello_timeout: float = 10
+
+
+class SetupError(Exception):
+    """Something that the operator must put right before a node can start."""
