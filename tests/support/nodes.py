@@ -1,0 +1,44 @@
+"""The `astragal` command in real processes."""
+
+import secrets
+import subprocess
+import sys
+
+from tests.support.processes import Process, clean_env, free_port
+from tests.support.waiting import DEADLINE
+
+ASTRAGAL = (sys.executable, "-m", "astragal")
+
+
+def fresh_prefix():
+    return f"test{secrets.token_hex(4)}"
+
+
+def run_astragal(*arguments, env=None, **options):
+    """Run a command to its end; the result has `returncode`, `stdout` and `stderr`."""
+    command = [*ASTRAGAL, *map(str, arguments)]
+    options.setdefault("timeout", 2 * DEADLINE)
+    return subprocess.run(command, env=clean_env(env), capture_output=True, text=True, **options)
+
+
+class Node(Process):
+    """`astragal serve`, with no rate limit and no bot delay unless `flags` or `env` set them.
+
+    Without a `redis_url` it runs a private Redis in `data_dir`.
+    """
+
+    def __init__(self, *flags, redis_url=None, prefix="astragal", port=None, env=None, cwd=None):
+        super().__init__(cwd=cwd)
+        self.port = port or free_port()
+        self.url = f"ws://127.0.0.1:{self.port}/ws"
+        self.http = f"http://127.0.0.1:{self.port}"
+        self.redis_url = redis_url
+        self.prefix = prefix
+        self.data_dir = self.folder / "data"
+        self.env = {"ASTRAGAL_RATE_LIMIT": "0", "ASTRAGAL_BOT_DELAY": "0", "TMPDIR": str(self.folder)}
+        self.env |= env or {}
+        store = ["--redis-url", redis_url] if redis_url else ["--data-dir", self.data_dir]
+        self.command = [*ASTRAGAL, "serve", "--port", self.port, "--prefix", prefix, *store, *flags]
+
+    def is_ready(self):
+        return "Listening on" in self.log(latest=True)
