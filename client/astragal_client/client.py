@@ -1,0 +1,174 @@
+"""The SDK's entry point: one player, on whichever node answers."""
+
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from typing import Any, Self
+
+from astragal_client import callbacks
+from astragal_client.addresses import DEFAULT_URL, split_link
+from astragal_client.connection import Connection, Status, Token, without_none
+from astragal_client.room import Room, fresh
+from astragal_client.shapes import GameInfo, Message, Role, RoomStatus, RoomSummary
+
+
+class Client:
+    """Use it as `async with Client(url, name="Ada") as client:`.
+
+    `urls` are nodes of one deployment, tried in turn. `token` is a string, or a function (plain or
+    async) called before every connection; without one you are a new guest. A node silent for
+    `timeout` seconds is left for the next. The first connection is tried for `patience` seconds,
+    later ones until the client is closed. `socket_options` go to `websockets.connect`.
+    """
+
+    def __init__(
+        self,
+        urls: str | Sequence[str] = DEFAULT_URL,
+        *,
+        name: str | None = None,
+        token: Token = None,
+        timeout: float = 10,
+        patience: float = 3,
+        socket_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._patience = patience
+        self._rooms: dict[str, Room] = {}
+        self._status_listeners: list[Callable[[Status], object]] = []
+        self._connection = Connection(
+            [urls] if isinstance(urls, str) else urls,
+            name=name,
+            token=token,
+            timeout=timeout,
+            socket_options=dict(socket_options or {}),
+            on_message=self._receive,
+            on_status=self._status_changed,
+        )
+
+    async def __aenter__(self) -> Self:
+        return await self.connect()
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def connect(self) -> Self:
+        try:
+            await self._connection.open(self._patience)
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def close(self) -> None:
+        """Disconnect. Your seats stay yours, for a client with the same token."""
+        await self._connection.close()
+
+    @property
+    def player(self) -> str:
+        """Your public id."""
+        return str(self._connection.welcome["player"])
+
+    @property
+    def name(self) -> str:
+        return str(self._connection.welcome["name"])
+
+    @property
+    def token(self) -> str:
+        """The secret that brings this player back."""
+        return str(self._connection.welcome["token"])
+
+    @property
+    def url(self) -> str:
+        """The node in use, or the one being tried."""
+        return self._connection.urls[0]
+
+    @property
+    def status(self) -> Status:
+        return self._connection.status
+
+    @property
+    def trouble(self) -> str | None:
+        """Why the client is retrying, while it is."""
+        return self._connection.trouble
+
+    def on_status(self, listener: Callable[[Status], object]) -> None:
+        """Call `listener(status)`, plain or async, whenever `status` changes."""
+        self._status_listeners.append(listener)
+
+    async def create(
+        self,
+        game: str,
+        options: Mapping[str, Any] | None = None,
+        *,
+        role: Role | None = None,
+        reserve: Sequence[str | None] | None = None,
+    ) -> Room:
+        """Open a room as its host. `reserve` names the player, or None for anyone, of each seat."""
+        entropy = fresh()
+        fields = {"game": game, "options": dict(options or {}), "as": role, "reserve": reserve}
+        room = await self._enter({"type": "create", **fields, "key": fresh(), "entropy": entropy})
+        if room.seat is not None:
+            room._witness.sent(None, entropy)
+        return room
+
+    async def quickplay(self, game: str, options: Mapping[str, Any] | None = None) -> Room:
+        """Sit down with someone who asked for the same, or in a new room that waits for them."""
+        fields = {"game": game, "options": dict(options or {})}
+        return await self._enter({"type": "quickplay", **fields, "key": fresh(), "entropy": fresh()})
+
+    async def join(self, room: str, *, role: Role | None = None) -> Room:
+        """Enter by id or link: in your own seat, else a free one, else watching, unless `role` insists."""
+        room_id, entropy = split_link(room)[1], fresh()
+
+        def build() -> Message:
+            known = self._rooms.get(room_id)
+            request = known._join_request(role) if known else {"type": "join", "room": room_id, "as": role}
+            return without_none({**request, "entropy": entropy})
+
+        return self._entered(await self._connection.request(build))
+
+    async def lobby(
+        self, game: str | None = None, status: RoomStatus | None = None
+    ) -> AsyncIterator[RoomSummary]:
+        """The listed rooms, fetched a page at a time."""
+        cursor = None
+        while True:
+            page = await self._request({"type": "rooms", "game": game, "status": status, "cursor": cursor})
+            for summary in page["rooms"]:
+                yield summary
+            if (cursor := page["cursor"]) is None:
+                return
+
+    async def games(self) -> dict[str, GameInfo]:
+        """The server's games by name, with the JSON Schema of their options and actions."""
+        return {game["name"]: game for game in (await self._request({"type": "games"}))["games"]}
+
+    async def ping(self) -> float:
+        """The server's Unix time, against which a room's clock runs."""
+        return float((await self._request({"type": "ping"}))["at"])
+
+    async def _request(self, request: Message) -> Message:
+        return await self._connection.request(lambda: without_none(request))
+
+    async def _enter(self, request: Message) -> Room:
+        return self._entered(await self._request(request))
+
+    def _entered(self, joined: Message) -> Room:
+        if joined["room"] not in self._rooms:
+            raise self._connection.error
+        return self._rooms[joined["room"]]
+
+    def _receive(self, message: Message) -> None:
+        room_id = message.get("room")
+        if not isinstance(room_id, str):
+            return
+        if room := self._rooms.get(room_id):
+            room._receive(message)
+        elif message["type"] == "joined" and "id" in message:
+            self._rooms[room_id] = Room(self._connection, message, join=self.join, forget=self._rooms.pop)
+
+    def _status_changed(self, status: Status) -> None:
+        for room in list(self._rooms.values()):
+            if status == "closed":
+                room._end(self._connection.error)
+            elif status == "online":
+                room._resume()
+        for listener in self._status_listeners:
+            callbacks.call(listener, status)

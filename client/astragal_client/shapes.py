@@ -1,0 +1,88 @@
+"""The shapes of what the server sends. docs/protocol.md says what each field means."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NotRequired, TypedDict
+
+Message = dict[str, Any]
+Role = Literal["player", "spectator"]
+RoomStatus = Literal["waiting", "playing", "finished"]
+
+
+class Seat(TypedDict):
+    player: str
+    name: str
+    bot: NotRequired[str]
+
+
+class Result(TypedDict):
+    winners: list[int]
+    how: str
+
+
+class RoomSummary(TypedDict):
+    id: str
+    game: str
+    status: RoomStatus
+    seats: list[Seat | None]
+    options: dict[str, Any]
+
+
+class RoomSection(RoomSummary):
+    host: str
+    fewest: int
+    reserve: list[str | None] | None
+    commitment: str
+    result: Result | None
+    rematch: list[int]
+    next: str | None
+
+
+class Score(TypedDict):
+    name: str
+    score: float
+    has_won: bool
+    has_lost: bool
+
+
+class Clock(TypedDict):
+    left: list[float]
+    running: list[int]
+    at: float
+
+
+class State(TypedDict):
+    room: RoomSection
+    game: Any
+    scores: NotRequired[list[Score]]
+    gear: NotRequired[list[dict[str, Any]]]
+    catalogue: NotRequired[dict[str, Any]]
+    clock: NotRequired[Clock]
+
+
+class GameInfo(TypedDict):
+    name: str
+    options: dict[str, Any]
+    actions: dict[str, Any]
+
+
+class Event(dict[str, Any]):
+    """An event's fields, as a dict. `seq` is its update's, or None for a notice such as `room:reset`."""
+
+    __slots__ = ("seq",)
+
+    def __init__(self, fields: Mapping[str, Any], seq: int | None = None) -> None:
+        super().__init__(fields)
+        self.seq = seq
+
+    @property
+    def type(self) -> str:
+        return str(self["type"])
+
+
+@dataclass(frozen=True)
+class Update:
+    """What an accepted action brought about."""
+
+    seq: int
+    events: list[Event]
