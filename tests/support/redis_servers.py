@@ -140,7 +140,7 @@ class SentinelGroup(Replicated):
 
 
 class Cluster(Group):
-    """Three `masters` that share the slots evenly; with `replicas=True`, `replicas[i]` follows `masters[i]`."""
+    """Three `masters` that share the slots; with `replicas=True`, `replicas[i]` follows `masters[i]`."""
 
     def __init__(self, *arguments, replicas=False, node_timeout=3.0, **options):
         timeout = f"{node_timeout * 1000:.0f}"

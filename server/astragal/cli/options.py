@@ -1,0 +1,136 @@
+"""Every setting as a flag and an environment variable."""
+
+import dataclasses
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from astragal.cli import values
+from astragal.cli.values import Listed, Number, Text
+from astragal.config import Settings
+
+DEFAULTS = {field.name: field.default for field in dataclasses.fields(Settings)}
+TTL = Number(float, 0.001, 100 * 365 * 86_400, "SECONDS")
+COUNT = Number(int, 1, 2**40)
+
+
+class Setting(click.Option):
+    """`--some-flag` is also `ASTRAGAL_SOME_FLAG`, and a bad value is blamed on whichever gave it."""
+
+    def __init__(self, flag: str, type: Any, help: str, name: str = "", also: str = "", **more: Any) -> None:
+        word = flag.partition("/")[0].removeprefix("--").replace("-", "_")
+        self.variables = [f"ASTRAGAL_{word.upper()}", *([also] if also else [])]
+        name = name or word
+        if DEFAULTS.get(name) not in (None, (), dataclasses.MISSING):
+            more["default"] = DEFAULTS[name]
+        more |= {"envvar": self.variables, "show_envvar": True, "show_default": True}
+        super().__init__([flag, name], type=type, help=help, multiple=isinstance(type, Listed), **more)
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
+        value = super().type_cast_value(ctx, value)
+        return tuple(item for items in value for item in items) if isinstance(self.type, Listed) else value
+
+    def consume_value(self, ctx: click.Context, opts: Any) -> tuple[Any, ParameterSource]:
+        value, source = super().consume_value(ctx, opts)
+        ctx.meta[f"from environment {self.name}"] = source is ParameterSource.ENVIRONMENT
+        return value, source
+
+    def process_value(self, ctx: click.Context, value: Any) -> Any:
+        try:
+            return super().process_value(ctx, value)
+        except click.BadParameter as error:
+            source = self.opts[0]
+            if ctx.meta[f"from environment {self.name}"]:
+                source = next(name for name in self.variables if os.environ.get(name))
+            raise BadSetting(f"{source}: {error.message}") from None
+
+
+class BadSetting(click.ClickException):
+    exit_code = 2
+
+
+LISTENING = [
+    Setting("--host", Text("ADDRESS"), "Where to listen; 0.0.0.0 or :: is everywhere.", default="127.0.0.1"),
+    Setting("--port", values.Port(), "The port; 0 takes a free one.", also="PORT", default=8000),
+    Setting("--workers", Number(int, 1, 1024), "Processes that share the port.", default=1),
+    Setting("--log-format", click.Choice(["text", "json"], False), "How logs look.", default="text"),
+    Setting(
+        "--log-level",
+        click.Choice(["debug", "info", "warning", "error"], False),
+        "The least that is logged.",
+        default="info",
+    ),
+    Setting("--require-redis", bool, "Refuse to start without a Redis URL.", is_flag=True),
+]
+
+STORE = [
+    Setting("--redis-url", Text("URL"), "The Redis to use. Without it, a private one.", also="REDIS_URL"),
+    Setting("--data-dir", click.Path(path_type=Path), "The private Redis's folder.", default="astragal-data"),
+    Setting("--prefix", Text("WORD", values.prefix), "What every Redis key starts with."),
+    Setting("--wait-replicas", Number(int, 0, 1000), "Replicas that must have a move before it counts."),
+    Setting("--waiting-ttl", TTL, "How long an idle waiting room is kept."),
+    Setting("--playing-ttl", TTL, "How long an idle room in play is kept."),
+    Setting("--finished-ttl", TTL, "How long a finished room is kept."),
+    Setting("--results-ttl", TTL, "How long a result is kept."),
+]
+
+SECRET = Setting("--secret", Listed("SECRET"), "Signs tokens. Of several, the first signs.", "secrets")
+
+ACCESS = [
+    SECRET,
+    Setting("--guests/--no-guests", bool, "Whether people without a token may play."),
+    Setting(
+        "--allow-origin",
+        Listed("ORIGIN", values.origin),
+        "A site whose pages may use this server.",
+        "allow_origins",
+    ),
+    Setting(
+        "--trusted-proxy",
+        Listed("ADDRESS|HOPS", values.proxy),
+        "Believe X-Forwarded-For from this address or network, or through this many proxies.",
+        "trusted_proxies",
+    ),
+    Setting("--metrics-token", Text("TOKEN"), "A bearer token that /metrics requires."),
+]
+
+GAMES = [
+    Setting("--game", Listed("GAME"), "A game of your own: a .py file, or module:Class.", "games"),
+    Setting("--gear", Text("FILE"), "A TOML gear catalogue for Ur, in place of the default."),
+]
+
+BOTS = [
+    Setting("--bot-delay", Number(float, 0, 3600, "SECONDS"), "How long a bot waits before it moves."),
+    Setting("--bot-processes", Number(int, 1, 1024), "Processes in which each worker's bots think."),
+]
+
+LIMITS = [
+    Setting(
+        "--rate-limit",
+        Number(float, 0, 10**9),
+        "Requests a second on one connection. 0 lifts this and the limits per address.",
+    ),
+    Setting("--address-connections", COUNT, "Open connections from one address."),
+    Setting("--address-rooms", COUNT, "New rooms a minute from one address."),
+    Setting("--hello-timeout", Number(float, 0.001, 3600, "SECONDS"), "How long a hello may take."),
+    Setting("--max-frame", COUNT, "Bytes in a request."),
+    Setting("--max-depth", Number(int, 2, 200), "Levels of nesting in a request."),
+    Setting("--max-name", COUNT, "Characters in a name."),
+    Setting("--max-chat", COUNT, "Characters in a chat line."),
+    Setting("--max-key", COUNT, "Characters in a key or an entropy string."),
+    Setting("--max-rooms", COUNT, "Unfinished rooms that one connection may be in."),
+    Setting("--max-unsent", COUNT, "Bytes that may wait for a slow reader."),
+    Setting("--max-updates", COUNT, "Updates after which a room ends."),
+]
+
+
+def with_settings(*settings: Setting) -> Callable[[click.Command], click.Command]:
+    def add(command: click.Command) -> click.Command:
+        command.params.extend(settings)
+        return command
+
+    return add

@@ -1,0 +1,98 @@
+"""`astragal serve`."""
+
+import contextlib
+import dataclasses
+import logging
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from astragal.cli import options
+from astragal.cli.listening import http_url, listen
+from astragal.cli.logs import Logs, redact, redis_address, secrets_of
+from astragal.cli.stopping import Stopping
+from astragal.cli.worker import run_node
+from astragal.config import Settings, SetupError
+
+GRACE = 9.5
+SAFE_SECRET_BYTES = 32
+
+log = logging.getLogger(__name__)
+
+
+@options.with_settings(
+    *options.LISTENING, *options.STORE, *options.ACCESS, *options.GAMES, *options.BOTS, *options.LIMITS
+)
+@click.command()
+def serve(
+    host: str,
+    port: int,
+    workers: int,
+    log_format: str,
+    log_level: str,
+    require_redis: bool,
+    redis_url: str | None,
+    data_dir: Path,
+    **fields: Any,
+) -> None:
+    """Run a node. With no Redis URL, it keeps its games in a private Redis of its own."""
+    settings = Settings(redis_url=redis_url or "", **fields)
+    logs = Logs(log_format, log_level, secrets_of(settings))
+    logs.start()
+    try:
+        _check(settings, require_redis)
+        _raise_open_file_limit()
+        with Stopping(GRACE) as stopping, contextlib.ExitStack() as stack:
+            listeners = listen(host, port, workers)
+            if redis_url:
+                data = f"Games are kept in Redis at {redis_address(redis_url)}"
+            else:
+                from astragal.store.private import private_redis
+
+                url = stack.enter_context(private_redis(data_dir))
+                settings = dataclasses.replace(settings, redis_url=url)
+                data = f"Games are kept in {data_dir.absolute()}"
+            urls = " and ".join(map(http_url, listeners[0]))
+
+            def announce() -> None:
+                logs.announce(data)
+                logs.announce(f"Listening on {urls}" + (f" with {workers} workers" if workers > 1 else ""))
+
+            if workers == 1:
+                run_node(settings, listeners[0], stopping, announce)
+            else:
+                from astragal.cli.supervisor import run_workers
+
+                run_workers(settings, listeners, logs, stopping, announce)
+    except SetupError as error:
+        if log_format == "text":
+            raise SetupError(redact(str(error), logs.secrets)) from None
+        log.error("%s", error)
+        sys.exit(1)
+
+
+def _check(settings: Settings, require_redis: bool) -> None:
+    if sys.platform == "win32":
+        raise SetupError("the server needs Linux or macOS; on Windows, run it under WSL or in Docker")
+    if require_redis and not settings.redis_url:
+        raise SetupError("REDIS_URL is not set, and --require-redis rules out a private Redis here")
+    if settings.wait_replicas and not settings.redis_url:
+        raise SetupError("--wait-replicas needs --redis-url: the private Redis has no replicas")
+    if len(settings.trusted_proxies) > 1 and any(map(str.isdigit, settings.trusted_proxies)):
+        raise SetupError("--trusted-proxy takes either addresses or one number of proxies")
+    if any(len(secret.encode(errors="replace")) < SAFE_SECRET_BYTES for secret in settings.secrets):
+        log.warning("a secret of under %d bytes can be guessed from any token", SAFE_SECRET_BYTES)
+
+
+def _raise_open_file_limit() -> None:
+    """Each player is an open file, and many systems start a process with room for 1,024 or fewer."""
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # macOS calls the hard limit infinite, yet refuses more than a limit of its own.
+    for wanted in (1_048_576, 65_536, 10_240) if hard == resource.RLIM_INFINITY else (hard,):
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+            return

@@ -1,0 +1,58 @@
+"""How a process is asked to stop, and how long it may take."""
+
+import contextlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+
+SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+log = logging.getLogger(__name__)
+
+
+class Stopping:
+    """Calls `action` on the first SIGTERM or SIGINT, and ends the process `grace` seconds later.
+
+    Platforms send these signals more than once, so later ones change nothing. The handlers are Python's
+    own and not the event loop's, so they also work when a game has blocked the loop.
+    """
+
+    def __init__(self, grace: float) -> None:
+        self.asked = False
+        self.action: Callable[[], object] = sys.exit
+        self._grace = grace
+
+    def __enter__(self) -> "Stopping":
+        for number in SIGNALS:
+            signal.signal(number, self.ask)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number in SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+
+    def ask(self, *_: object) -> None:
+        if not self.asked:
+            self.asked = True
+            signal.signal(signal.SIGALRM, self._give_up)
+            signal.setitimer(signal.ITIMER_REAL, self._grace)
+            self.action()
+
+    def _give_up(self, *_: object) -> None:
+        try:
+            log.warning("not stopped after %g s; exiting now, which loses no confirmed move", self._grace)
+        finally:
+            os._exit(0)
+
+
+@contextlib.contextmanager
+def signals_held() -> Iterator[None]:
+    """A process started inside gets no stop signal until it has its own `Stopping`."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
