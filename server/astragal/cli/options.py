@@ -67,10 +67,13 @@ LISTENING = [
     Setting("--require-redis", bool, "Refuse to start without a Redis URL.", is_flag=True),
 ]
 
-STORE = [
+REDIS = [
     Setting("--redis-url", Text("URL"), "The Redis to use. Without it, a private one.", also="REDIS_URL"),
     Setting("--data-dir", click.Path(path_type=Path), "The private Redis's folder.", default="astragal-data"),
     Setting("--prefix", Text("WORD", values.prefix), "What every Redis key starts with."),
+]
+
+KEEPING = [
     Setting("--wait-replicas", Number(int, 0, 1000), "Replicas that must have a move before it counts."),
     Setting("--waiting-ttl", TTL, "How long an idle waiting room is kept."),
     Setting("--playing-ttl", TTL, "How long an idle room in play is kept."),
@@ -99,7 +102,7 @@ ACCESS = [
 ]
 
 GAMES = [
-    Setting("--game", Listed("GAME"), "A game of your own: a .py file, or module:Class.", "games"),
+    Setting("--game", Listed("GAME"), "A game of your own: path/to/file.py:Class, or module:Class.", "games"),
     Setting("--gear", Text("FILE"), "A TOML gear catalogue for Ur, in place of the default."),
 ]
 

@@ -23,7 +23,13 @@ log = logging.getLogger(__name__)
 
 
 @options.with_settings(
-    *options.LISTENING, *options.STORE, *options.ACCESS, *options.GAMES, *options.BOTS, *options.LIMITS
+    *options.LISTENING,
+    *options.REDIS,
+    *options.KEEPING,
+    *options.ACCESS,
+    *options.GAMES,
+    *options.BOTS,
+    *options.LIMITS,
 )
 @click.command()
 def serve(

@@ -1,0 +1,101 @@
+"""`astragal token` and `astragal rooms`: an operator's commands, which go straight to Redis."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from astragal.cli import options
+from astragal.cli.logs import printable, redact, secrets_of
+from astragal.cli.values import Number, Text
+from astragal.config import Settings, SetupError
+from astragal.games.registry import load_games
+from astragal.net.tokens import issue
+from astragal.node.operator import Operator
+from astragal.refusal import Refused
+
+T = TypeVar("T")
+
+
+@options.with_settings(options.SECRET, *options.REDIS)
+@click.command()
+@click.argument("player", type=Text("PLAYER"))
+@click.option("--name", type=Text("NAME"), help="The name that others see. The player cannot change it.")
+@click.option("--expires-in", type=Number(float, 1, 10**10, "SECONDS"), help="By default it never expires.")
+@click.option("--admin", is_flag=True, help="Let it read /api/results.")
+def token(player: str, name: str | None, expires_in: float | None, admin: bool, **fields: Any) -> None:
+    """Print a token for PLAYER, an id of your choice.
+
+    It is signed with the first secret or, if none is set, with the one that the nodes keep in Redis.
+    """
+    secret = fields["secrets"][0] if fields["secrets"] else _operate(Operator.secret, **fields)
+    click.echo(issue(secret, player, name=name, expires_in=expires_in, admin=admin))
+
+
+@click.group()
+def rooms() -> None:
+    """Look into rooms, and end them. Give the server's --redis-url or --data-dir."""
+
+
+@options.with_settings(*options.REDIS)
+@rooms.command("list")
+@click.option("--status", type=click.Choice(["waiting", "playing", "finished"], False), help="Only these.")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each room.")
+def list_rooms(status: str | None, as_json: bool, **fields: Any) -> None:
+    """List every room, in the lobby or not: id, game, status and players."""
+
+    async def print_rooms(operator: Operator) -> None:
+        async for room in operator.rooms():
+            if status in (None, room["status"]):
+                click.echo(json.dumps(room) if as_json else _line(room))
+
+    _operate(print_rooms, **fields)
+
+
+@options.with_settings(*options.REDIS, *options.GAMES)
+@rooms.command()
+@click.argument("room")
+def show(room: str, **fields: Any) -> None:
+    """Print a room as JSON, as a spectator sees it. ROOM is its id or its link."""
+    click.echo(json.dumps(_operate(lambda operator: operator.show(_room_id(room)), **fields), indent=2))
+
+
+@options.with_settings(*options.REDIS, *options.KEEPING, *options.GAMES)
+@rooms.command()
+@click.argument("room")
+def close(room: str, **fields: Any) -> None:
+    """End a room with no winner, and tell its members. ROOM is its id or its link."""
+    _operate(lambda operator: operator.close(_room_id(room)), **fields)
+    click.echo(f"Closed {_room_id(room)}")
+
+
+def _operate(
+    job: Callable[[Operator], Awaitable[T]], redis_url: str | None, data_dir: Path, **fields: Any
+) -> T:
+    async def run(settings: Settings) -> T:
+        async with Operator(settings, load_games(settings.games, settings.gear)) as operator:
+            return await job(operator)
+
+    with contextlib.ExitStack() as stack:
+        if not redis_url:
+            from astragal.store.private import private_redis
+
+            redis_url = stack.enter_context(private_redis(data_dir, share=True))
+        settings = Settings(redis_url=redis_url, **fields)
+        try:
+            return asyncio.run(run(settings))
+        except (Refused, SetupError) as error:
+            raise click.ClickException(printable(redact(str(error), secrets_of(settings)))) from None
+
+
+def _room_id(id_or_link: str) -> str:
+    return id_or_link.strip().rstrip("/").rpartition("/")[2].lower()
+
+
+def _line(room: dict[str, Any]) -> str:
+    players = ", ".join(seat["name"] if seat else "-" for seat in room["seats"])
+    return printable(f"{room['id']}  {room['game']:<10}  {room['status']:<8}  {players}")
