@@ -1,0 +1,115 @@
+"""The command behind `act`: the room's own actions, and the way to the game's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from astragal.game import Action, Game
+from astragal.refusal import Refused
+from astragal.room import keys, seating
+from astragal.room.draft import Draft
+from astragal.room.ids import successor_id
+from astragal.room.vocabulary import Chat, Rematch, Resign, Start
+
+
+@dataclass(slots=True)
+class Act:
+    player: str
+    action: Mapping[str, Any]
+    key: str | None = None
+    seen: int | None = None
+    entropy: str | None = None
+    seat: int | None = None
+    """Which of the player's seats acts, where it is not the first: bots of one level share an id."""
+
+    def __call__(self, draft: Draft) -> None:
+        state, player = draft.state, self.player
+        keys.check(state, player, self.key, self.seen)
+        action = draft.terms.book.parse_action(self.action)
+        seat = seating.seat_of(state.lineup, player) if self.seat is None else self.seat
+        if self.entropy is not None:
+            seating.stir(draft, seat, self.entropy)
+        if type(action) is Start:
+            _start(draft, player)
+        elif seat is None:
+            raise Refused("not_seated", "you have no seat in this room")
+        elif type(action) is Chat:
+            _chat(draft, seat, action.text)
+        elif type(action) is Rematch:
+            _ask_rematch(draft, player)
+        elif type(action) is Resign:
+            draft.lend(_game_in_play(draft).on_quit, seat, "resigned")
+        else:
+            _play(draft, seat, action)
+        if self.key is not None:
+            keys.remember(state, player, self.key)
+
+
+def close(draft: Draft) -> None:
+    """The operator's command: end the room with no winners."""
+    if draft.finished:
+        raise Refused("not_playing", "the room has already finished")
+    draft.finish((), "closed")
+
+
+def _game_in_play(draft: Draft) -> Game:
+    status = draft.state.lineup.status
+    if status != "playing" or draft.game is None:
+        raise Refused(
+            "not_playing", "play has not started" if status == "waiting" else "the room has finished"
+        )
+    return draft.game
+
+
+def _play(draft: Draft, seat: int, action: Action) -> None:
+    game = _game_in_play(draft)
+    if draft.terms.book.ask(game.is_stale, action):
+        raise Refused("stale", "the game has moved on since the moment that this action was meant for")
+    if not action.anytime:
+        turn = draft.state.turn
+        if turn is not None and seat not in turn:
+            raise Refused("not_your_turn", "it is not your turn")
+        draft.mover = seat
+    draft.lend(game.act, seat, action)
+
+
+def _start(draft: Draft, player: str) -> None:
+    lineup, fewest = draft.state.lineup, draft.terms.charter.fewest
+    if player != draft.host:
+        if seating.seat_of(lineup, player) is None:
+            raise Refused("not_seated", "you have no seat in this room, and only its host may start it")
+        raise Refused("illegal_action", "only the host may start the game", "not_host")
+    if lineup.status != "waiting":
+        raise Refused("illegal_action", "the game has already started", "already_started")
+    taken = sum(seat is not None for seat in lineup.seats)
+    if taken < fewest:
+        raise Refused("illegal_action", f"the game needs {fewest} players and has {taken}", "too_few")
+    seating.start(draft)
+
+
+def _chat(draft: Draft, seat: int, text: str) -> None:
+    house = draft.terms.book.house
+    if not text.strip() or len(text) > house.max_chat:
+        raise Refused("bad_request", f"chat `text` must have 1 to {house.max_chat} characters")
+    # Half of a room's updates are kept for play, so that chat alone cannot end it.
+    most = house.max_updates // 2
+    if draft.state.chats >= most or (draft.state.seq >= house.max_updates and not draft.finished):
+        raise Refused("too_many", f"the room takes no more chat: its limit is {most} lines")
+    draft.state.chats += 1
+    draft.tell({"type": "chat", "seat": seat, "text": text})
+
+
+def _ask_rematch(draft: Draft, player: str) -> None:
+    lineup = draft.state.lineup
+    if not draft.finished or draft.game is None:
+        raise Refused("illegal_action", "a rematch follows a game that was played to its end", "not_finished")
+    own = [number for number, seat in enumerate(draft.seats) if seat.player == player]
+    if own[0] in lineup.rematch:
+        raise Refused("illegal_action", "you have already asked for a rematch", "already_asked")
+    asked = tuple(sorted((*lineup.rematch, *own)))
+    draft.change_lineup(rematch=asked)
+    draft.tell({"type": "rematch_asked", "seat": own[0]})
+    if all(seat.bot or number in asked for number, seat in enumerate(draft.seats)):
+        successor = successor_id(draft.terms.charter.seed)
+        draft.change_lineup(next=successor)
+        draft.tell({"type": "rematch", "room": successor})

@@ -1,0 +1,215 @@
+"""The working copy of a room during one command, which is also the `Table` that its game is lent."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, cast
+
+import msgspec
+from msgspec.structs import replace
+
+from astragal.game import Game, Illegal, Seat, Table
+from astragal.refusal import Refused
+from astragal.room.errors import GAME_ERRORS, GameFault
+from astragal.room.state import NOTHING, Result, Score, State, encode
+from astragal.room.terms import Terms
+from astragal.room.update import Event
+from astragal.room.vocabulary import ROOM_EVENTS
+from astragal.rules import dice
+from astragal.rules.gear import Kit
+from astragal.rules.score import Outcome, Player
+
+# A timer set for "now" from its own callback would otherwise hold up the room's other commands.
+_SHORTEST_TIMER = 0.01
+_LARGEST_EXACT_SCORE = 2**53 - 1
+
+
+class Draft(Table):
+    """Only the names of `Table` are for games. The rest serve the room's own commands."""
+
+    turn_set = False
+    mover: int | None = None
+    """The seat that played one of the game's in-turn actions."""
+    sealed = False
+    _players: list[Player] | None = None
+    _kits: list[Kit] | None = None
+    _announce_result = False
+
+    def __init__(self, terms: Terms, state: State, game: Game | None) -> None:
+        self.terms = terms
+        self.state = state
+        self.game = game
+        self.options = terms.options
+        self.host = terms.charter.host
+        self.seats = cast("Sequence[Seat]", state.lineup.seats)
+        self.now = state.at
+        self.events: list[Event] = []
+
+    @property
+    def turn(self) -> Sequence[int]:
+        turn = self.state.turn
+        return tuple(range(len(self.seats))) if turn is None else turn
+
+    @turn.setter
+    def turn(self, seats: Iterable[int]) -> None:
+        if self.sealed:
+            raise _read_only("set the turn")
+        self.state.turn = self._seat_numbers(seats, "turn")
+        self.turn_set = True
+
+    @property
+    def scores(self) -> Sequence[Player]:
+        if self._players is None:
+            rules = self.terms.book.game.scoring(self.options)
+            if rules is None:
+                raise TypeError("table.scores needs a rule set: return one from scoring()")
+            stored = self.state.scores
+            starts = [(s.name, s.score) for s in stored] if stored else [(s.name, None) for s in self.seats]
+            self._players = [
+                Player(rules, name, score, listener=partial(self._hear_score, seat))
+                for seat, (name, score) in enumerate(starts)
+            ]
+        return self._players
+
+    @property
+    def gear(self) -> Sequence[Kit]:
+        if self._kits is None:
+            catalogue = self.terms.catalogue
+            if catalogue is None:
+                raise TypeError("table.gear needs definitions: return them from catalogue()")
+            stored = msgspec.json.decode(self.state.gear) or [None] * len(self.seats)
+            self._kits = [Kit(catalogue, data) for data in stored]
+        return self._kits
+
+    @property
+    def draws(self) -> int:
+        return self.state.draws
+
+    @property
+    def finished(self) -> bool:
+        return self.state.lineup.status == "finished"
+
+    def draw(self, below: int) -> int:
+        if self.sealed:
+            raise _read_only("draw")
+        state = self.state
+        drawn = dice.draw(self.terms.charter.seed, state.mix, state.draws, below)
+        state.draws += 1
+        return drawn
+
+    def emit(self, event: Mapping[str, Any], only: Iterable[int] | None = None) -> None:
+        name = event.get("type")
+        if type(name) is not str:
+            raise TypeError("an event needs a `type`, as text")
+        if name in ROOM_EVENTS:
+            raise ValueError(f"a game may not emit `{name}`: every room has that event")
+        if only is not None:
+            only = self._seat_numbers(only, "only")
+        self.tell(event, only)
+
+    def timer(self, name: str, seconds: float | None) -> None:
+        if self.sealed:
+            raise _read_only("set a timer")
+        if type(name) is not str or not (seconds is None or 0 <= seconds < math.inf):
+            raise ValueError("a timer takes a name, and seconds from 0 up or None")
+        timers = {other: due for other, due in self.state.timers.items() if other != name}
+        if seconds is not None:
+            timers[name] = round(self.now + max(seconds, _SHORTEST_TIMER), 3)
+        self.state.timers = timers
+
+    def finish(self, winners: Iterable[int], how: str, *, announce: bool = True) -> None:
+        if self.sealed:
+            raise _read_only("finish")
+        if type(how) is not str:
+            raise TypeError(f"`how` a game ended is a word, not {how!r}")
+        if not self.finished:
+            self.change_lineup(status="finished", result=Result(self._seat_numbers(winners, "winners"), how))
+            self._announce_result = announce
+
+    def tell(self, event: Mapping[str, Any], only: tuple[int, ...] | None = None) -> None:
+        """Add an event. It is encoded now, as the game may go on to change what it refers to."""
+        if self.sealed:
+            raise _read_only("emit")
+        if self._kits is not None:
+            self._tell_gear_facts()
+        if only is not None:
+            self.state.had_secrets = True
+        self.events.append((encode(event), only))
+
+    def change_lineup(self, **changes: Any) -> None:
+        self.state.lineup = replace(self.state.lineup, **changes)
+        self.seats = cast("Sequence[Seat]", self.state.lineup.seats)
+
+    def lend(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        """Call one of the game's methods with this table."""
+        try:
+            return method(self, *arguments)
+        except Illegal as refusal:
+            reason = None if refusal.reason is None else str(refusal.reason)
+            raise Refused("illegal_action", str(refusal), reason) from None
+        except GAME_ERRORS as error:
+            raise GameFault.raised(self.terms.book.name, method.__name__, error) from error
+
+    def put_away(self) -> None:
+        """Store the scores and gear that the game has touched, and announce the result if there is one."""
+        if self._kits is not None:
+            self._tell_gear_facts()
+            self.state.gear = msgspec.Raw(encode([kit.dump() for kit in self._kits]))
+            self._kits = None  # Read back for the views, which proves that it loads.
+        if self._players is not None:
+            self.state.scores = tuple(map(_stored_score, self._players))
+        result = self.state.lineup.result
+        if self._announce_result and result is not None and result.winners:
+            self._announce(result.winners)
+
+    def has_gear(self) -> bool:
+        return self.state.gear != NOTHING
+
+    def _announce(self, winners: tuple[int, ...]) -> None:
+        scores = list(self.state.scores or ())
+        for seat in (*winners, *(seat for seat in range(len(self.seats)) if seat not in winners)):
+            verdict, flag = ("victory", "has_won") if seat in winners else ("defeat", "has_lost")
+            name, score, told = self.seats[seat].name, None, False
+            if scores:
+                name, score, told = scores[seat].name, scores[seat].score, getattr(scores[seat], flag)
+                scores[seat] = replace(scores[seat], **{flag: True})
+            if not told:
+                self.tell({"type": verdict, "seat": seat, "name": name, "score": score})
+        self.state.scores = tuple(scores) or None
+
+    def _hear_score(self, seat: int, outcome: Outcome) -> None:
+        if outcome in ("victory", "defeat"):
+            player = self.scores[seat]
+            self.tell({"type": outcome, "seat": seat, "name": player.name(), "score": player.score()})
+        if self.game is not None:
+            self.game.on_score(self, seat, outcome)
+
+    def _tell_gear_facts(self) -> None:
+        for seat, kit in enumerate(self._kits or ()):
+            facts = kit.facts()
+            while facts:
+                fact = facts.popleft()
+                fields = ("kind", "level", "cost") if fact.what == "bought" else ("charge", "item")
+                details = {field: getattr(fact, field) for field in fields}
+                self.events.append((encode({"type": f"gear_{fact.what}", "seat": seat, **details}), None))
+
+    def _seat_numbers(self, seats: Iterable[int], what: str) -> tuple[int, ...]:
+        try:
+            numbers = tuple(seats)
+        except TypeError:
+            raise TypeError(f"`{what}` takes a list of seats, such as [0], not {seats!r}") from None
+        for seat in numbers:
+            if type(seat) is not int or not 0 <= seat < len(self.seats):
+                raise ValueError(f"`{what}` holds {seat!r}, but the seats are 0 to {len(self.seats) - 1}")
+        return numbers if len(numbers) < 2 else tuple(sorted(set(numbers)))
+
+
+def _stored_score(player: Player) -> Score:
+    name, score = player.name(), player.score()
+    if type(name) is not str or type(score) not in (int, float) or abs(score) > _LARGEST_EXACT_SCORE:
+        raise ValueError("a score must have a name, and be a number that JSON carries exactly")
+    return Score(name, score, player.has_won(), player.has_lost())
+
+
+def _read_only(deed: str) -> RuntimeError:
+    return RuntimeError(f"view() and secrets() only read the table, so they cannot {deed}")

@@ -1,0 +1,31 @@
+"""The ways, besides a plain refusal, in which a command comes to nothing."""
+
+from astragal.refusal import Refused
+
+GAME_ERRORS = (Exception, SystemExit)
+"""What a game's code may raise without harming anything but its own command."""
+
+
+class Duplicate(Exception):
+    """The room has already accepted this key, in the update `seq`."""
+
+    def __init__(self, seq: int) -> None:
+        self.seq = seq
+
+
+class GameFault(Refused):
+    """A mistake in a game's code. Its cause may quote hidden state, so only the log shows that."""
+
+    def __init__(self, game: str, mistake: str) -> None:
+        super().__init__("internal", f"the game {game!r} failed: {mistake}")
+
+    @classmethod
+    def raised(cls, game: str, method: str, error: BaseException) -> "GameFault":
+        return cls(game, f"{method}() raised {type(error).__name__}")
+
+
+class Unsupported(Refused):
+    """This node cannot open the room, though another may."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__("unavailable", why)

@@ -1,0 +1,116 @@
+"""A room at one point of its history. It is a value: `apply` returns the next one."""
+
+from collections.abc import Callable
+from copy import copy
+from typing import ClassVar
+
+import msgspec
+
+from astragal.game import Game
+from astragal.room import clock as clocks
+from astragal.room import state as stored
+from astragal.room import timing
+from astragal.room.draft import Draft
+from astragal.room.errors import GAME_ERRORS, GameFault
+from astragal.room.seating import seat_of
+from astragal.room.state import NOTHING, State
+from astragal.room.terms import Terms
+from astragal.room.update import Update
+from astragal.room.views import Views, render
+
+Command = Callable[[Draft], None]
+
+
+class Room:
+    __slots__ = ("_spare_game", "data", "deadline", "state", "terms", "views")
+    draft_type: ClassVar[type[Draft]] = Draft
+
+    def __init__(
+        self, terms: Terms, state: State, data: bytes, views: Views, spare_game: Game | None
+    ) -> None:
+        self.terms = terms
+        self.state = state
+        self.data = data
+        """The state as it is stored."""
+        self.views = views
+        self.deadline = timing.deadline(state)
+        self._spare_game = spare_game
+
+    @classmethod
+    def load(cls, terms: Terms, data: bytes, before: "Room | None" = None) -> "Room":
+        state, book = stored.decode(data, State), terms.book
+        if state.game != NOTHING and state.game_format != book.game.format:
+            state.game = msgspec.Raw(book.upgrade(bytes(state.game), state.game_format))
+            state.game_format = book.game.format
+        draft = cls.draft_type(terms, state, _decode_game(terms, state))
+        draft.sealed = True
+        return cls(terms, state, data, render(draft, (before.state, before.views) if before else None), None)
+
+    def seat_of(self, player: str) -> int | None:
+        return seat_of(self.state.lineup, player)
+
+    def wakes_at(self) -> float | None:
+        """When the room next needs a node though nobody sends anything."""
+        deadline, bot_due = self.deadline, self.state.bot_due
+        if deadline is None or bot_due is None:
+            return deadline or bot_due
+        return min(deadline, bot_due)
+
+    def needs_tick(self, now: float, outage_end: float) -> bool:
+        if self.deadline is None:
+            return False
+        clock = self.state.clock
+        return self.deadline <= now or bool(clock and clocks.short_after_outage(clock, outage_end))
+
+    def apply(self, command: Command, now: float) -> tuple["Room", Update]:
+        """Raises Refused or Duplicate, and this room stays as it is whatever happens."""
+        terms, before = self.terms, self.state
+        state = copy(before)
+        state.seq += 1
+        if now > state.at:
+            state.at = now
+        game, self._spare_game = self._spare_game, None
+        draft = self.draft_type(terms, state, game if game is not None else _decode_game(terms, state))
+        command(draft)
+
+        if state.seq >= terms.book.house.max_updates:
+            draft.finish((), "limit")
+        spare_game = None
+        if draft.game is not None and before.lineup.status != "finished":
+            game_data, spare_game = terms.book.store(draft.game)
+            state.game = msgspec.Raw(game_data)
+            try:
+                draft.put_away()
+            except GAME_ERRORS as error:
+                raise GameFault(terms.book.name, "its scores or gear cannot be stored") from error
+        status = state.lineup.status
+        if status == "playing":
+            timing.follow_turn(draft)
+        elif status == "finished" and before.lineup.status != "finished":
+            _conclude(draft)
+
+        draft.sealed = True
+        views = render(draft, (before, self.views) if before.seq else None)
+        room = type(self)(terms, state, stored.encode(state), views, spare_game)
+        return room, Update.of(state.seq, state.at, draft.events)
+
+
+def _decode_game(terms: Terms, state: State) -> Game | None:
+    if state.game == NOTHING:
+        return None
+    try:
+        return terms.book.decode_game(state.game)
+    except GAME_ERRORS as error:
+        why = "its stored state does not fit its fields; raise `format` and define upgrade()"
+        raise GameFault(terms.book.name, why) from error
+
+
+def _conclude(draft: Draft) -> None:
+    timing.stop_everything(draft)
+    book, result = draft.terms.book, draft.state.lineup.result
+    assert result is not None
+    reveal = book.game.reveal_seed
+    if reveal is None:
+        reveal = not (book.has_secrets or draft.state.had_secrets)
+    seed = draft.terms.charter.seed.hex() if reveal else None
+    draft.tell({"type": "finished", "winners": result.winners, "how": result.how, "seed": seed})

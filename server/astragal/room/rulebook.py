@@ -1,0 +1,181 @@
+"""A game class made ready for use: checked once, with its options and actions parsed by their types."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from astragal.game import Action, Game, Options, Seats
+from astragal.refusal import Refused
+from astragal.room.errors import GAME_ERRORS, GameFault, Unsupported
+from astragal.room.state import encode
+from astragal.room.vocabulary import ROOM_ACTIONS, RoomOptions
+
+MOST_SEATS = 64
+_GAME_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+
+T = TypeVar("T")
+
+
+class HouseRules(NamedTuple):
+    """The operator's settings that a room needs."""
+
+    max_updates: int
+    max_chat: int
+    bot_delay: float
+
+
+class Rulebook:
+    def __init__(self, game: type[Game], house: HouseRules) -> None:
+        """Raises TypeError, naming the mistake, for a class that cannot be played."""
+        _check_declarations(game)
+        self.game = game
+        self.name = game.name
+        self.house = house
+        self.has_secrets = game.secrets is not Game.secrets
+        self.actions: dict[str, type[Action]] = {
+            _tag(action): action for action in [*game.actions, *ROOM_ACTIONS]
+        }
+        self._option_names = set(game.Options.__struct_encode_fields__)
+        try:
+            self.decode_game = msgspec.json.Decoder(game).decode
+        except (TypeError, NameError) as error:
+            raise TypeError(f"the fields of {game.__name__} cannot be stored as JSON: {error}") from error
+
+    def ask(self, method: Callable[..., T], *arguments: Any) -> T:
+        """Call into the game where it has no right to refuse."""
+        try:
+            return method(*arguments)
+        except GAME_ERRORS as error:
+            raise GameFault.raised(self.name, method.__name__, error) from error
+
+    def canonical_options(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """A request's options, checked, with the defaults filled in."""
+        shared = {name: given[name] for name in RoomOptions.__struct_fields__ if name in given}
+        own = {name: value for name, value in given.items() if name not in shared}
+        options = (
+            self._convert(own, self.game.Options, "options"),
+            self._convert(shared, RoomOptions, "options"),
+        )
+        try:
+            stored = [msgspec.json.decode(encode(part)) for part in options]
+            msgspec.convert(stored[0], self.game.Options)
+        except GAME_ERRORS as error:
+            raise GameFault(self.name, "its options would not load again once stored") from error
+        return {**stored[0], **stored[1]}
+
+    def stored_options(self, stored: Mapping[str, Any]) -> tuple[Options, RoomOptions]:
+        """A room's options as types. One that the game has since dropped is left out."""
+        own = {name: value for name, value in stored.items() if name in self._option_names}
+        shared = {name: stored[name] for name in RoomOptions.__struct_fields__}
+        try:
+            return msgspec.convert(own, self.game.Options), msgspec.convert(shared, RoomOptions)
+        except GAME_ERRORS as error:
+            raise GameFault(self.name, "it no longer accepts this room's options") from error
+
+    def parse_action(self, action: Mapping[str, Any]) -> Action:
+        name = action.get("type")
+        shape = self.actions.get(name) if type(name) is str else None
+        if shape is None:
+            known = ", ".join(self.actions)
+            raise Refused("bad_request", f"action `type` must be one of {known}; not {name!r}")
+        return self._convert(action, shape, "action")
+
+    def seats(self, options: Options) -> Seats:
+        seats = self.ask(self.game.seats, options)
+        if type(seats) is int:
+            seats = Seats(seats)
+        if not isinstance(seats, Seats):
+            raise GameFault(self.name, "seats() must return a number or Seats")
+        fewest = seats.most if seats.fewest is None else seats.fewest
+        if not 1 <= fewest <= seats.most <= MOST_SEATS:
+            raise GameFault(self.name, f"seats() must give from 1 to {MOST_SEATS} seats, the fewest first")
+        if len(seats.names) not in (0, seats.most) or not set(seats.bots) <= set(range(seats.most)):
+            raise GameFault(self.name, "the names or bots of seats() do not fit its number of seats")
+        return msgspec.structs.replace(seats, fewest=fewest)
+
+    def store(self, game: Game) -> tuple[bytes, Game]:
+        """The game as JSON, and the equal copy that comes back from it."""
+        try:
+            data = encode(game)
+            copy = self.decode_game(data)
+        except GAME_ERRORS as error:
+            raise self._not_json(game) from error
+        if copy != game:
+            raise self._not_json(game)
+        return data, copy
+
+    def upgrade(self, data: bytes, format: int) -> bytes:
+        """A game that older code stored, as this code would store it."""
+        if format > self.game.format:
+            raise Unsupported(
+                f"the room holds {self.name!r} in format {format}; this node has format {self.game.format}"
+            )
+        fields = msgspec.json.decode(data)
+        for older in range(format, self.game.format):
+            fields = self.ask(self.game.upgrade, fields, older)
+        return self.ask(encode, fields)
+
+    def _not_json(self, game: Game) -> GameFault:
+        if type(game) is not self.game:
+            return GameFault(self.name, f"setup() must return a {self.game.__name__}")
+        fields = [field.name for field in msgspec.structs.fields(game) if not _survives(game, field)]
+        where = f"its field `{fields[0]}`" if fields else "its state"
+        return GameFault(
+            self.name, f"{where} would not come back from JSON as it is, under its declared type"
+        )
+
+    def _convert(self, data: Mapping[str, Any], shape: type[T], what: str) -> T:
+        try:
+            return msgspec.convert(data, shape)
+        except msgspec.ValidationError as error:
+            raise Refused("bad_request", f"{what}: {str(error).replace('`$.', '`')}") from None
+        except GAME_ERRORS as error:
+            raise GameFault.raised(self.name, f"{shape.__name__}.__post_init__", error) from error
+
+
+def _tag(action: type[Action]) -> str:
+    return str(action.__struct_config__.tag)
+
+
+def _survives(game: Game, field: msgspec.structs.FieldInfo) -> bool:
+    try:
+        value = getattr(game, field.name)
+        return bool(msgspec.json.decode(encode(value), type=field.type) == value)
+    except GAME_ERRORS:
+        return False
+
+
+def _check_declarations(game: type[Game]) -> None:
+    if not (isinstance(game, type) and issubclass(game, Game)):
+        raise TypeError(f"{game!r} is not a subclass of astragal.game.Game")
+    title = game.__name__
+    for setting in ("name", "actions", "format", "reveal_seed"):
+        if setting in game.__struct_fields__:
+            raise TypeError(
+                f"{title}.{setting} is annotated, which makes it stored state: drop the annotation"
+            )
+    name = getattr(game, "name", None)
+    if not (isinstance(name, str) and _GAME_NAME.fullmatch(name)):
+        raise TypeError(f"{title}.name must be 1 to 64 letters, digits, '_', '.' or '-', not {name!r}")
+    actions = getattr(game, "actions", None)
+    if not isinstance(actions, list | tuple) or not all(
+        isinstance(action, type) and issubclass(action, Action) for action in actions
+    ):
+        raise TypeError(f"{title}.actions must be a tuple of astragal.game.Action subclasses")
+    if not (isinstance(game.Options, type) and issubclass(game.Options, Options)):
+        raise TypeError(f"{title}.Options must be a subclass of astragal.game.Options")
+    if type(game.format) is not int or game.format < 1:
+        raise TypeError(f"{title}.format must be a whole number from 1")
+    for method in ("act", "view"):
+        if getattr(game, method) is getattr(Game, method):
+            raise TypeError(f"{title} must define {method}()")
+    tags = [_tag(action) for action in actions]
+    for tag in tags:
+        if tag in map(_tag, ROOM_ACTIONS):
+            raise TypeError(f"{title} may not have an action `{tag}`: every room has one")
+        if tags.count(tag) > 1:
+            raise TypeError(f"{title} has two actions named `{tag}`")
+    for option in set(game.Options.__struct_encode_fields__) & set(RoomOptions.__struct_fields__):
+        raise TypeError(f"{title} may not have an option `{option}`: every room has one")

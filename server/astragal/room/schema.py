@@ -1,0 +1,26 @@
+"""A game's options and actions as JSON Schema, the room's own included."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from astragal.room.rulebook import Rulebook
+from astragal.room.vocabulary import RoomOptions
+
+
+def describe(book: Rulebook) -> dict[str, Any]:
+    """The game's entry in `games`. Raises TypeError for a declared type that JSON cannot carry."""
+    (own, shared), option_types = _schemas([book.game.Options, RoomOptions])
+    actions, action_types = _schemas(list(book.actions.values()))
+    options = {**own, "properties": own["properties"] | shared["properties"], **option_types}
+    return {"name": book.name, "options": options, "actions": {"anyOf": actions, **action_types}}
+
+
+def _schemas(shapes: Sequence[type]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """Each shape's schema written out, and the `$defs` of the types nested in them."""
+    references, named = msgspec.json.schema_components(shapes)
+    schemas = [named[reference["$ref"].rpartition("/")[2]] for reference in references]
+    everything = msgspec.json.encode(named).decode()
+    nested = {name: schema for name, schema in named.items() if f'"#/$defs/{name}"' in everything}
+    return schemas, {"$defs": nested} if nested else {}

@@ -1,0 +1,120 @@
+"""Commands that take and free seats, and the start of play."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from astragal.game import Game, Seat
+from astragal.refusal import Refused
+from astragal.room import keys
+from astragal.room.draft import Draft
+from astragal.room.errors import GameFault
+from astragal.room.state import Charter, Lineup
+from astragal.rules import dice
+
+
+def seat_of(lineup: Lineup, player: str) -> int | None:
+    for number, seat in enumerate(lineup.seats):
+        if seat is not None and seat.player == player:
+            return number
+    return None
+
+
+def free_seat(charter: Charter, lineup: Lineup, player: str) -> int | None:
+    """The seat that is reserved for the player, or else the first that is open to anyone."""
+    if lineup.status != "waiting":
+        return None
+    reserve = charter.reserve or (None,) * len(lineup.seats)
+    owner = player if player in reserve else None
+    free = (number for number, seat in enumerate(lineup.seats) if seat is None and reserve[number] == owner)
+    return next(free, None)
+
+
+def stir(draft: Draft, seat: int | None, entropy: str) -> None:
+    draft.state.mix = dice.stir(draft.state.mix, entropy)
+    draft.tell({"type": "entropy", "seat": seat, "value": entropy})
+
+
+def start(draft: Draft) -> None:
+    terms, state = draft.terms, draft.state
+    draft.change_lineup(status="playing", seats=tuple(filter(None, state.lineup.seats)))
+    draft.tell({"type": "started"})
+    if terms.time_control is not None:
+        state.clock = terms.time_control.new_clock(len(draft.seats), draft.now)
+        state.clock_started = terms.charter.quickplay
+    state.game_format = terms.book.game.format
+    game = draft.lend(terms.book.game.setup)
+    if not isinstance(game, Game):
+        raise GameFault(terms.book.name, f"setup() must return a {terms.book.game.__name__}")
+    draft.game = game
+    # Reading them is what creates them, so that the sections are there from the start.
+    if terms.book.ask(terms.book.game.scoring, terms.options) is not None:
+        _ = draft.scores
+    if terms.catalogue is not None:
+        _ = draft.gear
+
+
+def _put(draft: Draft, number: int, seat: Seat | None) -> None:
+    seats = list(draft.state.lineup.seats)
+    seats[number] = seat
+    draft.change_lineup(seats=tuple(seats))
+    if seat is None:
+        draft.tell({"type": "unseated", "seat": number})
+    else:
+        draft.tell({"type": "seated", "seat": number, "name": seat.name})
+
+
+@dataclass(slots=True)
+class Open:
+    """A room's first update: these people and bots sit down."""
+
+    seats: dict[int, Seat]
+    entropy: str | None = None
+
+    def __call__(self, draft: Draft) -> None:
+        for number, seat in sorted(self.seats.items()):
+            _put(draft, number, seat)
+        own_seat = seat_of(draft.state.lineup, draft.host)
+        if self.entropy is not None and own_seat is not None:
+            stir(draft, own_seat, self.entropy)
+        if all(draft.state.lineup.seats):
+            start(draft)
+
+
+@dataclass(slots=True)
+class Sit:
+    player: str
+    name: str
+    entropy: str | None = None
+    key: str | None = None
+    absent: Collection[str] = ()
+    """Players who give up their seats first, because quickplay must pair nobody with them."""
+
+    def __call__(self, draft: Draft) -> None:
+        state = draft.state
+        keys.check(state, self.player, self.key, None)
+        if state.lineup.status == "waiting":
+            for number, seat in enumerate(state.lineup.seats):
+                if seat is not None and seat.player in self.absent:
+                    _put(draft, number, None)
+        free = free_seat(draft.terms.charter, state.lineup, self.player)
+        if free is None:
+            waiting = state.lineup.status == "waiting"
+            why = "the free seats are reserved for others" if waiting else "play has started"
+            raise Refused("room_full", f"there is no seat for you: {why}")
+        _put(draft, free, Seat(self.player, self.name))
+        if self.entropy is not None:
+            stir(draft, free, self.entropy)
+        if self.key is not None:
+            keys.remember(state, self.player, self.key)
+        if all(state.lineup.seats):
+            start(draft)
+
+
+@dataclass(slots=True)
+class Stand:
+    """Free a seat of a waiting room."""
+
+    seat: int
+
+    def __call__(self, draft: Draft) -> None:
+        _put(draft, self.seat, None)

@@ -1,0 +1,71 @@
+"""What happens to a room because time passes."""
+
+from dataclasses import dataclass
+
+from astragal.room import clock as clocks
+from astragal.room.draft import Draft
+from astragal.room.state import State
+
+
+def deadline(state: State) -> float | None:
+    """When the first clock falls or the first of the game's timers fires."""
+    falls = None if state.clock is None else clocks.first_to_fall(state.clock)
+    if not state.timers:
+        return falls[0] if falls else None
+    first = min(state.timers.values())
+    return min(first, falls[0]) if falls else first
+
+
+@dataclass(slots=True)
+class Tick:
+    """Settle the one thing that is due first: the grace after an outage, a clock or a timer."""
+
+    outage_end: float
+
+    def __call__(self, draft: Draft) -> None:
+        state, game, control = draft.state, draft.game, draft.terms.time_control
+        assert game is not None
+        if state.clock is not None and control is not None:
+            if short := clocks.short_after_outage(state.clock, self.outage_end):
+                state.clock = clocks.extend(state.clock, draft.now, short, self.outage_end)
+                for seat in short:
+                    draft.tell({"type": "clock_extended", "seat": seat})
+                return
+            falls = clocks.first_to_fall(state.clock)
+            if falls and falls[0] == deadline(state):
+                draft.lend(game.on_quit, falls[1], "timeout")
+                if not draft.finished:
+                    state.clock = control.after_timeout(state.clock, draft.now, falls[1])
+                return
+        name = min(state.timers, key=state.timers.__getitem__)
+        draft.timer(name, None)
+        draft.lend(game.on_timer, name)
+
+
+def follow_turn(draft: Draft) -> None:
+    """After a command in play, bring the clock and the bots' timer into line with whose turn it is."""
+    state, control = draft.state, draft.terms.time_control
+    if state.clock is not None and control is not None:
+        state.clock_started |= draft.mover is not None
+        running = (state.turn or ()) if state.clock_started else ()
+        moved = draft.mover if draft.turn_set else None
+        if moved is not None or running != state.clock.running:
+            state.clock = control.switch(state.clock, draft.now, running, moved)
+    seats = draft.seats
+    for seat in draft.turn:
+        if seats[seat].bot:
+            if (
+                state.bot_due is None
+                or draft.turn_set
+                or (draft.mover is not None and seats[draft.mover].bot)
+            ):
+                state.bot_due = round(draft.now + draft.terms.book.house.bot_delay, 3)
+            return
+    state.bot_due = None
+
+
+def stop_everything(draft: Draft) -> None:
+    state = draft.state
+    state.turn, state.timers, state.bot_due = (), {}, None
+    if state.clock is not None:
+        state.clock = clocks.stop(state.clock, draft.now)

@@ -1,0 +1,141 @@
+"""Play a game in a test: the real room, with scripted dice and no Redis."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from astragal.config import Settings
+from astragal.game import Action, Game, Seat
+from astragal.refusal import Refused
+from astragal.room.acting import Act
+from astragal.room.draft import Draft
+from astragal.room.errors import GameFault
+from astragal.room.founding import Plan
+from astragal.room.room import Command, Room
+from astragal.room.rulebook import HouseRules, Rulebook
+from astragal.room.seating import Sit
+from astragal.room.timing import Tick
+from astragal.room.update import Update
+
+__all__ = ["Playtest", "Refused"]
+
+Event = dict[str, Any]
+_START_OF_TIME = 1_800_000_000.0
+
+
+class Playtest:
+    """A room of `game` that has just started, with the players "p0" (the host), "p1" and so on.
+
+    `draws` are the first results of `table.draw`; after them the room's own dice, from `seed`, take over.
+    `players` is how many sit down: by default, the fewest that the game takes. A refusal is raised as
+    `Refused`, and an exception from the game as itself.
+    """
+
+    def __init__(
+        self,
+        game: type[Game],
+        options: Mapping[str, Any] | None = None,
+        *,
+        draws: Iterable[int] = (),
+        players: int | None = None,
+        seed: bytes | None = None,
+    ) -> None:
+        self.events: list[Event] = []
+        """Every event so far that a spectator saw."""
+        self._script = deque(draws)
+        self._now = _START_OF_TIME
+        book = Rulebook(game, HouseRules(Settings.max_updates, Settings.max_chat, bot_delay=0))
+        plan = Plan(book=book, options=options or {}, host=Seat("p0", "p0"))
+        try:
+            self._keep(*plan.found("playtest", seed or bytes(32), self._now, _scripted_room(self._script)))
+        except GameFault as fault:
+            raise _own_error(fault) from None
+        seats = self._room.state.lineup.seats
+        wanted = players or self._room.terms.charter.fewest
+        for number in range(1, 1 + wanted - sum(seat is not None for seat in seats)):
+            self._run(Sit(f"p{number}", f"p{number}"))
+        if self._room.state.lineup.status == "waiting":
+            self._run(Act("p0", {"type": "start"}))
+
+    @property
+    def game(self) -> Any:
+        """A copy of the game as it is stored."""
+        return self._room.terms.book.decode_game(self._room.state.game)
+
+    @property
+    def turn(self) -> list[int]:
+        """The seats that may act."""
+        state = self._room.state
+        return list(range(len(state.lineup.seats)) if state.turn is None else state.turn)
+
+    @property
+    def result(self) -> dict[str, Any] | None:
+        """`{winners, how}` once the room has finished."""
+        result: dict[str, Any] | None = self.state()["room"]["result"]
+        return result
+
+    def state(self, seat: int | None = None) -> dict[str, Any]:
+        """The sections that a client in this seat has, or a spectator."""
+        return msgspec.json.decode(self._room.views.whole(seat), type=dict[str, Any])
+
+    def script(self, *draws: int) -> None:
+        """Add to the scripted draws."""
+        self._script.extend(draws)
+
+    def act(self, seat: int, action: Action | Mapping[str, Any], entropy: str | None = None) -> list[Event]:
+        """Send an action from a seat, and return the events that this seat sees."""
+        sent = msgspec.json.decode(msgspec.json.encode(action))
+        sitter = self._room.state.lineup.seats[seat]
+        assert sitter is not None
+        return self._run(Act(sitter.player, sent, entropy=entropy, seat=seat), seat)
+
+    def wait(self, seconds: float) -> list[Event]:
+        """Let time pass, and return the events of the timers and clocks that came due."""
+        end, events = round(self._now + seconds, 3), []
+        while self._room.deadline is not None and self._room.deadline <= end:
+            self._now = self._room.deadline
+            events += self._run(Tick(outage_end=0))
+        self._now = end
+        return events
+
+    def _run(self, command: Command, seat: int | None = None) -> list[Event]:
+        unused = list(self._script)
+        try:
+            room, update = self._room.apply(command, self._now)
+        except Refused as refusal:
+            self._script.clear()
+            self._script.extend(unused)
+            if isinstance(refusal, GameFault):
+                raise _own_error(refusal) from None
+            raise
+        self._keep(room, update)
+        return msgspec.json.decode(update.events_for(seat), type=list[Event])
+
+    def _keep(self, room: Room, update: Update) -> None:
+        self._room = room
+        self.events += msgspec.json.decode(update.public)
+
+
+def _own_error(fault: GameFault) -> BaseException:
+    error = fault.__cause__ or TypeError(fault.message)
+    if fault.__cause__:
+        error.add_note(fault.message)
+    return error
+
+
+def _scripted_room(script: deque[int]) -> type[Room]:
+    class ScriptedDraft(Draft):
+        def draw(self, below: int) -> int:
+            drawn = super().draw(below)
+            if script:
+                drawn = script.popleft()
+                if not 0 <= drawn < below:
+                    raise ValueError(f"the scripted draw {drawn} is not one below {below}")
+            return drawn
+
+    class ScriptedRoom(Room):
+        draft_type = ScriptedDraft
+
+    return ScriptedRoom
