@@ -1,0 +1,267 @@
+"""A match of Ur. The server throws for the side to move, and passes for it when the throw allows nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any, ClassVar, NamedTuple, Self
+
+from astragal.game import Action, Game, Illegal, Seats, Table
+from astragal.games.ur.actions import AnswerTakeback, Buy, Errand, Hold, Move, Refill, Run, Takeback
+from astragal.games.ur.catalogue import check_catalogue, default_catalogue, read_catalogue
+from astragal.games.ur.options import UrOptions, engine_for
+from astragal.games.ur.outfit import equip, outfits
+from astragal.rules.gear import Catalogue
+from astragal.rules.score import Outcome, Rules
+from astragal.rules.ur import PLY_CAP, Board, IllegalMove
+from astragal.rules.ur._core import Engine
+
+# Holding and running are free. With no limit, a loser could void the match by using up the room's updates.
+MOST_FREE_ERRANDS = 64
+
+_FACES = {dice: [tuple(throw >> die & 1 for die in range(dice)) for throw in range(16)] for dice in (3, 4)}
+
+
+class Moment(NamedTuple):
+    """The game just before a move, for a takeback."""
+
+    mine: int
+    theirs: int
+    ply: int
+    throw: int
+
+
+class Ur(Game, omit_defaults=True):
+    """The Royal Game of Ur for two, first to `first_to` games."""
+
+    name = "ur"
+    actions = (Move, Takeback, AnswerTakeback, Buy, Hold, Run, Refill)
+    Options = UrOptions
+    _catalogue: ClassVar[Catalogue | None] = None
+
+    turn: int = 0
+    mine: int = 0
+    """The pieces of the seat to move, as a force (see `astragal.rules.ur._core`)."""
+    theirs: int = 0
+    ply: int = 0
+    throw: int = 0
+    """Bit i is die i."""
+    roll: int = 0
+    """The throw's worth. It is kept, as a charm bought after the throw must not change it."""
+    number: int = 1
+    first: int = 0
+    """The seat that began this game."""
+    undo: tuple[Moment | None, Moment | None] = (None, None)
+    """By seat, the moment before its last move."""
+    asking: int | None = None
+    free_errands: int = 0
+    """How many the seat to move has made since its throw."""
+
+    @classmethod
+    def with_catalogue(cls, catalogue: Catalogue) -> type[Self]:
+        """Ur whose new rooms have this gear. Raises ValueError if the game could not enforce it."""
+        return type(cls.__name__, (cls,), {"_catalogue": check_catalogue(catalogue)})
+
+    @classmethod
+    def from_gear_file(cls, path: str | PathLike[str]) -> type[Self]:
+        """Ur with the gear of a TOML file. A mistake raises ValueError with the file, key and cause."""
+        return cls.with_catalogue(read_catalogue(path))
+
+    @classmethod
+    def seats(cls, options: UrOptions) -> Seats:
+        return Seats(2, bots={1: options.bot} if options.bot else {})
+
+    @classmethod
+    def scoring(cls, options: UrOptions) -> Rules:
+        return Rules(victory={"op": ">=", "value": options.first_to})
+
+    @classmethod
+    def catalogue(cls, options: UrOptions) -> Catalogue | None:
+        return (cls._catalogue or default_catalogue()) if options.gear else None
+
+    @classmethod
+    def bot(cls, state: Mapping[str, Any], seat: int, level: str) -> Action:
+        from astragal.games.ur import bots  # Only the processes that think need their tables.
+
+        return bots.choose(state, seat, level)
+
+    @classmethod
+    def setup(cls, table: Table) -> Self:
+        options, game = table.options, cls()
+        ur = engine_for(options.rules)
+        if options.gear:
+            equip(table, ur.rules)
+        if options.first is None:
+            draw = table.draws
+            game._start_game(table, ur, table.draw(2), draw=draw)
+        else:
+            game._start_game(table, ur, int(options.first == "dark"))
+        game._throw_until_a_move(table, ur)
+        return game
+
+    def is_stale(self, action: Action) -> bool:
+        return type(action) is Move and action.ply is not None and action.ply != self.ply
+
+    def act(self, table: Table, seat: int, action: Move | Takeback | AnswerTakeback | Errand) -> None:
+        if isinstance(action, Move):
+            self._move(table, action.origin.lower())
+        elif isinstance(action, Takeback):
+            self._ask_takeback(table, seat)
+        elif isinstance(action, AnswerTakeback):
+            self._answer_takeback(table, seat, action.accept)
+        else:
+            self._run_errand(table, action)
+
+    def on_score(self, table: Table, seat: int, outcome: Outcome) -> None:
+        if outcome == "victory":
+            table.finish([seat], "home")
+
+    def view(self, table: Table) -> dict[str, Any]:
+        ur = engine_for(table.options.rules)
+        view: dict[str, Any] = {
+            "number": self.number,
+            "position": self._position(ur),
+            "ply": self.ply,
+            "turn": self.turn,
+            "dice": _FACES[ur.rules.dice][self.throw],
+            "roll": self.roll,
+            "moves": [],
+            "takeback": self.asking,
+        }
+        shielded = False
+        if table.options.gear:
+            both = outfits(table)
+            view["shielded"] = [outfit.shielded for outfit in both]
+            view["purse"] = [outfit.purse for outfit in both]
+            shielded = view["shielded"][1 - self.turn]
+        if table.finished:
+            view.update(turn=None, dice=(), roll=None, takeback=None)
+        else:
+            for step in ur.moves(self.mine, self.theirs, self.roll, shielded):
+                view["moves"].append(self._describe(ur, step))
+        return view
+
+    # Play
+
+    def _move(self, table: Table, origin: str) -> None:
+        ur, seat, gear = engine_for(table.options.rules), self.turn, table.options.gear
+        shielded = gear and outfits(table)[1 - seat].shielded
+        try:
+            step = ur.find(seat, self.mine, self.theirs, origin, self.roll, shielded)
+        except IllegalMove as refusal:
+            raise Illegal(str(refusal), refusal.reason) from None
+        move = self._describe(ur, step)
+        table.emit({"type": "moved", "seat": seat, **move})
+        if gear:
+            self.free_errands = 0
+            outfits(table)[seat].earn(table, seat, move)
+        else:
+            before = Moment(self.mine, self.theirs, self.ply, self.throw)
+            self.undo = (self.undo[0], before) if seat else (before, self.undo[1])
+            self.asking = None
+        self.mine, self.theirs = ur.play(self.mine, self.theirs, step, self.roll)
+        self._end_ply(table, ur, again=move["rosette"])
+        self._throw_until_a_move(table, ur)
+
+    def _throw_until_a_move(self, table: Table, ur: Engine) -> None:
+        """No position is dead, even with both sides shielded, so a run of passes is always short."""
+        while not table.finished:
+            seat, draw = self.turn, table.draws
+            self.throw = table.draw(1 << ur.rules.dice)
+            self.roll, shielded = ur.rules.roll(self.throw), False
+            if table.options.gear:
+                both = outfits(table)
+                self.roll, shielded = self.roll or both[seat].blank_roll, both[1 - seat].shielded
+            dice = _FACES[ur.rules.dice][self.throw]
+            table.emit({"type": "rolled", "seat": seat, "draw": draw, "dice": dice, "roll": self.roll})
+            if ur.moves(self.mine, self.theirs, self.roll, shielded):
+                table.turn = (seat,)
+                return
+            table.emit({"type": "passed", "seat": seat})
+            self._end_ply(table, ur, again=False)
+
+    def _end_ply(self, table: Table, ur: Engine, again: bool) -> None:
+        winner = self.turn if self.mine == ur.won else None
+        self.ply += 1
+        if not again:
+            self.turn, self.mine, self.theirs = 1 - self.turn, self.theirs, self.mine
+        if table.options.gear:
+            for kit in table.gear:
+                kit.burn(1)
+        if winner is not None or self.ply >= PLY_CAP:
+            self._end_game(table, ur, winner)
+
+    def _end_game(self, table: Table, ur: Engine, winner: int | None) -> None:
+        how = "ply_cap" if winner is None else "home"
+        table.emit({"type": "game_over", "number": self.number, "winner": winner, "how": how})
+        if winner is not None:
+            table.scores[winner].add(1)
+        elif table.options.first_to == 1:
+            table.finish([], how)
+        if not table.finished:
+            self.number += 1
+            self._start_game(table, ur, 1 - self.first)
+
+    def _start_game(self, table: Table, ur: Engine, first: int, **drawn: int) -> None:
+        start = table.options.position
+        forces = (ur.start, ur.start) if start is None else ur.forces(Board.parse(start))
+        self.turn = self.first = first
+        self.mine, self.theirs, self.ply = forces[first], forces[1 - first], 0
+        self.undo = (None, None)
+        opening = {"number": self.number, "first": first, "position": self._position(ur)}
+        table.emit({"type": "game_started", **opening, **drawn})
+
+    def _position(self, ur: Engine) -> str:
+        if self.turn:
+            return ur.route.position(self.theirs, self.mine, 1)
+        return ur.route.position(self.mine, self.theirs, 0)
+
+    def _describe(self, ur: Engine, step: int) -> dict[str, Any]:
+        route, to = ur.route, step + self.roll
+        names = route.names[self.turn]
+        captures = self.theirs & route.facing[to] != 0
+        return {"from": names[step], "to": names[to], "captures": captures, "rosette": route.rosette[to]}
+
+    # Takebacks
+
+    def _ask_takeback(self, table: Table, seat: int) -> None:
+        if table.options.gear:
+            raise Illegal("a match with gear has no takebacks", "no_takebacks")
+        if self.asking is not None:
+            raise Illegal("a takeback is already waiting for its answer", "already_asked")
+        if self.undo[seat] is None:
+            raise Illegal("you have no move to take back", "nothing_to_undo")
+        self.asking = seat
+        table.emit({"type": "takeback_asked", "seat": seat})
+        if table.seats[1 - seat].bot:
+            self._answer_takeback(table, 1 - seat, accept=True)
+
+    def _answer_takeback(self, table: Table, seat: int, accept: bool) -> None:
+        asker, moment = 1 - seat, self.undo[1 - seat]
+        if self.asking != asker or moment is None:
+            raise Illegal("your opponent has not asked for a takeback", "not_asked")
+        self.asking = None
+        if not accept:
+            table.emit({"type": "takeback_declined", "seat": seat})
+            return
+        ur = engine_for(table.options.rules)
+        self.turn = asker
+        self.mine, self.theirs, self.ply, self.throw = moment
+        self.roll = ur.rules.roll(self.throw)
+        # The opponent's last move can still be taken back only if it came before this one.
+        light, dark = (kept if kept and kept.ply < self.ply else None for kept in self.undo)
+        self.undo = (light, dark)
+        table.turn = (asker,)
+        table.emit({"type": "took_back", "seat": asker, "position": self._position(ur), "ply": self.ply})
+
+    # Gear
+
+    def _run_errand(self, table: Table, errand: Errand) -> None:
+        """The throw and the moves on offer stay as they are: only the opponent's gear bears on those."""
+        if not table.options.gear:
+            raise Illegal("this match is played without gear", "no_gear")
+        if isinstance(errand, Hold | Run):
+            if self.free_errands >= MOST_FREE_ERRANDS:
+                raise Illegal(f"hold and run are limited to {MOST_FREE_ERRANDS} a throw", "too_many")
+            self.free_errands += 1
+        outfits(table)[self.turn].run_errand(table, self.turn, errand)
