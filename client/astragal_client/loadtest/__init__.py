@@ -1,0 +1,1 @@
+"""The load test behind `astragal loadtest`. Its Python names are not public."""

@@ -1,0 +1,72 @@
+"""`astragal play` and `astragal watch`."""
+
+from typing import Any
+
+import click
+
+from astragal_client import AstragalError, Unavailable
+from astragal_client.addresses import DEFAULT_URL
+from astragal_client.terminal import app
+from astragal_client.terminal.screens import harmless
+
+_urls = click.option(
+    "--url",
+    "urls",
+    multiple=True,
+    envvar="ASTRAGAL_URL",
+    show_envvar=True,
+    metavar="URL",
+    help=f"The server, unless ROOM is a link. Repeat it for several nodes.  [default: {DEFAULT_URL}]",
+)
+_token = click.option(
+    "--token", envvar="ASTRAGAL_TOKEN", show_envvar=True, help="Be this token's player instead of a guest."
+)
+
+
+@click.command()
+@click.argument("room", required=False)
+@_urls
+@click.option("--name", envvar="ASTRAGAL_NAME", show_envvar=True, help="Your name. It is remembered.")
+@click.option("--bot", metavar="LEVEL", help="Play the computer at once: easy, medium or hard.")
+@click.option("--quickplay", is_flag=True, help="Play whoever asks for the same game and options.")
+@click.option("--game", metavar="NAME", help="The game of a new room.  [default: ur]")
+@click.option(
+    "--option",
+    "-o",
+    "options",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="An option of a new room, such as first_to=3, gear=on or clock.per_move=30. Repeat it for more.",
+)
+@_token
+def play(
+    room: str | None, bot: str | None, quickplay: bool, game: str | None, options: tuple[str, ...], **who: Any
+) -> None:
+    """Play in the terminal: in ROOM (an id or a link), or in a new room."""
+    if room is not None and (bot or quickplay or game or options):
+        raise click.UsageError("--bot, --quickplay, --game and --option are for a new room: leave out ROOM.")
+    if bot and quickplay:
+        raise click.UsageError("Choose one opponent: --bot or --quickplay.")
+    options += (f"bot={bot}",) if bot else ()
+    _run(app.Wishes(room=room, game=game or "ur", options=options, quickplay=quickplay, **who))
+
+
+@click.command()
+@click.argument("room")
+@_urls
+@_token
+def watch(**wishes: Any) -> None:
+    """Watch ROOM (an id or a link) in the terminal."""
+    _run(app.Wishes(watch=True, **wishes))
+
+
+def _run(wishes: app.Wishes) -> None:
+    try:
+        dice_were_fair = app.run(wishes)
+    except Unavailable as error:
+        hint = "Start a server with `astragal serve`, or name yours with --url."
+        raise click.ClickException(f"{harmless(str(error))}\n{hint}") from None
+    except (AstragalError, ValueError) as error:
+        raise click.ClickException(harmless(str(error))) from None
+    if not dice_were_fair:
+        raise SystemExit(1)
