@@ -167,3 +167,11 @@ async def play_to_the_end(room, *clients, rng=random):
     while clients[0].state[room]["room"]["status"] != "finished":
         await play_move(room, *clients, rng=rng)
     return clients[0].state[room]["room"]["result"]
+
+
+async def meet_a_bot(client):
+    """Play Ur against a bot until it has moved, which shows that the node's bot process runs."""
+    room = await client.create("ur", {"bot": "easy"})
+    while not any(event["seat"] == 1 for event in client.events(room, "moved")):
+        await client.until(lambda: client.state[room]["game"]["turn"] == 0)
+        await play_move(room, client)

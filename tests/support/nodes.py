@@ -4,7 +4,7 @@ import secrets
 import subprocess
 import sys
 
-from tests.support.processes import Process, clean_env, free_port
+from tests.support.processes import Process, clean_env, free_port, living_processes
 from tests.support.waiting import DEADLINE
 
 ASTRAGAL = (sys.executable, "-m", "astragal")
@@ -19,6 +19,14 @@ def run_astragal(*arguments, env=None, **options):
     command = [*ASTRAGAL, *map(str, arguments)]
     options.setdefault("timeout", 2 * DEADLINE)
     return subprocess.run(command, env=clean_env(env), capture_output=True, text=True, **options)
+
+
+def refusal(*arguments, **options):
+    """The one line with which a command fails."""
+    result = run_astragal(*arguments, **options)
+    assert result.returncode in (1, 2), result
+    (message,) = result.stderr.splitlines()
+    return message
 
 
 class Node(Process):
@@ -42,3 +50,10 @@ class Node(Process):
 
     def is_ready(self):
         return "Listening on" in self.log(latest=True)
+
+    def workers(self):
+        """The pids of the processes that `--workers` started."""
+        children = {
+            pid: command for pid, (parent, _, command) in living_processes().items() if parent == self.pid
+        }
+        return {pid for pid, command in children.items() if "spawn_main" in command}

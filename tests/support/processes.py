@@ -41,6 +41,13 @@ def clean_env(extra=None):
     return {name: value for name, value in os.environ.items() if not name.startswith(ours)} | (extra or {})
 
 
+def living_processes():
+    """The `(parent, group, command)` of every process that has not ended, by pid."""
+    table = subprocess.check_output(["ps", "-Aww", "-o", "pid=,ppid=,pgid=,stat=,command="], errors="replace")
+    rows = [line.split(None, 4) for line in table.splitlines()]
+    return {int(row[0]): (int(row[1]), int(row[2]), row[-1]) for row in rows if not row[3].startswith("Z")}
+
+
 class Process:
     """A command in a process group of its own, with a scratch `folder`. A context manager that starts it."""
 
@@ -77,6 +84,10 @@ class Process:
     def log(self, latest=False):
         """Everything it wrote to stdout and stderr: in all its runs, or in the `latest`."""
         return self._log.read_bytes()[self._log_start if latest else 0 :].decode(errors="replace")
+
+    def group(self):
+        """The pids that are left in its process group."""
+        return {pid for pid, (_, group, _) in living_processes().items() if group == self.pid}
 
     def is_ready(self):
         return True

@@ -23,8 +23,8 @@ def printable(text: str) -> str:
 
 def redis_address(url: str) -> str:
     """A Redis URL without its user, password and options."""
-    scheme, _, rest = url.partition("://")
-    return f"{scheme}://{re.sub(r'[?&][a-z_]+=.*', '', rest).rpartition('@')[2]}"
+    scheme, _, rest = re.sub(r"password=[^&]*", "", url).partition("://")
+    return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
 
 
 def secrets_of(settings: Settings) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import json
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -73,19 +74,18 @@ def close(room: str, **fields: Any) -> None:
     click.echo(f"Closed {_room_id(room)}")
 
 
-def _operate(
-    job: Callable[[Operator], Awaitable[T]], redis_url: str | None, data_dir: Path, **fields: Any
-) -> T:
+def _operate(job: Callable[[Operator], Awaitable[T]], data_dir: Path, **fields: Any) -> T:
     async def run(settings: Settings) -> T:
         async with Operator(settings, load_games(settings.games, settings.gear)) as operator:
             return await job(operator)
 
+    settings = options.settings_of(**fields)
     with contextlib.ExitStack() as stack:
-        if not redis_url:
+        if not settings.redis_url:
             from astragal.store.private import private_redis
 
-            redis_url = stack.enter_context(private_redis(data_dir, share=True))
-        settings = Settings(redis_url=redis_url, **fields)
+            url = stack.enter_context(private_redis(data_dir, share=True))
+            settings = dataclasses.replace(settings, redis_url=url)
         try:
             return asyncio.run(run(settings))
         except (Refused, SetupError) as error:

@@ -69,6 +69,7 @@ LISTENING = [
 
 REDIS = [
     Setting("--redis-url", Text("URL"), "The Redis to use. Without it, a private one.", also="REDIS_URL"),
+    Setting("--redis-options", Text("QUERY"), "Added to the URL's query, where a platform sets the URL."),
     Setting("--data-dir", click.Path(path_type=Path), "The private Redis's folder.", default="astragal-data"),
     Setting("--prefix", Text("WORD", values.prefix), "What every Redis key starts with."),
 ]
@@ -129,6 +130,13 @@ LIMITS = [
     Setting("--max-unsent", COUNT, "Bytes that may wait for a slow reader."),
     Setting("--max-updates", COUNT, "Updates after which a room ends."),
 ]
+
+
+def settings_of(redis_url: str | None, redis_options: str | None, **fields: Any) -> Settings:
+    """The settings of a command line. An empty `redis_url` stands for the private Redis."""
+    if redis_url and redis_options:
+        redis_url += ("&" if "?" in redis_url else "?") + redis_options.lstrip("?&")
+    return Settings(redis_url=redis_url or "", **fields)
 
 
 def with_settings(*settings: Setting) -> Callable[[click.Command], click.Command]:

@@ -39,12 +39,11 @@ def serve(
     log_format: str,
     log_level: str,
     require_redis: bool,
-    redis_url: str | None,
     data_dir: Path,
     **fields: Any,
 ) -> None:
     """Run a node. With no Redis URL, it keeps its games in a private Redis of its own."""
-    settings = Settings(redis_url=redis_url or "", **fields)
+    settings = options.settings_of(**fields)
     logs = Logs(log_format, log_level, secrets_of(settings))
     logs.start()
     try:
@@ -52,8 +51,8 @@ def serve(
         _raise_open_file_limit()
         with Stopping(GRACE) as stopping, contextlib.ExitStack() as stack:
             listeners = listen(host, port, workers)
-            if redis_url:
-                data = f"Games are kept in Redis at {redis_address(redis_url)}"
+            if settings.redis_url:
+                data = f"Games are kept in Redis at {redis_address(settings.redis_url)}"
             else:
                 from astragal.store.private import private_redis
 

@@ -33,6 +33,7 @@ ARGUMENTS = (
     *("--save", "", "--appendonly", "yes", "--appendfsync", "always", "--aof-load-truncated", "yes"),
     # Redis and Valkey cannot read each other's newer snapshots, but both read plain commands.
     *("--aof-use-rdb-preamble", "no"),
+    *("--repl-diskless-sync-delay", "0"),  # A back-up by `redis-cli --rdb` starts at once.
 )
 
 log = logging.getLogger(__name__)
