@@ -1,0 +1,111 @@
+// The moves that the server offers, marked on the board, to be chosen by tap or by key.
+
+import { isSpokenFor, svg } from "../shell/dom.js";
+import { arrowhead } from "./art.js";
+import { polyline, translate } from "./geometry.js";
+import { describeMove } from "./story.js";
+
+/** @import { Board } from "./board.js" */
+/** @import { Point } from "./geometry.js" */
+/** @import { Move } from "./scene.js" */
+
+/** @type {Record<string, number>} */
+const ARROW_KEYS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
+
+/** @param {Point} from @param {Point} to @param {number} distance */
+function towards(from, to, distance) {
+  const share = distance / Math.hypot(to.x - from.x, to.y - from.y);
+  return { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
+}
+
+/** A bowed arrow, so that several along one row stay apart. @param {Point} from @param {Point} to */
+function leap(from, to) {
+  const bow = {
+    x: (from.x + to.x) / 2 + (to.y - from.y) * 0.22,
+    y: (from.y + to.y) / 2 - (to.x - from.x) * 0.22,
+  };
+  const [start, end] = [towards(from, bow, 40), towards(to, bow, 30)];
+  const d = `M${polyline([start])}Q${polyline([bow, end])}`;
+  return svg(
+    "g",
+    { class: "leap" },
+    svg("path", { class: "halo", d }),
+    svg("path", { class: "shaft", d }),
+    arrowhead("head", bow, end),
+  );
+}
+
+export class MovePicker {
+  #board;
+  #choose;
+  /** @type {Move[]} */
+  #moves = [];
+  #usingKeys = false;
+
+  /** @param {Board} board @param {(move: Move) => void} choose @param {AbortSignal} signal */
+  constructor(board, choose, signal) {
+    this.#board = board;
+    this.#choose = choose;
+    addEventListener("keydown", (event) => this.#onKey(event), { signal });
+    addEventListener("pointerdown", () => (this.#usingKeys = false), { signal });
+  }
+
+  /** @param {Move[]} moves */
+  offer(moves) {
+    if (JSON.stringify(moves) === JSON.stringify(this.#moves)) return;
+    this.#moves = moves;
+    this.draw();
+  }
+
+  draw() {
+    const markers = this.#moves.map((move) => this.#marker(move));
+    this.#board.overlay.replaceChildren(...markers);
+    if (this.#usingKeys && document.activeElement === document.body) markers[0]?.focus();
+  }
+
+  /** @param {Move} move */
+  #marker(move) {
+    const path = this.#board.path(this.#board.layout.near, move.from, move.to);
+    const [from, to] = [path[0], path[path.length - 1]];
+    const target = (/** @type {Point} */ at) =>
+      svg("circle", { class: "target", r: 50, transform: translate(at) });
+    return svg(
+      "g",
+      {
+        class: move.captures ? "move captures" : "move",
+        role: "button",
+        tabindex: 0,
+        "aria-label": `Move ${describeMove(move)}`,
+        onclick: () => this.#choose(move),
+      },
+      leap(from, to),
+      path.slice(1, -1).map((step) => svg("circle", { class: "step", r: 9, transform: translate(step) })),
+      svg("circle", { class: "landing", r: move.captures ? 40 : 30, transform: translate(to) }),
+      svg(
+        "g",
+        { transform: translate(from) },
+        svg("circle", { class: "glow", r: 42 }),
+        svg("circle", { class: "ring", r: 39 }),
+      ),
+      target(from),
+      target(to),
+    );
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    if (isSpokenFor(event)) return;
+    this.#usingKeys = true;
+    const markers = /** @type {SVGElement[]} */ ([...this.#board.overlay.children]);
+    const focused = markers.findIndex((marker) => marker === document.activeElement);
+    const isFree = focused >= 0 || document.activeElement === document.body;
+    if (event.key in ARROW_KEYS && markers.length && isFree) {
+      markers.at(focused < 0 ? 0 : (focused + ARROW_KEYS[event.key]) % markers.length)?.focus();
+    } else if (["Enter", " "].includes(event.key) && focused >= 0) {
+      if (!event.repeat) this.#choose(this.#moves[focused]);
+    } else {
+      return;
+    }
+    event.preventDefault();
+  }
+}
