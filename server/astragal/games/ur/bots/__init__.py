@@ -1,0 +1,41 @@
+"""Ur's computer players. They see what a client in their seat sees, and use no randomness."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from astragal.game import Action
+from astragal.games.ur.actions import Move
+from astragal.games.ur.bots.evaluation import Evaluation, Lot
+from astragal.games.ur.bots.search import Search
+from astragal.games.ur.shopping import greedy, next_errand, perks
+from astragal.rules.ur import Board, RuleSet
+from astragal.rules.ur._core import engine
+
+__all__ = ["choose"]
+
+POSITIONS = {"medium": 150, "hard": 6000}
+"""The most positions that a level looks at for one move."""
+
+
+def choose(state: Mapping[str, Any], seat: int, level: str) -> Action:
+    """The next action of the bot in `seat`, whose turn it is: an errand for its gear, or a move."""
+    game = state["game"]
+    origin = greedy(game["moves"])["from"] if level == "easy" else _search(state, seat, POSITIONS[level])
+    return next_errand(state, seat, origin) or Move(origin=origin, ply=game["ply"])
+
+
+def _search(state: Mapping[str, Any], seat: int, budget: int) -> str:
+    game, core = state["game"], engine(RuleSet.of(state["room"]["options"]["rules"]))
+    forces = core.forces(Board.parse(game["position"]))
+    offered = [core.route.steps[seat][move["from"]] for move in game["moves"]]
+    search = Search(Evaluation(core, _lots(state, seat, core.rules)), budget)
+    return core.route.names[seat][search.choose(forces[seat], forces[1 - seat], seat, game["roll"], offered)]
+
+
+def _lots(state: Mapping[str, Any], seat: int, rules: RuleSet) -> list[Lot]:
+    if "gear" not in state:
+        return [Lot.of(rules)] * 2
+    outfits = [perks(state, 0), perks(state, 1)]
+    # The bot runs its charges to suit its move. Were the move to depend on them too, it could dither for ever.
+    outfits[seat] = outfits[seat].running()
+    return [Lot.of(rules, outfit.blank_roll, outfit.shielded) for outfit in outfits]
