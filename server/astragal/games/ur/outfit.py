@@ -59,6 +59,15 @@ class Outfit:
         item = self.kit.catalogue.charges[charge].item
         return item is None or item in self.kit.pack
 
+    def burn_rate(self, charge: str) -> float:
+        definition = self.kit.catalogue.charges[charge]
+        return definition.per_hour if definition.rate is None else self.kit.value(definition.rate)
+
+    def upkeep(self, charge: str) -> float:
+        """What a ply of burning costs in refills."""
+        full = self.kit.catalogue.charges[charge].full
+        return self.economy.refills.get(charge, 0) * min(self.burn_rate(charge) / full, 1) if full else 0.0
+
     def earn(self, table: Table, seat: int, move: Mapping[str, Any]) -> None:
         deeds = [deed for deed in deeds_of(move) if deed in self.economy.earnings]
         if not deeds:
