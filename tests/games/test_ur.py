@@ -8,35 +8,19 @@ import pytest
 from astragal.games.ur import Ur, game
 from astragal.rules import ur
 from astragal.testing import Playtest, Refused
+from tests.support.ur import BLANK, FOUR, ONE, THREE, TWO, move, refusal, types
 
 START = "4xx2/8/4xx2 l 7 0 7 0"
 ALMOST_HOME = "4xxd1/8/4xxl1 l 0 6 0 6"
-BLANK, ONE, TWO, THREE, FOUR = 0b0000, 0b0001, 0b0011, 0b0111, 0b1111
 ASK = {"type": "takeback"}
-
-
-def move(origin, **more):
-    return {"type": "move", "from": origin, **more}
 
 
 def answer(accept):
     return {"type": "answer_takeback", "accept": accept}
 
 
-def types(events):
-    return [event["type"] for event in events]
-
-
 def light_first(*draws, **options):
     return Playtest(Ur, {"first": "light", **options}, draws=draws)
-
-
-def refusal(play, seat, action):
-    before = play.state()
-    with pytest.raises(Refused) as refused:
-        play.act(seat, action)
-    assert play.state() == before
-    return refused.value.reason or refused.value.code
 
 
 def test_the_first_side_is_drawn_and_the_server_throws():
