@@ -23,6 +23,11 @@ def test_doctests(module):
     assert tried and not failed
 
 
+def test_the_manual():
+    failed, tried = doctest.testfile(str(Path(__file__).parents[2] / "docs" / "ur.md"), module_relative=False)
+    assert tried and not failed
+
+
 def test_presets_and_cap():
     assert Game().rules == Game("finkel").rules == RULE_SETS["finkel"]
     assert Game("masters").rules == RULE_SETS["masters"]
