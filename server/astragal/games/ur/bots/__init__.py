@@ -36,6 +36,6 @@ def _lots(state: Mapping[str, Any], seat: int, rules: RuleSet) -> list[Lot]:
     if "gear" not in state:
         return [Lot.of(rules)] * 2
     outfits = [perks(state, 0), perks(state, 1)]
-    # The bot runs its charges to suit its move. Were the move to depend on them too, it could dither for ever.
+    # It runs its charges to suit its move. If the move also depended on them, it could dither for ever.
     outfits[seat] = outfits[seat].running()
     return [Lot.of(rules, outfit.blank_roll, outfit.shielded) for outfit in outfits]

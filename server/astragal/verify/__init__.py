@@ -1,0 +1,110 @@
+"""Checking a room's record, for `astragal verify`. docs/dice.md says what that proves."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from astragal.games.ur import Ur
+from astragal.verify.reading import check_shape, events_of
+from astragal.verify.replay import Replay
+from astragal_client.errors import BadRecord
+from astragal_client.records import DiceCheck, Record, Witness, check_dice
+
+__all__ = ["Report", "verify"]
+
+_ON_THE_SERVERS_WORD = {
+    "resigned": "that the loser did resign",
+    "timeout": "that the loser's time had run out",
+    "closed": "that the operator closed the room",
+    "limit": "that the room had reached its limit of updates",
+}
+
+
+@dataclass
+class Report:
+    """What was found right in a record with nothing wrong, and what could not be checked."""
+
+    checked: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    complete: bool = False
+    """Whether every throw was recomputed and every move replayed."""
+
+
+def verify(record: Record, commitment: str | None = None) -> Report:
+    """Raises `BadRecord`, which names the first thing that is wrong. `commitment` is one seen during play."""
+    check_shape(record)
+    if commitment is not None:
+        Witness(commitment).confirm(record)
+    replay = _replay(record) if record["room"]["game"] == Ur.name else None
+    dice = check_dice(record)
+    _check_ending(record)
+    if replay:
+        replay.compare_room()
+    return _report(record, dice, commitment_seen=commitment is not None)
+
+
+def _replay(record: Record) -> Replay:
+    replay, updates = Replay(record), record["updates"]
+    for count, update in enumerate(updates, 1):
+        try:
+            replay.follow(update["events"])
+        except BadRecord as fault:
+            # A gap, a false seed or a false throw up to here comes first, and is likely the cause.
+            ending = {"seq": count + 1, "events": events_of(record, "finished")}
+            check_dice({**record, "updates": [*updates[:count], ending]})
+            raise BadRecord(f"update {count}: {fault}") from None
+    return replay
+
+
+def _check_ending(record: Record) -> None:
+    room, endings = record["room"], events_of(record, "finished")
+    if not record["updates"]:
+        raise BadRecord("update 1 is missing: the record has none")
+    if len(endings) > 1:
+        raise BadRecord(f"the room finishes {len(endings)} times")
+    if room["status"] == "finished" and not endings:
+        last = len(record["updates"])
+        raise BadRecord(f"the room has finished, but the record stops at update {last} with no `finished`")
+    result = {name: endings[0].get(name) for name in ("winners", "how")} if endings else None
+    if endings and room["status"] != "finished":
+        raise BadRecord(f"the room's status is {room['status']}, but the record has its `finished`")
+    if room["result"] != result:
+        raise BadRecord(f"the room's result is {room['result']}, but its updates give {result}")
+
+
+def _report(record: Record, dice: DiceCheck, commitment_seen: bool) -> Report:
+    room = record["room"]
+    is_ur = room["game"] == Ur.name
+    report = Report([f"{_count(len(record['updates']), 'update')}, with no gap"], [], is_ur and dice.revealed)
+    checked, unchecked = report.checked.append, report.unchecked.append
+    if commitment_seen:
+        checked("the commitment is the one that you gave")
+    if dice.revealed:
+        checked(f"the seed matches the commitment {room['commitment']}")
+    elif room["result"]:
+        unchecked("the seed and its draws: this game keeps its seed, which would give away its secrets")
+    else:
+        unchecked("the seed and its draws: the seed is secret until the room finishes")
+    if is_ur:
+        if dice.revealed:
+            entropy = _count(dice.entropies, "entropy string")
+            checked(f"{_count(dice.throws, 'throw')}, recomputed from the seed and {entropy}")
+        checked(f"{_replayed(record)}, replayed through the rules")
+    else:
+        unchecked(f"the draws, moves and result of `{room['game']}`: only records of `ur` can be replayed")
+    if is_ur and room["result"] and (claim := _ON_THE_SERVERS_WORD.get(room["result"]["how"])):
+        unchecked(f"{claim}, for which there is only the server's word")
+    if dice.revealed and not commitment_seen:
+        unchecked("that this commitment was shown during play: give the one you saw with --commitment")
+    return report
+
+
+def _replayed(record: Record) -> str:
+    seen = Counter(event["type"] for update in record["updates"] for event in update["events"])
+    errands = sum(seen[f"gear_{deed}"] for deed in ("bought", "held", "ran", "refilled"))
+    extras = {"takeback": seen["took_back"], "gear action": errands}
+    played = ", ".join([_count(seen["moved"], "move"), *(_count(n, noun) for noun, n in extras.items() if n)])
+    return f"{played} in {_count(seen['game_started'], 'game')}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

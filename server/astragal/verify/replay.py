@@ -1,0 +1,255 @@
+"""Replaying a record of Ur in a real room.
+
+A record holds events, not requests. So each update's request is worked out from its first event and sent
+again, and the room must answer with the same events. It is dealt the record's own dice: whether those follow
+from the seed is the business of `check_dice`.
+"""
+
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import zip_longest
+from typing import Any
+
+import orjson
+
+from astragal.game import Seat
+from astragal.games.ur import Ur
+from astragal.refusal import Refused
+from astragal.room.acting import Act, close
+from astragal.room.draft import Draft
+from astragal.room.founding import Plan
+from astragal.room.room import Command, Room
+from astragal.room.rulebook import HouseRules, Rulebook
+from astragal.room.update import Update
+from astragal.rules.gear import Catalogue
+from astragal.verify.reading import Event, events_of
+from astragal_client.errors import BadRecord
+from astragal_client.records import Record
+
+_NO_LIMITS = HouseRules(max_updates=sys.maxsize, max_chat=sys.maxsize, bot_delay=0)
+_BEFORE_PLAY = ("seated", "unseated", "entropy", "chat", "finished")
+
+# The event that an action begins with: that action, and the fields that the two share.
+_ACTIONS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
+    "moved": ({"type": "move"}, ("from",)),
+    "takeback_asked": ({"type": "takeback"}, ()),
+    "takeback_declined": ({"type": "answer_takeback", "accept": False}, ()),
+    "took_back": ({"type": "answer_takeback", "accept": True}, ()),
+    "gear_bought": ({"type": "buy"}, ("kind",)),
+    "gear_held": ({"type": "hold"}, ("item",)),
+    "gear_ran": ({"type": "run"}, ("charge", "on")),
+    "gear_refilled": ({"type": "refill"}, ("charge",)),
+    "chat": ({"type": "chat"}, ("text",)),
+    "rematch_asked": ({"type": "rematch"}, ()),
+}
+
+
+class Replay:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._options = record["room"]["options"]
+        self._names: dict[int, str] = {}
+        self._draws: deque[int] = deque()
+        self._room: Room | None = None
+
+    def follow(self, events: list[Event]) -> None:
+        """Play the next update, or raise `BadRecord`."""
+        with _as_a_fault():
+            self._draws.clear()
+            self._draws.extend(_claimed_draws(events))
+            if self._room is None:
+                self._wait_for_play(events)
+                return
+            command = self._command(events)
+            if _how_it_ends(events) == "limit":
+                command = partial(_reach_the_limit, command)
+            self._room, update = self._room.apply(command, 0)
+            _compare(events, _events(update))
+
+    def compare_room(self) -> None:
+        """The record's `room` must be the one that its updates lead to."""
+        claimed = self._record["room"]
+        if self._room is None:
+            if claimed["status"] == "playing":
+                raise BadRecord("the room is in play, but the record has no `started`")
+            return
+        real = orjson.loads(self._room.views.whole(None))["room"]
+        for seat, claimed_seat in zip(real["seats"], claimed["seats"], strict=False):
+            seat["player"] = claimed_seat and claimed_seat.get("player")  # No event has the players' ids.
+        for name in ("status", "seats", "rematch", "next"):
+            if claimed.get(name) != real[name]:
+                raise BadRecord(_differs(f"the room's `{name}`", claimed.get(name), real[name]))
+
+    def _wait_for_play(self, events: list[Event]) -> None:
+        for place, event in enumerate(events):
+            if event["type"] == "started":
+                self._room, update = self._start()
+                begun = [each for each in _events(update) if each["type"] != "seated"]
+                if _how_it_ends(events) == "limit":
+                    self._room, update = self._room.apply(lambda draft: draft.finish((), "limit"), 0)
+                    begun += _events(update)
+                _compare(events[place:], begun)
+                return
+            if event["type"] not in _BEFORE_PLAY:
+                raise BadRecord(f"`{event['type']:.40}` comes before `started`")
+            if event["type"] == "seated":
+                self._names[event["seat"]] = event["name"]
+            elif event["type"] == "unseated":
+                self._names.pop(event["seat"], None)
+            elif event["type"] == "finished" and (
+                event["winners"] or event["how"] not in ("closed", "limit")
+            ):
+                raise BadRecord("the room has a result before `started`")
+
+    def _start(self) -> tuple[Room, Update]:
+        if self._names.keys() != {0, 1}:
+            raise BadRecord("play starts, but `seated` has not filled seats 0 and 1")
+        bots = (None, self._options.get("bot"))
+        seats = [Seat(str(seat), self._names[seat], bots[seat]) for seat in (0, 1)]
+        # Times are the server's word alone, so the clock is left out.
+        options = {**self._options, "clock": None}
+        plan = Plan(book=Rulebook(self._game(), _NO_LIMITS), options=options, host=seats[0], players=seats)
+        return plan.found(self._record["room"]["id"], self._seed(), 0, _room_dealt(self._draws))
+
+    def _game(self) -> type[Ur]:
+        if not self._options.get("gear"):
+            return Ur
+        if self._record.get("catalogue") is None:
+            raise BadRecord("the room has gear, but the record has no `catalogue`")
+        try:
+            return Ur.with_catalogue(Catalogue.from_data(self._record["catalogue"]))
+        except ValueError as error:
+            raise BadRecord(f"the record's catalogue cannot be played: {error}") from None
+
+    def _seed(self) -> bytes:
+        """The room repeats it in `finished`, and derives a rematch's id from it."""
+        with suppress(LookupError, TypeError, ValueError):
+            return bytes.fromhex(events_of(self._record, "finished")[0]["seed"])
+        return bytes(32)
+
+    def _command(self, events: list[Event]) -> Command:
+        entropy = events[0]["value"] if events and events[0]["type"] == "entropy" else None
+        first = next((event for event in events if event["type"] != "entropy"), None)
+        if first is None:
+            raise BadRecord("an event is missing: nothing happens in this update")
+        kind, how = first["type"], _how_it_ends(events)
+        if kind in _ACTIONS:
+            action, shared = _ACTIONS[kind]
+            seat = 1 - _seat(first) if kind == "took_back" else _seat(first)
+            return self._act(seat, action | {name: first[name] for name in shared}, entropy)
+        if how == "resigned" and kind in ("victory", "defeat"):
+            loser = 1 - _seat(first) if kind == "victory" else _seat(first)
+            return self._act(loser, {"type": "resign"}, entropy)
+        if how == "closed":
+            return close
+        if how == "timeout" or kind == "clock_extended":
+            if not self._options.get("clock"):
+                raise BadRecord("time runs out or is extended in a room with no clock")
+            return _run_out_of_time if how == "timeout" else _extend_the_clock
+        raise BadRecord(f"an event is missing or false: no request begins with `{kind:.40}`")
+
+    def _act(self, seat: int, action: dict[str, Any], entropy: str | None) -> Command:
+        # A server that could add entropy for its own bot could choose the throw that follows.
+        if entropy is not None and seat == 1 and self._options.get("bot"):
+            raise BadRecord("the bot's action has entropy, and bots send none")
+
+        def act(draft: Draft) -> None:
+            try:
+                Act(str(seat), action, entropy=entropy)(draft)
+            except Refused as refusal:
+                raise BadRecord(
+                    f"the rules refuse seat {seat}'s {_json(action)}: {refusal.message}"
+                ) from None
+
+        return act
+
+
+def _run_out_of_time(draft: Draft) -> None:
+    if draft.finished or draft.game is None:
+        raise BadRecord("time runs out after the room has finished")
+    draft.lend(draft.game.on_quit, draft.turn[0], "timeout")
+
+
+def _extend_the_clock(draft: Draft) -> None:
+    for seat in draft.turn:
+        draft.tell({"type": "clock_extended", "seat": seat})
+
+
+def _reach_the_limit(command: Command, draft: Draft) -> None:
+    command(draft)
+    draft.finish((), "limit")
+
+
+def _room_dealt(draws: deque[int]) -> type[Room]:
+    class DealtDraft(Draft):
+        def draw(self, below: int) -> int:
+            # Where the record has too few, any draw will do to show that an event is missing.
+            own = super().draw(below)
+            return draws.popleft() % below if draws else own
+
+    class DealtRoom(Room):
+        draft_type = DealtDraft
+
+    return DealtRoom
+
+
+def _claimed_draws(events: list[Event]) -> Iterator[int]:
+    for event in events:
+        if event["type"] == "rolled":
+            yield sum(bool(marked) << die for die, marked in enumerate(event["dice"][:4]))
+        elif event["type"] == "game_started" and event.get("draw") is not None:
+            yield bool(event["first"])
+
+
+def _how_it_ends(events: list[Event]) -> Any:
+    return next((event["how"] for event in events if event["type"] == "finished"), None)
+
+
+def _seat(event: Event) -> int:
+    if type(event["seat"]) is not int or event["seat"] not in (0, 1):
+        raise BadRecord(f"`{event['type']}` names seat {_json(event['seat'])}, and Ur has seats 0 and 1")
+    return event["seat"]
+
+
+def _events(update: Update) -> list[Event]:
+    events: list[Event] = orjson.loads(update.public)
+    return events
+
+
+def _compare(recorded: list[Event], replayed: list[Event]) -> None:
+    """A field that only the record has is let pass, as a later server may add some."""
+    for claimed, real in zip_longest(recorded, replayed):
+        if real is None:
+            raise BadRecord(f"the rules give no `{claimed['type']:.40}` at the end of this update")
+        if claimed is None or claimed["type"] != real["type"]:
+            instead = f"the record has `{claimed['type']:.40}`" if claimed else "it is missing"
+            raise BadRecord(f"the rules give `{real['type']}` next, but {instead}")
+        for name, value in real.items():
+            if name not in claimed:
+                raise BadRecord(f"`{real['type']}` lacks `{name}`")
+            if claimed[name] != value:
+                raise BadRecord(_differs(f"`{name}` in `{real['type']}`", claimed[name], value))
+
+
+def _differs(what: str, claimed: Any, real: Any) -> str:
+    return f"{what} is {_json(claimed)}, but the replay gives {_json(real)}"
+
+
+def _json(value: Any) -> str:
+    return f"{orjson.dumps(value).decode():.200}"
+
+
+@contextmanager
+def _as_a_fault() -> Iterator[None]:
+    """An event's fields are used as they come, so one of the wrong type can fail in many ways."""
+    try:
+        yield
+    except Refused as refusal:
+        raise BadRecord(f"the rules refuse it: {refusal.message}") from None
+    except KeyError as error:
+        raise BadRecord(f"an event lacks the field {error}") from None
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise BadRecord(f"an event is malformed: {error}") from None
