@@ -78,9 +78,10 @@ class Table(ABC):
     @property
     @abstractmethod
     def turn(self) -> Sequence[int]:
-        """The seats that may act; until the game first sets it, all of them. Clocks and bots follow it.
+        """The seats that may act. Clocks and bots follow it.
 
-        Setting it ends the acting seat's move on the clock, even if that seat moves again.
+        Until the game first sets it, all may act and no clock runs. Setting it ends the acting seat's
+        move on the clock, even if that seat moves again.
         """
 
     @turn.setter

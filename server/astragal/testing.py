@@ -44,6 +44,7 @@ class Playtest:
     ) -> None:
         self.events: list[Event] = []
         """Every event so far that a spectator saw."""
+        self._updates: list[Update] = []
         self._script = deque(draws)
         self._now = _START_OF_TIME
         book = Rulebook(game, HouseRules(Settings.max_updates, Settings.max_chat, bot_delay=0))
@@ -68,6 +69,8 @@ class Playtest:
     def turn(self) -> list[int]:
         """The seats that may act."""
         state = self._room.state
+        if state.lineup.status == "finished":
+            return []
         return list(range(len(state.lineup.seats)) if state.turn is None else state.turn)
 
     @property
@@ -79,6 +82,10 @@ class Playtest:
     def state(self, seat: int | None = None) -> dict[str, Any]:
         """The sections that a client in this seat has, or a spectator."""
         return msgspec.json.decode(self._room.views.whole(seat), type=dict[str, Any])
+
+    def events_for(self, seat: int) -> list[Event]:
+        """Every event so far that this seat saw, those for it alone included."""
+        return [event for update in self._updates for event in msgspec.json.decode(update.events_for(seat))]
 
     def script(self, *draws: int) -> None:
         """Add to the scripted draws."""
@@ -115,6 +122,7 @@ class Playtest:
 
     def _keep(self, room: Room, update: Update) -> None:
         self._room = room
+        self._updates.append(update)
         self.events += msgspec.json.decode(update.public)
 
 

@@ -27,6 +27,7 @@ class Plan:
     role: Role | None = None
     reserve: Sequence[str | None] | None = None
     entropy: str | None = None
+    key: str | None = None
     quickplay: bool = False
     players: Sequence[Seat] = ()
     """For a rematch: who takes the seats."""
@@ -54,7 +55,9 @@ class Plan:
         if shared.clock is not None:
             state.clock = shared.clock.new_clock(count, now)
         empty = kind.load(Terms(book, charter), encode(state))
-        return empty.apply(seating.Open(self._first_seated(charter, seats, count), self.entropy), now)
+        return empty.apply(
+            seating.Open(self._first_seated(charter, seats, count), self.entropy, self.key), now
+        )
 
     def _count(self, seats: Seats) -> int:
         if self.players:

@@ -22,7 +22,7 @@ Command = Callable[[Draft], None]
 
 
 class Room:
-    __slots__ = ("_spare_game", "data", "deadline", "state", "terms", "views")
+    __slots__ = ("_spare_game", "data", "deadline", "state", "terms", "views", "wakes_at")
     draft_type: ClassVar[type[Draft]] = Draft
 
     def __init__(
@@ -33,7 +33,10 @@ class Room:
         self.data = data
         """The state as it is stored."""
         self.views = views
-        self.deadline = timing.deadline(state)
+        self.deadline = deadline = timing.deadline(state)
+        bot_due = state.bot_due
+        self.wakes_at = min(deadline, bot_due) if deadline and bot_due else deadline or bot_due
+        """When the room next needs a node, though nobody sends anything."""
         self._spare_game = spare_game
 
     @classmethod
@@ -48,13 +51,6 @@ class Room:
 
     def seat_of(self, player: str) -> int | None:
         return seat_of(self.state.lineup, player)
-
-    def wakes_at(self) -> float | None:
-        """When the room next needs a node though nobody sends anything."""
-        deadline, bot_due = self.deadline, self.state.bot_due
-        if deadline is None or bot_due is None:
-            return deadline or bot_due
-        return min(deadline, bot_due)
 
     def needs_tick(self, now: float, outage_end: float) -> bool:
         if self.deadline is None:

@@ -1,6 +1,5 @@
 """A game class made ready for use: checked once, with its options and actions parsed by their types."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -8,12 +7,12 @@ import msgspec
 
 from astragal.game import Action, Game, Options, Seats
 from astragal.refusal import Refused
+from astragal.room.declarations import action_name, check_declarations
 from astragal.room.errors import GAME_ERRORS, GameFault, Unsupported
 from astragal.room.state import encode
 from astragal.room.vocabulary import ROOM_ACTIONS, RoomOptions
 
 MOST_SEATS = 64
-_GAME_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 T = TypeVar("T")
 
@@ -29,13 +28,13 @@ class HouseRules(NamedTuple):
 class Rulebook:
     def __init__(self, game: type[Game], house: HouseRules) -> None:
         """Raises TypeError, naming the mistake, for a class that cannot be played."""
-        _check_declarations(game)
+        check_declarations(game)
         self.game = game
         self.name = game.name
         self.house = house
         self.has_secrets = game.secrets is not Game.secrets
         self.actions: dict[str, type[Action]] = {
-            _tag(action): action for action in [*game.actions, *ROOM_ACTIONS]
+            action_name(action): action for action in [*game.actions, *ROOM_ACTIONS]
         }
         self._option_names = set(game.Options.__struct_encode_fields__)
         try:
@@ -135,47 +134,9 @@ class Rulebook:
             raise GameFault.raised(self.name, f"{shape.__name__}.__post_init__", error) from error
 
 
-def _tag(action: type[Action]) -> str:
-    return str(action.__struct_config__.tag)
-
-
 def _survives(game: Game, field: msgspec.structs.FieldInfo) -> bool:
     try:
         value = getattr(game, field.name)
         return bool(msgspec.json.decode(encode(value), type=field.type) == value)
     except GAME_ERRORS:
         return False
-
-
-def _check_declarations(game: type[Game]) -> None:
-    if not (isinstance(game, type) and issubclass(game, Game)):
-        raise TypeError(f"{game!r} is not a subclass of astragal.game.Game")
-    title = game.__name__
-    for setting in ("name", "actions", "format", "reveal_seed"):
-        if setting in game.__struct_fields__:
-            raise TypeError(
-                f"{title}.{setting} is annotated, which makes it stored state: drop the annotation"
-            )
-    name = getattr(game, "name", None)
-    if not (isinstance(name, str) and _GAME_NAME.fullmatch(name)):
-        raise TypeError(f"{title}.name must be 1 to 64 letters, digits, '_', '.' or '-', not {name!r}")
-    actions = getattr(game, "actions", None)
-    if not isinstance(actions, list | tuple) or not all(
-        isinstance(action, type) and issubclass(action, Action) for action in actions
-    ):
-        raise TypeError(f"{title}.actions must be a tuple of astragal.game.Action subclasses")
-    if not (isinstance(game.Options, type) and issubclass(game.Options, Options)):
-        raise TypeError(f"{title}.Options must be a subclass of astragal.game.Options")
-    if type(game.format) is not int or game.format < 1:
-        raise TypeError(f"{title}.format must be a whole number from 1")
-    for method in ("act", "view"):
-        if getattr(game, method) is getattr(Game, method):
-            raise TypeError(f"{title} must define {method}()")
-    tags = [_tag(action) for action in actions]
-    for tag in tags:
-        if tag in map(_tag, ROOM_ACTIONS):
-            raise TypeError(f"{title} may not have an action `{tag}`: every room has one")
-        if tags.count(tag) > 1:
-            raise TypeError(f"{title} has two actions named `{tag}`")
-    for option in set(game.Options.__struct_encode_fields__) & set(RoomOptions.__struct_fields__):
-        raise TypeError(f"{title} may not have an option `{option}`: every room has one")

@@ -69,6 +69,7 @@ class Open:
 
     seats: dict[int, Seat]
     entropy: str | None = None
+    key: str | None = None
 
     def __call__(self, draft: Draft) -> None:
         for number, seat in sorted(self.seats.items()):
@@ -76,6 +77,8 @@ class Open:
         own_seat = seat_of(draft.state.lineup, draft.host)
         if self.entropy is not None and own_seat is not None:
             stir(draft, own_seat, self.entropy)
+        if self.key is not None:
+            keys.remember(draft.state, draft.host, self.key)
         if all(draft.state.lineup.seats):
             start(draft)
 

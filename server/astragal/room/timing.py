@@ -66,6 +66,6 @@ def follow_turn(draft: Draft) -> None:
 
 def stop_everything(draft: Draft) -> None:
     state = draft.state
-    state.turn, state.timers, state.bot_due = (), {}, None
+    state.timers, state.bot_due = {}, None
     if state.clock is not None:
         state.clock = clocks.stop(state.clock, draft.now)

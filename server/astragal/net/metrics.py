@@ -1,0 +1,69 @@
+"""The node's figures, for Prometheus."""
+
+import os
+from collections.abc import Callable
+
+import prometheus_client as prometheus
+from prometheus_client import multiprocess
+
+from astragal.node.node import Node
+
+_SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
+
+
+class Metrics:
+    def __init__(self, node: Node, count_connections: Callable[[], int]) -> None:
+        self._node = node
+        self._count_connections = count_connections
+        self._registry = registry = prometheus.CollectorRegistry()
+
+        def gauge(name: str, meaning: str) -> prometheus.Gauge:
+            return prometheus.Gauge(
+                f"astragal_{name}", meaning, registry=registry, multiprocess_mode="livesum"
+            )
+
+        def histogram(name: str, meaning: str) -> prometheus.Histogram:
+            return prometheus.Histogram(
+                f"astragal_{name}_seconds", meaning, registry=registry, buckets=_SECONDS
+            )
+
+        self._connections = gauge("connections", "Open websockets")
+        self._rooms = gauge("rooms", "Rooms that are cached for their members")
+        self._subscriptions = gauge("subscriptions", "Rooms that are followed through Redis pub/sub")
+        self._commands = prometheus.Counter(
+            "astragal_commands",
+            "Requests answered, by `ok` or the error's code",
+            ["outcome"],
+            registry=registry,
+        )
+        self._conflicts = prometheus.Counter(
+            "astragal_conflicts", "Commits that another node's got ahead of", registry=registry
+        )
+        self._lateness = histogram("timer_lateness", "From a clock's or timer's deadline to its commit")
+        node.context.store.batcher.on_commits = histogram(
+            "commit", "Round trip of a batch of commits"
+        ).observe
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+            self._registry = prometheus.CollectorRegistry()
+            multiprocess.MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
+        else:
+            prometheus.ProcessCollector(registry=registry)
+
+    def collect(self) -> None:
+        """Move the node's tally into the metrics."""
+        context, tally = self._node.context, self._node.context.tally
+        self._connections.set(self._count_connections())
+        self._rooms.set(len(self._node.rooms))
+        self._subscriptions.set(len(context.store.feed.followers))
+        for outcome, count in tally.outcomes.items():
+            self._commands.labels(outcome).inc(count)
+        self._conflicts.inc(tally.conflicts)
+        for lateness in tally.timer_lateness:
+            self._lateness.observe(lateness)
+        tally.outcomes.clear()
+        tally.timer_lateness.clear()
+        tally.conflicts = 0
+
+    def render(self) -> tuple[bytes, str]:
+        self.collect()
+        return prometheus.generate_latest(self._registry), prometheus.CONTENT_TYPE_PLAIN_0_0_4

@@ -1,0 +1,128 @@
+"""A client's text becomes a typed request here, once."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+import orjson
+
+from astragal.config import Settings
+from astragal.refusal import Refused
+from astragal.room.rulebook import MOST_SEATS
+
+_LONGEST_ID = 128
+_Seq = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+_Player = Annotated[str, msgspec.Meta(min_length=1, max_length=128)]
+_Role = Literal["player", "spectator"]
+
+
+class Request(msgspec.Struct, kw_only=True):
+    pass
+
+
+class Hello(Request):
+    name: str | None = None
+    token: str | None = None
+
+
+class Create(Request):
+    game: str
+    options: dict[str, Any] | None = None
+    role: _Role | None = msgspec.field(default=None, name="as")
+    reserve: Annotated[list[_Player | None], msgspec.Meta(max_length=MOST_SEATS)] | None = None
+    key: str | None = None
+    entropy: str | None = None
+
+
+class Join(Request):
+    room: str
+    role: _Role | None = msgspec.field(default=None, name="as")
+    since: _Seq | None = None
+    version: str | None = None
+    entropy: str | None = None
+
+
+class Quickplay(Request):
+    game: str
+    options: dict[str, Any] | None = None
+    key: str | None = None
+    entropy: str | None = None
+
+
+class Act(Request):
+    room: str
+    action: dict[str, Any]
+    key: str | None = None
+    seen: _Seq | None = None
+    entropy: str | None = None
+
+
+class Leave(Request):
+    room: str
+
+
+class Rooms(Request):
+    game: str | None = None
+    status: str | None = None
+    cursor: str | None = None
+
+
+class Games(Request):
+    pass
+
+
+class Ping(Request):
+    pass
+
+
+_SHAPES: dict[str, type[Request]] = {
+    shape.__name__.lower(): shape
+    for shape in (Hello, Create, Join, Quickplay, Act, Leave, Rooms, Games, Ping)
+}
+
+
+def read_object(text: bytes) -> dict[str, Any]:
+    try:
+        message = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise Refused("bad_request", f"the frame is not valid JSON: {error}") from None
+    if type(message) is not dict:
+        raise Refused("bad_request", "a request must be a JSON object")
+    return message
+
+
+def read_id(message: dict[str, Any]) -> bytes | None:
+    """The request's `id` as JSON, to be echoed."""
+    given = message.get("id")
+    if type(given) is int:
+        return b"%d" % given
+    if given is None:
+        return None
+    if type(given) is not str or len(given) > _LONGEST_ID:
+        raise Refused("bad_request", f"`id` must be an integer, or text of at most {_LONGEST_ID} characters")
+    return orjson.dumps(given)
+
+
+def read_request(message: dict[str, Any], text: bytes, settings: Settings) -> Request:
+    # Counting brackets is far cheaper than walking, and nearly always settles it.
+    if text.count(b"{") + text.count(b"[") > settings.max_depth and _deeper_than(message, settings.max_depth):
+        raise Refused("bad_request", f"the request is nested deeper than {settings.max_depth} levels")
+    name = message.get("type")
+    shape = _SHAPES.get(name) if type(name) is str else None
+    if shape is None:
+        raise Refused("bad_request", f"`type` must be one of {', '.join(_SHAPES)}; not {name!r}")
+    try:
+        request = msgspec.convert(message, shape)
+    except msgspec.ValidationError as error:
+        raise Refused("bad_request", f"{name}: {str(error).replace('`$.', '`')}") from None
+    for field in ("key", "entropy"):
+        if len(getattr(request, field, None) or "") > settings.max_key:
+            raise Refused("bad_request", f"`{field}` may have at most {settings.max_key} characters")
+    return request
+
+
+def _deeper_than(value: Any, most: int) -> bool:
+    level = [value]
+    for _ in range(most):
+        inside = (item for box in level for item in (box.values() if type(box) is dict else box))
+        level = [item for item in inside if type(item) in (dict, list)]
+    return bool(level)

@@ -1,0 +1,104 @@
+"""The members of one room on this node, and sending to them."""
+
+import time
+
+from astragal.node import messages
+from astragal.node.member import Caller, Member
+from astragal.room.room import Room
+from astragal.room.update import Update
+
+_PRESENCE_PAUSE = 1.0
+_NEVER_TOLD = (b"", 0.0)
+
+
+class Audience:
+    __slots__ = ("_id", "_id_json", "members", "players")
+
+    def __init__(self, room_id: str) -> None:
+        self.members: dict[Member, tuple[bytes, float]] = {}
+        """With the presence that each was last sent, and when."""
+        self.players: dict[str, int] = {}
+        """The number of members that each player has."""
+        self._id = room_id
+        self._id_json = room_id.encode()
+
+    def admit(self, member: Member) -> None:
+        if member not in self.members:
+            self.members[member] = _NEVER_TOLD
+            self.players[member.player] = self.players.get(member.player, 0) + 1
+            member.rooms[self._id] = None
+
+    def dismiss(self, member: Member) -> None:
+        if self.members.pop(member, None) is not None:
+            self.players[member.player] -= 1
+            if not self.players[member.player]:
+                del self.players[member.player]
+            del member.rooms[self._id]
+
+    def send_update(
+        self, room: Room, before: Room | None, update: Update, version: bytes, caller: Caller | None = None
+    ) -> None:
+        """Send the update that made `room`: with the sections changed since `before`, or with all."""
+
+        def message_for(seat: int | None, before: Room | None) -> bytes:
+            state = room.views.whole(seat) if before is None else room.views.changes(before.views, seat)
+            return messages.update(self._id_json, update.seq, version, update.events_for(seat), state)
+
+        sender = None if caller is None else caller.member
+        alike = not (update.hidden or room.views.by_seat)
+        public = message_for(None, before)
+        frame = None
+        for member in self.members:
+            if member is sender:
+                continue
+            if alike or (seat := room.seat_of(member.player)) is None:
+                frame = frame or member.frame(public)
+                member.write(frame)
+            else:
+                member.write(member.frame(message_for(seat, before)))
+        if caller is not None and sender is not None:
+            if sender not in self.members:
+                caller.reply(message_for(room.seat_of(sender.player), None))
+            else:
+                caller.reply(public if alike else message_for(room.seat_of(sender.player), before))
+
+    def send_events(self, room: Room, update: Update, version: bytes) -> None:
+        """Send an update that a later one has overtaken, so it has no state."""
+        frames: dict[int | None, bytes] = {}
+        for member in self.members:
+            seat = room.seat_of(member.player) if update.hidden else None
+            if seat not in frames:
+                message = messages.update(self._id_json, update.seq, version, update.events_for(seat), b"{}")
+                frames[seat] = member.frame(message)
+            member.write(frames[seat])
+
+    def send_reset(self, room: Room, version: bytes) -> None:
+        for member in self.members:
+            member.write(
+                member.frame(messages.joined(room, version, room.seat_of(member.player), messages.RESET))
+            )
+            self.members[member] = _NEVER_TOLD
+
+    def send_gone(self) -> None:
+        for member in list(self.members):
+            member.write(member.frame(messages.gone(self._id)))
+            self.dismiss(member)
+
+    def greet(self, member: Member, presence: bytes) -> None:
+        member.write(member.frame(presence))
+        self.members[member] = (presence, time.monotonic())
+
+    def send_presence(self, presence: bytes) -> bool:
+        """Tell those who have heard otherwise. False if some must wait, having heard too recently."""
+        now, frame, everyone = time.monotonic(), None, True
+        news = (presence, now)
+        for member, (told, told_at) in self.members.items():
+            if told == presence:
+                continue
+            if now - told_at < _PRESENCE_PAUSE:
+                everyone = False
+            else:
+                frame = frame or member.frame(presence)
+                member.write(frame)
+                self.members[member] = news
+        return everyone

@@ -1,0 +1,43 @@
+"""What all the rooms of a node share."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from astragal.config import Settings, SetupError
+from astragal.game import Game
+from astragal.node.heartbeat import Heartbeat
+from astragal.refusal import Refused
+from astragal.room.rulebook import HouseRules, Rulebook
+from astragal.store.store import Store
+
+
+@dataclass
+class Tally:
+    """Counts since the metrics last took them: a metric's own update would cost too much for each move."""
+
+    outcomes: Counter[str] = field(default_factory=Counter)
+    conflicts: int = 0
+    timer_lateness: list[float] = field(default_factory=list)
+
+
+class Context:
+    def __init__(self, settings: Settings, store: Store, games: Mapping[str, type[Game]]) -> None:
+        self.settings = settings
+        self.store = store
+        self.heartbeat = Heartbeat(store.nodes)
+        self.tally = Tally()
+        self.on_timer: Callable[[str, float], None] = lambda room_id, due: None
+        """Told of each timer that this node stores, which it can then fire without waiting for a poll."""
+        house = HouseRules(settings.max_updates, settings.max_chat, settings.bot_delay)
+        try:
+            self.books = {name: Rulebook(game, house) for name, game in games.items()}
+        except TypeError as error:
+            raise SetupError(str(error)) from error
+
+    def book(self, game: str) -> Rulebook:
+        if game not in self.books:
+            raise Refused(
+                "unknown_game", f"there is no game {game[:64]!r}; there are {', '.join(self.books)}"
+            )
+        return self.books[game]

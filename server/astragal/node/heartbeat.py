@@ -1,0 +1,67 @@
+"""A node's link to the others: Redis's time, who is alive, the shared secret, and when nobody was serving."""
+
+import asyncio
+import contextlib
+import secrets
+import time
+from collections.abc import Callable
+
+from astragal.refusal import Refused
+from astragal.store.nodes import NodeStore
+
+_PAUSE = 0.5
+_SHORTEST_OUTAGE = 2.0
+_READY_FOR = 2.5
+
+
+class Heartbeat:
+    def __init__(self, store: NodeStore) -> None:
+        self.secret = secrets.token_hex(32)
+        self.live_nodes: frozenset[str] = frozenset()
+        self.heard_at = 0.0
+        """When `live_nodes` was true."""
+        self.on_lapse: Callable[[], None] = lambda: None
+        """Called on finding that this node's lease had run out, so others may have written it off."""
+        self.offset = time.time() - time.monotonic()
+        self._store = store
+        self._last_served = 0.0
+        self._outage_end = 0.0
+
+    def now(self) -> float:
+        return round(time.monotonic() + self.offset, 3)
+
+    def redis_answers(self) -> bool:
+        return self.now() - self.heard_at < _READY_FOR
+
+    async def outage_end(self) -> float:
+        """When the latest gap in the nodes' serving ended; now, if it has not."""
+        if self.now() - self._last_served > _SHORTEST_OUTAGE:
+            await self.beat()
+            if self._last_served and self.heard_at - self._last_served > _SHORTEST_OUTAGE:
+                return self.heard_at
+        return self._outage_end
+
+    async def beat(self) -> None:
+        asked = time.monotonic()
+        beat = await self._store.beat(self.secret)
+        self._correct_offset(beat.now, asked)
+        self.secret, self.live_nodes, self.heard_at = beat.secret, beat.live_nodes, beat.now
+        self._last_served, self._outage_end = beat.last_served, beat.outage_end
+        if not beat.lease_kept:
+            self.on_lapse()
+
+    async def listen_only(self) -> None:
+        """Learn the time and the secret without counting as a node."""
+        asked = time.monotonic()
+        now, self.secret = await self._store.share_secret(self.secret)
+        self._correct_offset(now, asked)
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(_PAUSE)
+            with contextlib.suppress(Refused):
+                await self.beat()
+
+    def _correct_offset(self, redis_time: float, asked: float) -> None:
+        # Redis read its clock at some moment of the round trip, so a slow one can only rule offsets out.
+        self.offset = min(max(self.offset, redis_time - time.monotonic()), redis_time + 0.001 - asked)

@@ -1,0 +1,242 @@
+"""A node's copy of one room. It changes only by what Redis has stored, and members hear of each change."""
+
+import asyncio
+
+import msgspec
+
+from astragal.node.audience import Audience
+from astragal.node.context import Context
+from astragal.node.filing import expiry_of, filing_for
+from astragal.node.jobs import Jobs
+from astragal.node.member import Caller
+from astragal.node.messages import RESET, Missed
+from astragal.node.presence import NO_OTHERS, NOBODY, Attendance, Presence
+from astragal.room import state as stored
+from astragal.room.errors import Unsupported
+from astragal.room.ids import no_room
+from astragal.room.room import Room
+from astragal.room.terms import Terms
+from astragal.room.update import Update
+from astragal.store.batcher import PATIENCE
+from astragal.store.errors import Damaged, Unavailable
+from astragal.store.keys import RoomKeys
+from astragal.store.rooms import Commit, Entry, Filing, Found, Newer, new_version
+
+PAGE = 1000
+_HELD_PAUSE = 0.01
+
+
+class Replica:
+    __slots__ = (
+        "_audience",
+        "_context",
+        "_expiry",
+        "_jobs",
+        "_keys",
+        "_vouched",
+        "announced",
+        "others",
+        "room",
+        "version",
+    )
+
+    def __init__(self, context: Context, keys: RoomKeys, audience: Audience, jobs: Jobs) -> None:
+        self.room: Room | None = None
+        self.version = b""
+        self.others = NO_OTHERS
+        self.announced: Attendance | None = NOBODY
+        """This node's stored presence entry; None while a write of it is in doubt."""
+        self._context = context
+        self._keys = keys
+        self._audience = audience
+        self._jobs = jobs
+        self._expiry = 0.0
+        self._vouched = 0
+
+    @property
+    def vouched_for(self) -> bool:
+        """Whether Redis has confirmed the copy since the running job arrived."""
+        return self._vouched >= self._jobs.number
+
+    def attendance(self) -> Attendance:
+        if self.room is None:
+            return NOBODY
+        return Attendance.count(self._audience.players, self.room.state.lineup.seats)
+
+    async def sync(self, *, confirm: bool = False) -> Room:
+        """Take whatever is newer from Redis, and store this node's presence."""
+        arrivals, attendance = self._jobs.arrivals, self.attendance()
+        seq = self.room.state.seq if self.room else 0
+        lapsed = self.others.lapsed(self._context.heartbeat)
+        if attendance != self.announced:
+            self.announced = None
+        found = await self._context.store.rooms.sync(
+            self._keys,
+            self.version,
+            seq,
+            attendance.encode(),
+            lapsed,
+            confirm=confirm,
+            deadline=self._jobs.arrived + PATIENCE,
+        )
+        self.announced = attendance
+        return await self._adopt(found, arrivals)
+
+    async def commit(
+        self,
+        after: Room,
+        update: Update,
+        *,
+        caller: Caller | None = None,
+        joining: str | None = None,
+        contested: bool = False,
+    ) -> bool:
+        """Store the next room and send its update; or take what another node stored first, and say False.
+
+        A player who is `joining` is present from the moment that they have a seat.
+        """
+        context, before, arrivals = self._context, self.room, self._jobs.arrivals
+        expiry = expiry_of(after, context.settings)
+        filing: Filing | None = None
+        attendance = None
+        if (
+            before is None
+            or expiry != self._expiry
+            or after.state.lineup is not before.state.lineup
+            or after.wakes_at != before.wakes_at
+            or contested
+        ):
+            filing = filing_for(before, after, expiry, expiry != self._expiry, context.settings)
+            filing.contested = contested
+            if joining is not None:
+                attendance = Attendance.count({*self._audience.players, joining}, after.state.lineup.seats)
+                filing.presence, self.announced = attendance.encode(), None
+
+        commit = Commit(self.version, new_version(), update.seq, after.data, update.encode())
+        deadline = self._jobs.arrived + PATIENCE
+        while (outcome := await context.store.rooms.commit(self._keys, commit, filing, deadline)) == "held":
+            await asyncio.sleep(_HELD_PAUSE)
+        if outcome is None or isinstance(outcome, Found):
+            context.tally.conflicts += 1
+            await self._adopt(outcome, arrivals)
+            return False
+
+        self.room, self.version, self._expiry, self._vouched = after, commit.version, expiry, arrivals
+        if attendance is not None:
+            self.announced = attendance
+        self._audience.send_update(after, before, update, commit.version, caller)
+        if after.wakes_at is not None:
+            context.on_timer(self._keys.id, after.wakes_at)
+        return True
+
+    def take(self, commit: Commit) -> bool:
+        """Take another node's commit from the feed, if it is the very next one."""
+        before = self.room
+        if before is None or commit.parent != self.version:
+            return False
+        room, update = self._load(before.terms, commit.state, before), read_update(commit.seq, commit.update)
+        self.room, self.version, self._expiry = room, commit.version, 0.0
+        self._audience.send_update(room, before, update, commit.version)
+        return True
+
+    async def missed(self, since: int, version: str | None) -> Missed:
+        """What followed `since`, up to the copy. The copy may move on meanwhile."""
+        while True:
+            assert self.room is not None
+            seq = self.room.state.seq
+            if since >= seq:
+                same = since == seq and (version is None or version.encode() == self.version)
+                return Missed([]) if same else RESET
+            first = max(since + 1, seq - PAGE + 1)
+            history = self._context.store.rooms.history
+            start, entries = await asyncio.gather(
+                history(self._keys, since, since), history(self._keys, first, seq)
+            )
+            if not entries or entries[-1].version != self.version:
+                await self._resync()
+                continue
+            if since and version is not None and [entry.version for entry in start] != [version.encode()]:
+                return RESET
+            _require_whole(entries, first)
+            return Missed([read_update(entry.seq, entry.update) for entry in entries], first > since + 1)
+
+    async def _resync(self) -> None:
+        """The stored history does not lead to the copy, so the stored state must be another too."""
+        version = self.version
+        await self.sync()
+        if self.version == version:
+            raise Damaged("the room's history does not lead to its state")
+
+    async def _adopt(self, found: Found | None, arrivals: int) -> Room:
+        if found is None:
+            self.room, self.version, self._expiry = None, b"", 0.0
+            self.others, self.announced = NO_OTHERS, NOBODY
+            self._audience.send_gone()
+            raise no_room(self._keys.id)
+        try:
+            self.others = Presence(found.presence, without=self._context.store.node_id) or NO_OTHERS
+        except (ValueError, TypeError, AttributeError) as error:
+            raise Damaged("the room's presence cannot be read") from error
+        if found.newer is not None:
+            await self._catch_up(found.newer)
+        self._vouched = arrivals
+        assert self.room is not None
+        return self.room
+
+    async def _catch_up(self, newer: Newer) -> None:
+        if newer.charter is not None or self.room is None:
+            room = self._load(self._read_terms(newer.charter or b""), newer.state, None)
+            self.room, self.version, self._expiry = room, newer.version, 0.0
+            self._audience.send_reset(room, newer.version)
+            return
+        room, entries, first = (
+            self._load(self.room.terms, newer.state, self.room),
+            newer.since,
+            self.room.state.seq + 1,
+        )
+        while entries and entries[-1].seq < newer.seq:
+            last = entries[-1].seq
+            page = await self._context.store.rooms.history(self._keys, last + 1, min(last + PAGE, newer.seq))
+            if not page:
+                break
+            entries += page
+        if not entries or entries[-1].version != newer.version:
+            raise Unavailable("the room's history changed while it was being read")
+        _require_whole(entries, first)
+        updates = [read_update(entry.seq, entry.update) for entry in entries]
+        self.room, self.version, self._expiry = room, newer.version, 0.0
+        for entry, update in zip(entries[:-1], updates, strict=False):
+            self._audience.send_events(room, update, entry.version)
+        self._audience.send_update(room, None, updates[-1], newer.version)
+
+    def _read_terms(self, data: bytes) -> Terms:
+        charter = read(data, stored.Charter)
+        book = self._context.books.get(charter.game)
+        if book is None:
+            raise Unsupported(f"this node does not have the game {charter.game!r}")
+        return Terms(book, charter)
+
+    def _load(self, terms: Terms, data: bytes, before: Room | None) -> Room:
+        try:
+            return Room.load(terms, data, before)
+        except msgspec.DecodeError as error:
+            raise Damaged("the room's state cannot be read") from error
+
+
+def read(data: bytes, shape: type[stored.Stored]) -> stored.Stored:
+    try:
+        return stored.decode(data, shape)
+    except msgspec.DecodeError as error:
+        raise Damaged(f"the room's {shape.__name__.lower()} cannot be read") from error
+
+
+def read_update(seq: int, entry: bytes) -> Update:
+    try:
+        return Update.decode(seq, entry)
+    except ValueError as error:
+        raise Damaged(f"the room's update {seq} cannot be read") from error
+
+
+def _require_whole(entries: list[Entry], first: int) -> None:
+    if entries[-1].seq - first + 1 != len(entries):
+        raise Damaged("the room's history has a gap")

@@ -1,0 +1,180 @@
+"""Firing the stored timers. Any node fires any room's, and the commit lets only one of them count."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any
+
+from astragal.node.bots import BotPool
+from astragal.node.context import Context
+from astragal.node.live_room import LiveRoom
+from astragal.refusal import Refused
+from astragal.room.room import Room
+from astragal.shards import SHARDS
+from astragal.store.errors import Unavailable
+
+log = logging.getLogger(__name__)
+
+_POLL_PAUSE = 0.2
+_LOOK_AHEAD = 0.5
+# A node that has the room's members fires first, which saves the others a conflict.
+_STRANGER_DELAY = 0.04
+_A_SHARD = 50
+_MOST_AT_ONCE = 2000
+_POLLS_A_NOTE = 2
+_FIRST_BACKOFF, _LONGEST_BACKOFF = 1.0, 60.0
+
+
+class Timers:
+    def __init__(
+        self,
+        context: Context,
+        rooms: dict[str, LiveRoom],
+        open_room: Callable[[str], LiveRoom],
+        bots: BotPool,
+    ) -> None:
+        self._context = context
+        self._rooms = rooms
+        self._open_room = open_room
+        self._bots = bots
+        self._scheduled: dict[str, asyncio.TimerHandle] = {}
+        self._firing: set[str] = set()
+        self._thinking: set[str] = set()
+        self._backing_off: dict[str, tuple[float, float]] = {}
+        """For a room whose timer failed: when to try again, and how long that pause was."""
+        self._polling: set[str] = set()
+        self._polled_at = dict.fromkeys(SHARDS, 0.0)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._running = False
+
+    def expect(self, room_id: str, due: float) -> None:
+        """Fire the room's timer on time, if that is sooner than the next poll would find it."""
+        wait = due - self._context.heartbeat.now()
+        if wait <= _LOOK_AHEAD and self._running:
+            self._schedule(room_id, wait)
+
+    async def run(self) -> None:
+        self._running = True
+        try:
+            for poll in itertools.count():
+                self._poll_all()
+                await asyncio.sleep(_POLL_PAUSE)
+                # Serving means reaching every shard, or an outage of one would go unrecorded.
+                if poll % _POLLS_A_NOTE == 0 and min(self._polled_at.values()) > time.monotonic() - 1:
+                    self._spawn(self._note_serving())
+        finally:
+            self._running = False
+            for pending in (*self._scheduled.values(), *self._tasks):
+                pending.cancel()
+
+    def _poll_all(self) -> None:
+        now = time.monotonic()
+        for room_id, (until, pause) in list(self._backing_off.items()):
+            if now > until + pause + _FIRST_BACKOFF and room_id not in self._firing:
+                del self._backing_off[room_id]
+        known = {*self._scheduled, *self._firing, *self._thinking, *self._backing_off}
+        passed_over = Counter(room_id[:2] for room_id in known)
+        horizon = self._context.heartbeat.now() + _LOOK_AHEAD
+        for shard in SHARDS:
+            if shard not in self._polling:
+                self._polling.add(shard)
+                self._spawn(self._poll(shard, horizon, _A_SHARD + passed_over[shard]))
+
+    async def _poll(self, shard: str, horizon: float, most: int) -> None:
+        try:
+            timers = await self._context.store.indexes.due(shard, horizon, most)
+        except Unavailable:
+            return
+        except Refused:
+            timers = []  # One shard's damaged index is no outage for all the others.
+        finally:
+            self._polling.discard(shard)
+        self._polled_at[shard] = time.monotonic()
+        for room_id, due in timers:
+            if (
+                room_id not in self._scheduled
+                and room_id not in self._firing
+                and len(self._tasks) < _MOST_AT_ONCE
+            ):
+                delay = 0 if room_id in self._rooms else _STRANGER_DELAY
+                self._schedule(room_id, due + delay - self._context.heartbeat.now())
+
+    async def _note_serving(self) -> None:
+        with contextlib.suppress(Refused):
+            await self._context.store.nodes.note_serving()
+
+    def _schedule(self, room_id: str, wait: float) -> None:
+        if room_id in self._backing_off and time.monotonic() < self._backing_off[room_id][0]:
+            return
+        if earlier := self._scheduled.get(room_id):
+            earlier.cancel()
+        # The loop's timers can be a millisecond early.
+        wait = wait + 0.002 if wait > 0 else 0
+        self._scheduled[room_id] = asyncio.get_running_loop().call_later(wait, self._wake, room_id)
+
+    def _wake(self, room_id: str) -> None:
+        del self._scheduled[room_id]
+        if room_id not in self._firing:
+            self._firing.add(room_id)
+            self._spawn(self._fire(room_id))
+
+    async def _fire(self, room_id: str) -> None:
+        live = self._open_room(room_id)
+        try:
+            room = await live.jobs.ask(partial(_settle, live))
+        except Refused as refusal:
+            await self._failed(live, refusal)
+            return
+        finally:
+            self._firing.discard(room_id)
+        bot_due, now = room.state.bot_due, self._context.heartbeat.now()
+        if bot_due is not None and bot_due <= now:
+            if room_id not in self._thinking:
+                self._thinking.add(room_id)
+                self._spawn(self._move_bot(live, room))
+            if room.deadline is not None:
+                self.expect(room_id, room.deadline)
+        elif room.wakes_at is not None:
+            self.expect(room_id, room.wakes_at)
+
+    async def _move_bot(self, live: LiveRoom, room: Room) -> None:
+        context, room_id = self._context, live.keys.id
+        try:
+            if len(context.heartbeat.live_nodes) == 1 or await context.store.rooms.claim_thinking(live.keys):
+                decide = await self._bots.think(room)
+                live = self._open_room(room_id)
+                await live.jobs.ask(partial(live.play, decide))
+        except Refused as refusal:
+            await self._failed(live, refusal)
+        finally:
+            self._thinking.discard(room_id)
+
+    async def _failed(self, live: LiveRoom, refusal: Refused) -> None:
+        room_id = live.keys.id
+        if refusal.code == "no_room":
+            with contextlib.suppress(Refused):
+                await self._context.store.indexes.drop_timer_if_gone(live.keys)
+        elif not isinstance(refusal, Unavailable):
+            pause = _FIRST_BACKOFF
+            if room_id in self._backing_off:
+                pause = min(2 * self._backing_off[room_id][1], _LONGEST_BACKOFF)
+            self._backing_off[room_id] = (time.monotonic() + pause, pause)
+            log.warning("room %s: its timer waits %g s, because %s", room_id, pause, refusal.message)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+
+async def _settle(live: LiveRoom) -> Room:
+    room = live.replica.room
+    # A copy by which nothing is due is probably behind the index that says otherwise.
+    if room is None or room.wakes_at is None or room.wakes_at > live.now():
+        room = await live.replica.sync()
+    return await live.settle(room) if room.deadline is not None else room

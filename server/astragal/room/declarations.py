@@ -1,0 +1,82 @@
+"""The mistakes in a game's class that can be named before anyone plays it."""
+
+import inspect
+import re
+
+from astragal.game import Action, Game, Options
+from astragal.room.vocabulary import ROOM_ACTIONS, RoomOptions
+
+_GAME_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+_INTERFACE = [name for name in vars(Game) if not name.startswith("_")] + ["name", "actions"]
+
+
+def action_name(action: type[Action]) -> str:
+    return str(action.__struct_config__.tag)
+
+
+def check_declarations(game: type[Game]) -> None:
+    """Raises TypeError."""
+    if not (isinstance(game, type) and issubclass(game, Game)):
+        raise TypeError(f"{game!r} is not a subclass of astragal.game.Game")
+    for check in (_check_fields, _check_settings, _check_methods, _check_actions):
+        check(game, game.__name__)
+
+
+def _check_fields(game: type[Game], title: str) -> None:
+    for field in game.__struct_fields__:
+        if field in _INTERFACE:
+            raise TypeError(
+                f"{title}.{field} is annotated, which makes it stored state, but that name is the "
+                "interface's: drop the annotation, or call the field something else"
+            )
+    for owner in game.__mro__:
+        declared = {*inspect.get_annotations(owner), *_INTERFACE}
+        for name, value in vars(owner).items():
+            meant_as_constant = name.isupper() or name.startswith("_") or name in declared
+            if isinstance(value, list | dict | set) and not meant_as_constant:
+                raise TypeError(f"{title}.{name} would be shared by every room: annotate it to make it state")
+
+
+def _check_settings(game: type[Game], title: str) -> None:
+    name = getattr(game, "name", None)
+    if not (isinstance(name, str) and _GAME_NAME.fullmatch(name)):
+        raise TypeError(f"{title}.name must be 1 to 64 letters, digits, '_', '.' or '-', not {name!r}")
+    if type(game.format) is not int or game.format < 1:
+        raise TypeError(f"{title}.format must be a whole number from 1")
+    if not (isinstance(game.Options, type) and issubclass(game.Options, Options)):
+        raise TypeError(f"{title}.Options must be a subclass of astragal.game.Options")
+    for option in game.Options.__struct_encode_fields__:
+        if option in RoomOptions.__struct_fields__:
+            raise TypeError(f"{title} may not have an option `{option}`: every room has one")
+
+
+def _check_methods(game: type[Game], title: str) -> None:
+    for method in ("act", "view"):
+        if getattr(game, method) is getattr(Game, method):
+            raise TypeError(f"{title} must define {method}()")
+    for method, default in vars(Game).items():
+        if method not in _INTERFACE:
+            continue
+        if inspect.iscoroutinefunction(getattr(game, method)):
+            raise TypeError(f"{title}.{method}() may not be async: a game does no I/O")
+        own = inspect.getattr_static(game, method)
+        if isinstance(default, classmethod) and not isinstance(own, classmethod | staticmethod):
+            raise TypeError(f"{title}.{method}() must be a @classmethod")
+
+
+def _check_actions(game: type[Game], title: str) -> None:
+    actions = getattr(game, "actions", None)
+    if not isinstance(actions, list | tuple) or not all(
+        isinstance(action, type) and issubclass(action, Action) for action in actions
+    ):
+        raise TypeError(f"{title}.actions must be a tuple of astragal.game.Action subclasses")
+    names = [action_name(action) for action in actions]
+    for action, name in zip(actions, names, strict=True):
+        if name in map(action_name, ROOM_ACTIONS):
+            raise TypeError(f"{title} may not have an action `{name}`: every room has one")
+        if names.count(name) > 1:
+            raise TypeError(f"{title} has two actions named `{name}`")
+        if "anytime" in action.__struct_fields__:
+            raise TypeError(
+                f"{action.__name__}.anytime is annotated, so a client could set it: drop the annotation"
+            )

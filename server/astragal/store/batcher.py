@@ -1,0 +1,226 @@
+"""Runs the script's operations: those of one pass of the event loop go together, and a lone one at once."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from redis.asyncio.connection import Connection
+from redis.exceptions import AskError, NoScriptError, ResponseError
+
+from astragal.store import link
+from astragal.store.errors import Damaged, Unavailable
+from astragal.store.script import GROWING, UPKEEP
+from astragal.store.topology import Topology
+from astragal.store.url import Address, describe
+
+log = logging.getLogger(__name__)
+
+PATIENCE = 3.0
+"""Seconds for which an operation is sent again before it fails as `unavailable`."""
+_ANSWER_TIME = 2.0
+_REPLICA_TIME_MS = 1000
+_RETRY_PAUSE = 0.05
+_CONNECTIONS_A_SERVER = 3
+_LARGEST_BATCH = 1000
+# Sending again at once would not help with these.
+_LASTING_ERRORS = frozenset({"OOM", "MISCONF", "NOREPLICAS", "NOPERM", "ERR"})
+
+
+@dataclass(slots=True)
+class _Operation:
+    shard: str
+    keys: tuple[bytes, ...]
+    arguments: link.Command
+    grows: bool
+    confirm: bool
+    deadline: float
+    reply: "asyncio.Future[Any]"
+    asking: bool = False
+
+
+class _Lane:
+    """The operations bound for one server, and the connections that carry them."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self.waiting: list[_Operation] = []
+        self.idle: list[Connection] = []
+        self.carriers = 0
+        self.summoned = False
+        self.failure: str | None = None
+
+
+class Batcher:
+    def __init__(self, topology: Topology, node_id: str, wait_replicas: int) -> None:
+        self.on_commits: Callable[[float], None] = lambda seconds: None
+        """Told how long each batch with commits in it took."""
+        self._topology = topology
+        self._node_id = node_id
+        self._wait_replicas = wait_replicas
+        self._loop = asyncio.get_running_loop()
+        self._lanes: dict[Address, _Lane] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def run(
+        self,
+        shard: str,
+        keys: tuple[bytes, ...],
+        arguments: link.Command,
+        *,
+        grows: bool = False,
+        confirm: bool = False,
+        deadline: float | None = None,
+    ) -> "asyncio.Future[Any]":
+        """The reply, or Unavailable or Damaged. With `confirm`, only once the replicas have it."""
+        deadline = deadline or time.monotonic() + PATIENCE
+        operation = _Operation(shard, keys, arguments, grows, confirm, deadline, self._loop.create_future())
+        self._enqueue(operation, self._topology.address_of(shard))
+        return operation.reply
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        for lane in self._lanes.values():
+            for connection in lane.idle:
+                await connection.disconnect(nowait=True)
+
+    def _enqueue(self, operation: _Operation, address: Address) -> None:
+        lane = self._lanes.get(address) or self._lanes.setdefault(address, _Lane(address))
+        lane.waiting.append(operation)
+        if not lane.summoned and lane.carriers < _CONNECTIONS_A_SERVER:
+            lane.summoned = True
+            lane.carriers += 1
+            task = self._loop.create_task(self._carry(lane))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+    async def _carry(self, lane: _Lane) -> None:
+        lane.summoned = False
+        connection = lane.idle.pop() if lane.idle else self._topology.target.connection(lane.address)
+        try:
+            while lane.waiting:
+                batch, lane.waiting = lane.waiting[:_LARGEST_BATCH], lane.waiting[_LARGEST_BATCH:]
+                try:
+                    await self._send(lane, connection, batch)
+                except Exception as error:
+                    if not isinstance(error, link.LINK_ERRORS):
+                        log.exception("a call to Redis failed")
+                    self._note_failure(lane, link.explain(error))
+                    self._retry(batch, "Redis is not answering")
+                if lane.summoned:
+                    break
+        finally:
+            lane.carriers -= 1
+            lane.idle.append(connection)
+
+    async def _send(self, lane: _Lane, connection: Connection, batch: list[_Operation]) -> None:
+        began = time.monotonic()
+        groups = self._group(batch, began)
+        if not groups:
+            return
+        commands: list[link.Command] = []
+        for group in groups:
+            if group[0].asking:
+                commands.append(("ASKING",))
+            commands.append(self._script_call(group))
+        confirming = any(operation.confirm for operation in batch)
+        waiting = confirming and self._wait_replicas > 0
+        if waiting:
+            commands.append(("WAIT", self._wait_replicas, _REPLICA_TIME_MS))
+
+        answers = await link.call(connection, commands, _ANSWER_TIME + waiting * _REPLICA_TIME_MS / 1000)
+        if any(isinstance(answer, NoScriptError) for answer in answers):
+            loads: list[link.Command] = [("SCRIPT", "LOAD", script.source) for script in (GROWING, UPKEEP)]
+            await link.call(connection, loads, _ANSWER_TIME)
+        if confirming:
+            self.on_commits(time.monotonic() - began)
+        replicated = not waiting or (type(answers[-1]) is int and answers[-1] >= self._wait_replicas)
+        replies = (answer for answer, sent in zip(answers, commands, strict=True) if sent[0] == "EVALSHA")
+        for group, reply in zip(groups, replies, strict=True):
+            if isinstance(reply, ResponseError):
+                self._rejected(lane, group, reply)
+            else:
+                self._note_success(lane, group[0].grows)
+                self._deliver(group, reply, replicated)
+
+    def _group(self, batch: list[_Operation], now: float) -> list[list[_Operation]]:
+        """One script call's worth each: on a Cluster, a script may touch only one slot."""
+        groups: dict[object, list[_Operation]] = {}
+        clustered = self._topology.clustered
+        for operation in batch:
+            if operation.deadline < now:
+                _fail([operation], "Redis is too slow")
+            else:
+                kind = (operation.shard, operation.grows, operation.asking) if clustered else operation.grows
+                groups.setdefault(kind, []).append(operation)
+        return list(groups.values())
+
+    def _script_call(self, group: list[_Operation]) -> link.Command:
+        keys: list[bytes] = []
+        arguments: list[bytes | str | int] = []
+        for operation in group:
+            keys += operation.keys
+            arguments += operation.arguments
+        script = GROWING if group[0].grows else UPKEEP
+        return ("EVALSHA", script.sha, len(keys), *keys, self._node_id, *arguments)
+
+    def _deliver(self, group: list[_Operation], replies: list[Any], replicated: bool) -> None:
+        for operation, reply in zip(group, replies, strict=True):
+            if operation.reply.done():
+                continue
+            if type(reply) is list and reply[0] == b"damaged":
+                operation.reply.set_exception(Damaged(reply[1].decode(errors="replace")))
+            elif operation.confirm and not replicated:
+                _fail([operation], f"fewer than {self._wait_replicas} Redis replicas confirmed in time")
+            else:
+                operation.reply.set_result(reply)
+
+    def _rejected(self, lane: _Lane, group: list[_Operation], error: ResponseError) -> None:
+        code = error.status_code
+        if isinstance(error, NoScriptError):
+            self._resend(group, lane.address if group[0].asking else None)
+        elif isinstance(error, AskError):
+            self._topology.doubt()
+            if code == "MOVED":
+                self._retry(group, "the room is moving to another Redis server")
+            else:
+                self._resend(group, (error.host or lane.address[0], error.port))
+        elif code in _LASTING_ERRORS:
+            self._note_failure(lane, str(error))
+            _fail(group, "Redis is out of memory" if code == "OOM" else "Redis refuses to store")
+        else:
+            if code != "TRYAGAIN":
+                self._note_failure(lane, str(error))
+            self._retry(group, "Redis is not ready")
+
+    def _retry(self, operations: list[_Operation], why: str) -> None:
+        soon = time.monotonic() + _RETRY_PAUSE
+        _fail([operation for operation in operations if operation.deadline < soon], why)
+        self._loop.call_later(_RETRY_PAUSE, self._resend, operations, None)
+
+    def _resend(self, operations: list[_Operation], importer: Address | None) -> None:
+        for operation in operations:
+            if not operation.reply.done():
+                operation.asking = importer is not None
+                self._enqueue(operation, importer or self._topology.address_of(operation.shard))
+
+    def _note_failure(self, lane: _Lane, why: str) -> None:
+        self._topology.doubt()
+        if lane.failure is None:
+            log.warning("Redis at %s is unavailable: %s", describe(lane.address), why)
+        lane.failure = why
+
+    def _note_success(self, lane: _Lane, grew: bool) -> None:
+        if lane.failure is not None and grew:
+            log.info("Redis at %s is back", describe(lane.address))
+            lane.failure = None
+
+
+def _fail(operations: list[_Operation], why: str) -> None:
+    for operation in operations:
+        if not operation.reply.done():
+            operation.reply.set_exception(Unavailable(why))

@@ -1,0 +1,78 @@
+"""First contact with Redis: what kind of set-up it is, and whether it will keep what it is given."""
+
+import asyncio
+import logging
+import time
+
+from redis.exceptions import AuthenticationError, BusyLoadingError, ResponseError
+
+from astragal.config import SetupError
+from astragal.store import url as urls
+from astragal.store.link import LINK_ERRORS, call_once, explain
+from astragal.store.topology import ClusterTopology, SentinelTopology, Topology
+
+log = logging.getLogger(__name__)
+
+_ANSWER_TIME = 3.0
+# Redis and its nodes are often started together.
+_PATIENCE = 5.0
+_OLDEST_REDIS = 7
+
+
+async def discover(url: str) -> Topology:
+    target = urls.parse(url)
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            return await _survey(target)
+        except BusyLoadingError:
+            deadline = time.monotonic() + _PATIENCE
+        except LINK_ERRORS as error:
+            if isinstance(error, AuthenticationError | ResponseError) or time.monotonic() > deadline:
+                where = ", ".join(map(urls.describe, target.addresses))
+                raise SetupError(f"cannot use Redis at {where}: {explain(error)}") from None
+        await asyncio.sleep(0.2)
+
+
+async def _survey(target: urls.Target) -> Topology:
+    topology = SentinelTopology(target) if target.service else Topology(target)
+    await topology.refresh()
+    connection = target.connection(topology.masters()[0])
+    await call_once(connection, ("PING",), _ANSWER_TIME)
+    reply = await call_once(connection, ("HELLO", 2), _ANSWER_TIME)
+    hello = dict(zip(reply[::2], reply[1::2], strict=True))
+    version = hello[b"version"].decode()
+    if int(version.partition(".")[0]) < _OLDEST_REDIS:
+        raise SetupError(
+            f"Redis {version} is too old: Astragal needs Redis {_OLDEST_REDIS} or later, or Valkey"
+        )
+    if hello[b"mode"] == b"sentinel":
+        raise SetupError("the Redis URL names a Sentinel: write it as redis+sentinel://host:port/MASTER_NAME")
+    if hello[b"mode"] == b"cluster":
+        topology = ClusterTopology(target)
+        await topology.refresh()
+    return topology
+
+
+async def warn_of_risks(topology: Topology) -> None:
+    for master in topology.masters():
+        where = urls.describe(master)
+        try:
+            reply = await call_once(topology.target.connection(master), ("INFO",), _ANSWER_TIME)
+        except LINK_ERRORS as error:
+            log.warning("cannot tell whether Redis at %s evicts or persists: %s", where, explain(error))
+            continue
+        info = dict(line.split(":", 1) for line in reply.decode(errors="replace").splitlines() if ":" in line)
+        policy = info.get("maxmemory_policy", "noeviction")
+        if policy != "noeviction":
+            log.warning(
+                "Redis at %s evicts keys (maxmemory-policy %s), so it may drop live rooms: set noeviction",
+                where,
+                policy,
+            )
+        if info.get("aof_enabled") == "0":
+            log.warning(
+                "Redis at %s does not persist each write, so its restart loses confirmed moves: "
+                "set appendonly yes and appendfsync always",
+                where,
+            )

@@ -1,0 +1,17 @@
+"""What can go wrong between a node and its Redis."""
+
+from astragal.refusal import Refused
+
+
+class Unavailable(Refused):
+    """Redis did not confirm in time. A write may still have happened."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__("unavailable", f"{why}; send the same request again")
+
+
+class Damaged(Refused):
+    """Redis holds something other than what Astragal stored there. Nothing was written."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__("internal", f"the stored data is damaged: {why}")

@@ -1,0 +1,74 @@
+"""Each shard's timers, lobby, results and quickplay queues."""
+
+from typing import NamedTuple
+
+from astragal.store.batcher import Batcher
+from astragal.store.keys import Keys, RoomKeys
+
+
+class Card(NamedTuple):
+    listing: bytes | None
+    card: bytes | None
+    presence: bytes | None
+
+
+class Ticket(NamedTuple):
+    """One quickplay request. Its queue's name begins with a shard, as a room's id does."""
+
+    id: str
+    queue: str
+    player_tag: str
+    seats: int
+    ttl: float
+
+
+class IndexStore:
+    def __init__(self, batcher: Batcher, keys: Keys) -> None:
+        self._run = batcher.run
+        self._key = keys.of
+
+    async def due(self, shard: str, until: float, most: int) -> list[tuple[str, float]]:
+        """The rooms whose timers come due by `until`, earliest first, with the time of each."""
+        _, flat = await self._run(shard, (self._key(shard, "timers"),), ("due", int(until * 1000), most))
+        return [(flat[i].decode(errors="replace"), float(flat[i + 1]) / 1000) for i in range(0, len(flat), 2)]
+
+    async def drop_timer_if_gone(self, room: RoomKeys) -> None:
+        await self._run(room.shard, (room.room, self._key(room.shard, "timers")), ("drop_timer", room.id))
+
+    async def sweep_lobby(self, shard: str) -> None:
+        await self._run(
+            shard, (self._key(shard, "lobby"), self._key(shard, "lobby-expiry")), ("sweep_lobby",)
+        )
+
+    async def listings(self, shard: str, prefix: str, after: str | None, most: int) -> list[str]:
+        start = f"({after}" if after else f"[{prefix}"
+        _, found = await self._run(
+            shard, (self._key(shard, "lobby"),), ("listings", start, f"({prefix}~", most)
+        )
+        return [listing.decode(errors="replace") for listing in found]
+
+    async def card(self, room: RoomKeys) -> Card:
+        return Card(*(await self._run(room.shard, (room.room,), ("card",)))[1])
+
+    async def unlist(self, room: RoomKeys, listing: str, presence: bytes | None) -> None:
+        """Take a room out of the lobby, unless its presence has changed. Someone's return puts it back."""
+        keys = (room.room, self._key(room.shard, "lobby"))
+        await self._run(room.shard, keys, ("unlist", listing, presence or ""))
+
+    async def results(self, shard: str, after: str, ttl: float, most: int) -> list[tuple[str, bytes]]:
+        arguments = ("results", after, int(ttl * 1000), most)
+        _, found = await self._run(shard, (self._key(shard, "results"),), arguments)
+        return [(entry_id.decode(), fields[1]) for entry_id, fields in found]
+
+    async def offer(self, queue: str, room_id: str, free_seats: int, player_tags: list[str]) -> None:
+        """Renew a room's short lease in its quickplay queue. No free seats withdraws it."""
+        arguments = ("offer", room_id, free_seats, " ".join(player_tags))
+        await self._run(queue[:2], (self._key(queue[:2], f"queue:{queue}"),), arguments)
+
+    async def pair(self, ticket: Ticket, fresh_id: str, full_id: str) -> str:
+        """The ticket's room: one that is on offer, or else `fresh_id`. `full_id` has just turned it away."""
+        shard = ticket.queue[:2]
+        keys = (self._key(shard, f"queue:{ticket.queue}"), self._key(shard, f"ticket:{ticket.id}"))
+        arguments = ("pair", ticket.player_tag, fresh_id, ticket.seats, full_id, int(ticket.ttl * 1000) + 1)
+        _, room_id = await self._run(shard, keys, arguments, grows=True, confirm=True)
+        return str(room_id.decode())

@@ -1,0 +1,27 @@
+"""Where everything is in Redis. The braces put all the keys of a shard in one Cluster slot."""
+
+from typing import NamedTuple
+
+NODES = "nodes"
+"""The shard of what belongs to no room."""
+
+
+class RoomKeys(NamedTuple):
+    id: str
+    shard: str
+    room: bytes
+    """A hash (see rooms.lua), and also the name of the room's channel."""
+    log: bytes
+    """A stream with an entry for each update."""
+
+
+class Keys:
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
+
+    def of_room(self, room_id: str) -> RoomKeys:
+        shard = room_id[:2]
+        return RoomKeys(room_id, shard, self.of(shard, f"room:{room_id}"), self.of(shard, f"log:{room_id}"))
+
+    def of(self, shard: str, name: str) -> bytes:
+        return f"{self._prefix}:{{{shard}}}:{name}".encode()

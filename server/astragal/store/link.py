@@ -1,0 +1,50 @@
+"""Pipelined commands on one Redis connection."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+import hiredis
+from redis.asyncio.connection import Connection
+from redis.exceptions import RedisError, ResponseError
+
+Command = tuple[bytes | str | int, ...]
+LINK_ERRORS = (RedisError, OSError)
+"""A connection's failures, timeouts included. After one, a write may or may not have happened."""
+
+
+async def send(connection: Connection, commands: Sequence[Command]) -> None:
+    # The stub of pack_command takes tuples of one item only.
+    packed = [hiredis.pack_command(command) for command in commands]  # type: ignore[arg-type]
+    await connection.send_packed_command(packed, check_health=False)
+
+
+async def call(connection: Connection, commands: Sequence[Command], timeout: float) -> list[Any]:
+    """The reply to each command; an error reply is returned as its exception."""
+    replies: list[Any] = []
+    try:
+        async with asyncio.timeout(timeout):
+            await send(connection, commands)
+            for _ in commands:
+                try:
+                    replies.append(await connection.read_response())
+                except ResponseError as error:
+                    replies.append(error)
+    except BaseException:
+        # A reply that is still on its way must never be read as the next command's.
+        await connection.disconnect(nowait=True)
+        raise
+    return replies
+
+
+async def call_once(connection: Connection, command: Command, timeout: float) -> Any:
+    """One command on a connection that is then closed. An error reply is raised."""
+    (reply,) = await call(connection, [command], timeout)
+    await connection.disconnect(nowait=True)
+    if isinstance(reply, ResponseError):
+        raise reply
+    return reply
+
+
+def explain(error: BaseException) -> str:
+    return str(error) or "no answer in time"

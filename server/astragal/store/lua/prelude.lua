@@ -1,0 +1,29 @@
+-- Each operation has a fixed number of keys and arguments, and finds them after the offsets k and a.
+-- Every one is safe to run twice, since a call whose reply was lost is sent again.
+-- Redis does not undo a script that fails, so an operation checks first and writes last.
+local ops = {}
+local call = redis.call
+local NODE = ARGV[1]
+
+local millis
+local function now()
+  if not millis then
+    local time = call('TIME')
+    millis = time[1] * 1000 + math.floor(time[2] / 1000)
+  end
+  return millis
+end
+
+local function whole(number)
+  return string.format('%.0f', number)
+end
+
+local function expect(key, kind)
+  local found = call('TYPE', key).ok
+  if found ~= kind and found ~= 'none' then error('a ' .. found .. ' where a ' .. kind .. ' belongs', 0) end
+end
+
+-- An index lives as long as the last of its entries.
+local function outlast(key, expiry)
+  if call('PEXPIRETIME', key) < tonumber(expiry) then call('PEXPIREAT', key, expiry) end
+end

@@ -1,0 +1,43 @@
+"""What the nodes share: the time, their leases, a secret, and the record of when any was serving."""
+
+from typing import NamedTuple
+
+from astragal.store.batcher import Batcher
+from astragal.store.keys import NODES, Keys
+
+
+class Beat(NamedTuple):
+    now: float
+    lease_kept: bool
+    live_nodes: frozenset[str]
+    secret: str
+    last_served: float
+    outage_end: float
+
+
+class NodeStore:
+    def __init__(self, batcher: Batcher, keys: Keys) -> None:
+        self._run = batcher.run
+        self._leases, self._serving, self._secret = (
+            keys.of(NODES, key) for key in ("leases", "serving", "secret")
+        )
+
+    async def beat(self, secret: str) -> Beat:
+        """Renew this node's lease. `secret` becomes the shared one if Redis has none."""
+        reply = await self._run(NODES, (self._leases, self._serving, self._secret), ("beat", secret))
+        _, now, kept, live, shared, last, outage_end = reply
+        nodes = frozenset(node.decode() for node in live)
+        return Beat(
+            int(now) / 1000, bool(kept), nodes, shared.decode(), int(last) / 1000, int(outage_end) / 1000
+        )
+
+    async def share_secret(self, secret: str) -> tuple[float, str]:
+        """The time and the shared secret, for a process that takes no lease."""
+        _, now, shared = await self._run(NODES, (self._secret,), ("share_secret", secret))
+        return int(now) / 1000, shared.decode()
+
+    async def note_serving(self) -> None:
+        await self._run(NODES, (self._serving,), ("note_serving",), grows=True)
+
+    async def retire(self) -> None:
+        await self._run(NODES, (self._leases,), ("retire",))

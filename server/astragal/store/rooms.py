@@ -1,0 +1,132 @@
+"""A room's stored state and history. To the store, both are only bytes."""
+
+import random
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from astragal.store.batcher import Batcher
+from astragal.store.errors import Damaged
+from astragal.store.keys import Keys, RoomKeys
+
+_versions = random.Random()
+
+
+def new_version() -> bytes:
+    return b"%016x" % _versions.getrandbits(64)
+
+
+class Entry(NamedTuple):
+    seq: int
+    version: bytes
+    update: bytes
+
+
+class Commit(NamedTuple):
+    parent: bytes
+    """The version that it must follow; empty for a new room."""
+    version: bytes
+    seq: int
+    state: bytes
+    update: bytes
+
+
+class Filing(msgspec.Struct, omit_defaults=True):
+    """What else a commit sets, in the same atomic step. Times are milliseconds, as text for Lua's sake."""
+
+    id: str
+    expiry: str
+    renew: bool = False
+    charter: str | None = None
+    presence: str | None = None
+    timer: str | None = None
+    """Empty to remove the room's timer."""
+    card: str | None = None
+    listing: str | None = None
+    result: str | None = None
+    results_ttl: int = 0
+    contested: bool = False
+    """If this commit loses its race too, reserve the next one for this node."""
+
+
+class Newer(NamedTuple):
+    """The stored room, where it is not the version that the node has."""
+
+    version: bytes
+    seq: int
+    state: bytes
+    charter: bytes | None
+    """Given when the node's version is not in the stored history."""
+    since: list[Entry]
+    """Otherwise, the first page of what followed the node's version."""
+
+
+class Found(NamedTuple):
+    presence: bytes | None
+    newer: Newer | None
+
+
+class RoomStore:
+    def __init__(self, batcher: Batcher, keys: Keys) -> None:
+        self._run = batcher.run
+        self._keys = keys
+
+    async def commit(
+        self, room: RoomKeys, commit: Commit, filing: Filing | None, deadline: float
+    ) -> Literal["stored", "held"] | Found | None:
+        """Store the commit if its parent is still the latest version. None if the room is gone."""
+        keys: tuple[bytes, ...] = (room.room, room.log)
+        arguments: tuple[Any, ...] = (b"commit", *commit)
+        if filing is not None:
+            indexes = ("timers", "lobby", "lobby-expiry", "results")
+            keys += tuple(self._keys.of(room.shard, index) for index in indexes)
+            arguments = (b"commit_and_file", *commit, msgspec.json.encode(filing))
+        reply = await self._run(room.shard, keys, arguments, grows=True, confirm=True, deadline=deadline)
+        if reply == 1:
+            return "stored"
+        return "held" if reply[0] == b"held" else _found(reply)
+
+    async def sync(
+        self,
+        room: RoomKeys,
+        version: bytes,
+        seq: int,
+        presence: str,
+        lapsed: list[str],
+        *,
+        confirm: bool = False,
+        deadline: float | None = None,
+    ) -> Found | None:
+        """Compare a version with the stored one, and set this node's presence. None if the room is gone."""
+        keys = (room.room, room.log, self._keys.of(room.shard, "lobby"))
+        arguments = ("sync", version, seq, presence, " ".join(lapsed), "yes" if confirm else "")
+        return _found(await self._run(room.shard, keys, arguments, confirm=confirm, deadline=deadline))
+
+    async def peek(self, room: RoomKeys) -> tuple[bytes, bytes] | None:
+        """A room's charter and state, for a reader who keeps no copy."""
+        charter, state = (await self._run(room.shard, (room.room,), ("peek",)))[1]
+        return (charter, state) if charter and state else None
+
+    async def history(self, room: RoomKeys, first: int, last: int) -> list[Entry]:
+        return _entries((await self._run(room.shard, (room.log,), ("history", first, last)))[1])
+
+    async def claim_thinking(self, room: RoomKeys) -> bool:
+        return bool(await self._run(room.shard, (room.room,), ("claim_thinking",)))
+
+
+def _found(reply: list[Any]) -> Found | None:
+    if reply[0] == b"gone":
+        return None
+    if reply[0] == b"same":
+        return Found(reply[1], None)
+    _, presence, version, seq, state, charter, since = reply
+    if not seq.isdigit() or not version.isalnum():
+        raise Damaged("the room's version cannot be read")
+    return Found(presence, Newer(version, int(seq), state, charter, _entries(since or [])))
+
+
+def _entries(stream: list[Any]) -> list[Entry]:
+    try:
+        return [Entry(int(entry_id.partition(b"-")[0]), fields[1], fields[3]) for entry_id, fields in stream]
+    except IndexError:
+        raise Damaged("the room's history cannot be read") from None

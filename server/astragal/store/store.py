@@ -1,0 +1,61 @@
+"""Everything that a node keeps in Redis, behind one connection manager."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from astragal.config import Settings
+from astragal.store import link
+from astragal.store.batcher import PATIENCE, Batcher
+from astragal.store.discovery import discover
+from astragal.store.errors import Unavailable
+from astragal.store.feed import Feed
+from astragal.store.indexes import IndexStore
+from astragal.store.keys import Keys
+from astragal.store.nodes import NodeStore
+from astragal.store.rooms import RoomStore
+from astragal.store.topology import Topology
+
+
+class Store:
+    def __init__(self, topology: Topology, settings: Settings) -> None:
+        self.node_id = secrets.token_hex(6)
+        self.topology = topology
+        self.keys = Keys(settings.prefix)
+        self.batcher = Batcher(topology, self.node_id, settings.wait_replicas)
+        self.feed = Feed(topology, self.node_id)
+        self.rooms = RoomStore(self.batcher, self.keys)
+        self.indexes = IndexStore(self.batcher, self.keys)
+        self.nodes = NodeStore(self.batcher, self.keys)
+
+    async def room_ids(self) -> AsyncIterator[str]:
+        """Every stored room, by scanning: for an operator, never for a request."""
+        literal = self.keys.of("\0", "room:").decode()
+        pattern = "".join(f"\\{c}" if c in "\\*?[]" else c for c in literal).replace("\0", "??") + "*"
+        seen: set[bytes] = set()
+        for master in self.topology.masters():
+            connection, cursor = self.topology.target.connection(master), b""
+            while cursor != b"0":
+                try:
+                    scan = ("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 5000)
+                    cursor, keys = await link.call_once(connection, scan, PATIENCE)
+                except link.LINK_ERRORS as error:
+                    raise Unavailable(f"Redis cannot be scanned: {link.explain(error)}") from None
+                for key in sorted(set(keys) - seen):
+                    yield key.rpartition(b":")[2].decode(errors="replace")
+                seen.update(keys)
+
+
+@asynccontextmanager
+async def open_store(settings: Settings) -> AsyncIterator[Store]:
+    """Raises SetupError if Redis cannot be used."""
+    store = Store(await discover(settings.redis_url), settings)
+    tasks = [asyncio.create_task(store.topology.watch()), asyncio.create_task(store.feed.run())]
+    try:
+        yield store
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await store.batcher.close()

@@ -1,0 +1,86 @@
+"""Reading a Redis URL. No message here quotes the URL, which may hold a password."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+from redis.asyncio.connection import Connection, parse_url
+
+from astragal.config import SetupError
+
+Address = tuple[str, int]
+"""A host and a port, or the path of a Unix socket and 0."""
+
+_SENTINEL_PORT = 26379
+
+
+@dataclass(frozen=True)
+class Target:
+    """A server, or with `service` the Sentinels that know one, and how to log in."""
+
+    addresses: list[Address]
+    login: dict[str, Any] = field(repr=False)
+    service: str | None = None
+    sentinel_login: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def connection(self, address: Address, *, sentinel: bool = False) -> Connection:
+        """A connection that never resends and has no timeouts: its user decides about both."""
+        options = dict(self.sentinel_login if sentinel else self.login)
+        kind = options.pop("connection_class", Connection)
+        host, port = address
+        options |= {"host": host, "port": port} if port else {"path": host}
+        options |= {"protocol": 2, "socket_timeout": None, "decode_responses": False, "driver_info": None}
+        connection: Connection = kind(**options)
+        return connection
+
+
+def describe(address: Address) -> str:
+    return f"{address[0]}:{address[1]}" if address[1] else address[0]
+
+
+def parse(url: str) -> Target:
+    scheme = url.strip().partition("://")[0].lower()
+    try:
+        if scheme in ("redis+sentinel", "rediss+sentinel"):
+            target = _parse_sentinel(url.strip())
+        elif scheme in ("redis", "rediss", "unix"):
+            target = _parse_server(url.strip())
+        else:
+            raise SetupError(
+                "the Redis URL must start with redis://, rediss://, unix:// or redis+sentinel://"
+            )
+    except ValueError:
+        raise SetupError(
+            "the Redis URL cannot be read: check its port and options, and percent-encode its password"
+        ) from None
+    try:
+        target.connection(target.addresses[0])
+    except Exception as error:
+        raise SetupError(f"the Redis URL has an option that cannot be used: {error}") from None
+    return target
+
+
+def _parse_server(url: str) -> Target:
+    login: dict[str, Any] = dict(parse_url(url))
+    if "path" in login:
+        return Target([(login.pop("path"), 0)], login)
+    return Target([(login.pop("host", "localhost"), login.pop("port", 6379))], login)
+
+
+def _parse_sentinel(url: str) -> Target:
+    scheme, _, rest = url.partition("://")
+    rest, _, query = rest.partition("?")
+    authority, _, path = rest.partition("/")
+    user, at, hosts = authority.rpartition("@")
+    service, _, database = path.partition("/")
+    if not service:
+        raise SetupError("a Sentinel URL names its master: redis+sentinel://host:port,host:port/NAME")
+    options = dict(parse_qsl(query))
+    own = {name: options.pop(f"sentinel_{name}", None) for name in ("username", "password")}
+    plain = scheme.partition("+")[0]
+    login = _parse_server(f"{plain}://{user}{at}master/{database}?{urlencode(options)}").login
+    sentinels = [urlsplit(f"//{host}") for host in hosts.split(",")]
+    addresses = [
+        (sentinel.hostname or "localhost", sentinel.port or _SENTINEL_PORT) for sentinel in sentinels
+    ]
+    return Target(addresses, login, unquote(service), login | own | {"db": 0})
