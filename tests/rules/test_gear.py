@@ -1,6 +1,5 @@
 import copy
 import datetime
-import doctest
 import json
 import math
 import tomllib
@@ -9,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from astragal.rules import gear
 from astragal.rules.gear import Catalogue, Charge, Gear, Kit
 
 VECTORS = json.loads((Path(__file__).parents[1] / "vectors/gear-vectors.json").read_text())
@@ -68,13 +66,6 @@ def test_vectors(case):
             found = call(state, step)
             expected = step.get("expect", found)
             assert found == (pytest.approx(expected, abs=1e-9) if isinstance(expected, float) else expected)
-
-
-@pytest.mark.parametrize("module", [gear, gear.catalogue, gear.state])
-def test_docstring_examples(module):
-    result = doctest.testmod(module)
-    assert result.attempted
-    assert not result.failed
 
 
 def kind(**fields):

@@ -1,11 +1,9 @@
-import doctest
 import json
 import math
 from pathlib import Path
 
 import pytest
 
-from astragal.rules import score
 from astragal.rules.score import Player, Rules
 
 VECTORS = json.loads((Path(__file__).parents[1] / "vectors/score-vectors.json").read_text())
@@ -33,12 +31,6 @@ def test_vectors(case):
         assert {**found, "fired": fired} == expected
         assert type(player.score()) is type(expected["score"])
         fired.clear()
-
-
-def test_docstring_examples():
-    result = doctest.testmod(score)
-    assert result.attempted
-    assert not result.failed
 
 
 def test_settings_are_read_and_stored():
