@@ -127,6 +127,7 @@ async def test_liars_dice_drops_whoever_runs_out_of_time(sit):
     table = await sit("liars_dice", 3, clock={"per_move": 0.2})
     await table.act(0, "start")
     await table.act(0, "bid", count=1, face=1)
-    finished = await table.clients[0].wait_event(table.room, "finished")
+    # A stalled machine counts as an outage, which adds 30 s to a clock.
+    finished = await table.clients[0].wait_event(table.room, "finished", timeout=120)
     assert [event["seat"] for event in table.clients[0].events(table.room, "dropped")] == [1, 2]
     assert (finished["winners"], finished["how"]) == ([0], "timeout")
