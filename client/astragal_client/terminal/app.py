@@ -2,11 +2,14 @@
 
 import asyncio
 import contextlib
+import os
 import shlex
 import signal
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rich.console import Console
 from rich.text import Text
 
 from astragal_client.addresses import DEFAULT_URL, http_url, room_link, split_link
@@ -15,8 +18,9 @@ from astragal_client.errors import Unauthorized, UnknownGame
 from astragal_client.room import Room
 from astragal_client.shapes import GameInfo
 from astragal_client.terminal import story
+from astragal_client.terminal.fullscreen import FullScreen
 from astragal_client.terminal.identity import Guest, Identity, claim, folder_for
-from astragal_client.terminal.screens import Screen, choose_screen
+from astragal_client.terminal.screens import PlainScreen, Screen
 from astragal_client.terminal.typed import Actions, parse_options
 from astragal_client.terminal.visit import Visit
 
@@ -47,7 +51,7 @@ async def _run(wishes: Wishes) -> bool:
     servers = [http_url(url) for url in wishes.urls or [DEFAULT_URL]]
     if linked and linked not in servers:
         servers = [linked]
-    screen = choose_screen()
+    screen = _choose_screen()
     if task := asyncio.current_task():
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
 
@@ -80,6 +84,12 @@ async def _run(wishes: Wishes) -> bool:
         finally:
             _say_goodbye(screen, visit, servers)
         return not visit.dice_failed
+
+
+def _choose_screen() -> Screen:
+    console = Console(highlight=False)
+    is_a_person = os.isatty(0) and sys.stdout.isatty() and not console.is_dumb_terminal
+    return FullScreen(console) if is_a_person else PlainScreen(console)
 
 
 async def _enter(client: Client, wishes: Wishes, games: dict[str, GameInfo]) -> Room:

@@ -29,18 +29,21 @@ def draw(room: Room, actions: Actions, server_time: float) -> list[Text]:
         my_move = room.status == "playing" and game["turn"] == room.seat
         lines = [*seats[1], *ur.board(game, numbered=my_move), *seats[0]]
     else:
-        lines = [line for seat in seats for line in seat] + _view(state["game"] or {})
+        is_scoreboard = state["room"]["game"] == "scoreboard"
+        view = _decision(state, server_time) if is_scoreboard else _view(state["game"] or {})
+        lines = [line for seat in seats for line in seat] + view
     return [*lines, Text(), *_next_step(room, actions)]
 
 
 def _seat(room: Room, seat: int, server_time: float) -> list[Text]:
     state, game = room.state, ur_view(room)
     sitter = state["room"]["seats"][seat]
+    mark = ur.PIECES[seat] if state["room"]["game"] == "ur" else Text(f"[{seat}]", "dim")
     if sitter is None:
-        return [Text(f"{seat} (free)", "dim")]
+        return [Text.assemble(mark, (" (free)", "dim"))]
     labels = [_label(room, each) for each in range(len(state["room"]["seats"]))]
     labels[seat].align("left", max(label.cell_len for label in labels))
-    parts = [Text.assemble(ur.PIECES[seat] if game else (str(seat), "dim"), " ", labels[seat])]
+    parts = [Text.assemble(mark, " ", labels[seat])]
     if game:
         parts.append(ur.pieces(game, seat))
     if scores := state.get("scores"):
@@ -52,7 +55,7 @@ def _seat(room: Room, seat: int, server_time: float) -> list[Text]:
             parts.append(Text("won", "green") if score["has_won"] else Text("lost", "red"))
     if "clock" in state:
         parts.append(_clock(state, seat, server_time))
-    if room.online[seat : seat + 1] == [False] and not sitter.get("bot") and seat != room.seat:
+    if not room.online[seat] and not sitter.get("bot") and seat != room.seat:
         parts.append(Text("away", "red"))
     lines = [Text("  ").join(parts)]
     if state.get("gear"):
@@ -101,8 +104,16 @@ def shop(room: Room) -> list[Text]:
         price = "" if offer["why"] == "best" else f" {offer['name']} for {offer['cost']}"
         blurb = kinds[offer["kind"]]["blurb"]
         head = (f"buy {offer['kind']}:", "bold green" if offer["can_buy"] else "bold")
-        lines.append(Text.assemble(head, price, f" ({why})" if why else "", (f" {blurb}", "dim")))
+        lines.append(Text.assemble(head, price, f" ({why})" if why else "", (f". {blurb}", "dim")))
     return lines
+
+
+def _decision(state: State, server_time: float) -> list[Text]:
+    """The rest of a scoreboard's view is its undo history, which the events have told."""
+    if not (decision := state["game"] and state["game"]["decision"]):
+        return []
+    left = max(0, math.ceil(decision["deadline"] - server_time))
+    return [Text(), Text(f"{outcome(state, decision)} Final in {left} s, unless a score is undone.", "bold")]
 
 
 def _view(view: dict[str, Any]) -> list[Text]:

@@ -1,9 +1,9 @@
 """Events in words."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
-import orjson
 from rich.text import Text
 
 from astragal_client.shapes import Event, State
@@ -34,7 +34,9 @@ _OWN = {
     },
     "scoreboard": {
         "scored": "{who} now has {score}.",
-        "score_refused": "{who} cannot have {score}.",
+        "score_refused": "That is refused: {who} stays at {score}.",
+        "decided": "The game is decided.",
+        "resigned": "{who} resigns.",
         "renamed": "Seat {seat} is now {name}.",
         "undone": "Undone: {who} is back at {score}.",
     },
@@ -44,6 +46,7 @@ _ENDINGS = {
     "resigned": " by resignation",
     "timeout": " on time",
     "home": "",
+    "victory": "",
     "limit": ": the room has reached its limit of updates",
     "closed": ": the operator has closed the room",
 }
@@ -68,7 +71,7 @@ def outcome(state: State, result: Mapping[str, Any]) -> str:
 def in_words(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return value if isinstance(value, str) else orjson.dumps(value).decode().replace('":', '": ')
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def tell(event: Event, state: State) -> Text | None:

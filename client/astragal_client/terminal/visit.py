@@ -1,6 +1,7 @@
 """A stay in one room and its rematches: show what happens, and send what is typed."""
 
 import asyncio
+import contextlib
 import time
 from typing import Any
 
@@ -114,7 +115,7 @@ class Visit:
 
     def _on_event(self, event: Event) -> None:
         self._tell(event)
-        if event.type == "room:presence" and self.room.status != "waiting":
+        if event.type == "room:presence":
             seats = zip(self.room.state["room"]["seats"], event["online"], strict=False)
             away = {seat for seat, (who, here) in enumerate(seats) if who and not (here or who.get("bot"))}
             for seat in sorted((away ^ self._away) - {self.room.seat}):
@@ -182,8 +183,9 @@ class Visit:
         self._show()
         await self._do(line)
         if name == "rematch" and room.seat is not None:
-            while self.room is room or not self._entered.is_set():
-                await asyncio.sleep(TICK)
+            with contextlib.suppress(Closed):
+                await room.until(lambda: False)  # until `_follow` leaves it for the new room
+            await self._entered.wait()
         return True
 
     async def _do(self, line: str) -> None:
