@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 from astragal.games.ur import Ur
 from astragal.verify.reading import check_shape, events_of
@@ -64,11 +65,15 @@ def _check_ending(record: Record) -> None:
     if room["status"] == "finished" and not endings:
         last = len(record["updates"])
         raise BadRecord(f"the room has finished, but the record stops at update {last} with no `finished`")
-    result = {name: endings[0].get(name) for name in ("winners", "how")} if endings else None
     if endings and room["status"] != "finished":
         raise BadRecord(f"the room's status is {room['status']}, but the record has its `finished`")
-    if room["result"] != result:
-        raise BadRecord(f"the room's result is {room['result']}, but its updates give {result}")
+    claimed, told = _outcome(room["result"]), _outcome(endings[0] if endings else None)
+    if claimed != told:
+        raise BadRecord(f"the room's result is {claimed}, but its updates give {told}")
+
+
+def _outcome(result: dict[str, Any] | None) -> str:
+    return "none" if result is None else f"winners {result.get('winners')} by {result.get('how')!r}"
 
 
 def _report(record: Record, dice: DiceCheck, commitment_seen: bool) -> Report:

@@ -77,11 +77,10 @@ class Replay:
                 raise BadRecord("the room is in play, but the record has no `started`")
             return
         real = orjson.loads(self._room.views.whole(None))["room"]
-        for seat, claimed_seat in zip(real["seats"], claimed["seats"], strict=False):
-            seat["player"] = claimed_seat and claimed_seat.get("player")  # No event has the players' ids.
-        for name in ("status", "seats", "rematch", "next"):
-            if claimed.get(name) != real[name]:
-                raise BadRecord(_differs(f"the room's `{name}`", claimed.get(name), real[name]))
+        claimed, real = _told_by_events(claimed), _told_by_events(real)
+        for name in real:
+            if claimed[name] != real[name]:
+                raise BadRecord(_differs(f"the room's `{name}`", claimed[name], real[name]))
 
     def _wait_for_play(self, events: list[Event]) -> None:
         for place, event in enumerate(events):
@@ -165,6 +164,11 @@ class Replay:
                 ) from None
 
         return act
+
+
+def _told_by_events(room: dict[str, Any]) -> dict[str, Any]:
+    seats = [seat and {"name": seat["name"], "bot": seat.get("bot")} for seat in room["seats"]]
+    return {"seats": seats} | {name: room.get(name) for name in ("status", "rematch", "next")}
 
 
 def _run_out_of_time(draft: Draft) -> None:
