@@ -53,7 +53,7 @@ export function homePage(session, goTo) {
       "section",
       { class: "hero" },
       html("h1", {}, "The Royal Game of Ur"),
-      html("p", {}, "A race for two, 4,500 years old. One minute to learn."),
+      html("p", {}, "A 4,500-year-old race. A minute to learn."),
       boardPicture("1d2xx1d/1l1d2l1/l1l1xx2 l 3 0 4 0"),
     ),
     html(
@@ -68,7 +68,7 @@ export function homePage(session, goTo) {
         ),
       ),
       choice("link", "Invite a friend", "Send a link, and play when they open it", invite),
-      choice("bolt", "Quickplay", "Meet whoever else is looking for a game", quickplay),
+      choice("bolt", "Quickplay", "Play whoever else wants a game", quickplay),
       choice("tally", "New scoreboard", "Darts, cards or a quiz, on every screen", keepScore),
       name.element,
       options.element,

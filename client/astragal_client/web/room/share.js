@@ -2,6 +2,8 @@ import { button, html } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { openDialog, toast } from "../shell/notices.js";
 
+const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
+
 /** This room's link, with the ways of passing it on that this browser has. */
 export function linkBox() {
   const url = location.origin + location.pathname;
@@ -26,6 +28,7 @@ export function linkBox() {
     input,
     button("Copy link", copy, { class: "primary" }),
     "share" in navigator && button("Share", share),
+    LOOPBACK.test(location.hostname) && html("small", {}, "This address works only on this computer."),
   );
 }
 

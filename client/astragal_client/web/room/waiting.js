@@ -40,10 +40,17 @@ export function waitingView(view) {
   ];
   const [sitting, invitation] = [seatForm(view), linkBox()];
 
-  async function leave() {
+  async function leave(destination = "/") {
     await room.leave().catch(showRefusal);
     forgetRoom(room.id);
-    location.assign("/");
+    location.assign(destination);
+  }
+
+  async function playComputer() {
+    const other = await client
+      .create(game, { ...options, bot: "medium", listed: false, clock: null })
+      .catch(showRefusal);
+    if (other) leave(`/r/${other.id}`);
   }
 
   /** @param {boolean} canSit */
@@ -80,7 +87,8 @@ export function waitingView(view) {
     fill(
       actions,
       canStart && button("Start now", () => attempt(room, { type: "start" }), { class: "primary" }),
-      room.seat !== null && button("Leave", leave),
+      room.seat !== null && game === "ur" && options.listed && button("Play the computer", playComputer),
+      room.seat !== null && button("Leave", () => leave()),
     );
   });
 

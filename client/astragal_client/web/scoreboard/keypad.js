@@ -21,9 +21,12 @@ export function keypad({ room, signal }, selected, afterEntry) {
   const readout = html("output", { class: "readout" });
   let digits = "";
   let sending = false;
+  // Whoever tabs from key to key presses them with Enter, so it only sends a number that was typed.
+  let wasTyped = false;
 
   /** @param {string} typed */
   function type(typed) {
+    wasTyped = false;
     digits = typed.replace(/^0+(?=\d)/, "").slice(0, MOST_DIGITS);
     draw();
   }
@@ -35,9 +38,12 @@ export function keypad({ room, signal }, selected, afterEntry) {
     type("");
     if (isDarts && value > BEST_VISIT) return toast(`Three darts score ${BEST_VISIT} at most.`);
     sending = true;
-    if (await send({ type: change, values: [value] })) afterEntry();
-    else type(digits || typed);
+    draw();
+    const accepted = await send({ type: change, values: [value] });
     sending = false;
+    if (accepted) afterEntry();
+    else digits ||= typed;
+    draw();
   }
 
   /** @param {Action} action */
@@ -47,7 +53,7 @@ export function keypad({ room, signal }, selected, afterEntry) {
     element.hidden = Boolean(room.state.room.result ?? room.state.game.decision);
     const entry = digits
       ? html("b", {}, digits)
-      : html("span", { class: "muted" }, isDarts ? "Visit total" : "Points");
+      : html("span", { class: "muted" }, sending ? "Sending…" : isDarts ? "Visit total" : "Points");
     fill(readout, named(nameOf(room, selected())), " ", entry);
   }
 
@@ -56,10 +62,9 @@ export function keypad({ room, signal }, selected, afterEntry) {
     if (isSpokenFor(event) || element.hidden) return;
     if (/^\d$/.test(event.key)) type(digits + event.key);
     else if (event.key === "Backspace") type(digits.slice(0, -1));
-    // Whoever tabs from key to key presses them with Enter.
-    else if (event.key === "Enter" && digits && !element.querySelector(":focus-visible:not(:hover)"))
-      enter(usual);
+    else if (event.key === "Enter" && digits && wasTyped) enter(usual);
     else return;
+    wasTyped = true;
     event.preventDefault();
   }
 

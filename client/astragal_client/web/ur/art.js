@@ -25,7 +25,8 @@ const MOTIFS = {
     ...Array.from({ length: 8 }, (_, petal) =>
       svg("path", {
         class: petal % 2 ? "petal red" : "petal",
-        d: "M0-6Q17-25 0-43Q-17-25 0-6",
+        // The red ones reach into the corners, so that a rosette still shows under a piece.
+        d: petal % 2 ? "M0-6Q21-30 0-55Q-21-30 0-6" : "M0-6Q16-25 0-43Q-16-25 0-6",
         transform: `rotate(${petal * 45})`,
       }),
     ),
@@ -75,6 +76,7 @@ function tile(layout, cell) {
     { class: `tile ${motif}`, transform: translate(layout.place(cell)) },
     square("shell"),
     svg("g", { class: "motif" }, MOTIFS[motif]()),
+    !layout.upright && svg("text", { class: "coordinate", x: -36, y: 39 }, cell),
   );
 }
 
@@ -112,7 +114,7 @@ export function piece(seat, at, scale = 1) {
 
 /** A tetrahedron from above: it counts when the tip that points up is marked. @param {boolean} marked */
 export function die(marked) {
-  const corners = ["0-31", "27 16", "-27 16"];
+  const corners = ["0-28", "24 14", "-24 14"];
   return svg(
     "g",
     { class: "die" },
@@ -128,21 +130,16 @@ export function arrowhead(kind, from, at) {
   const degrees = (Math.atan2(at.y - from.y, at.x - from.x) * 180) / Math.PI;
   return svg("path", {
     class: kind,
-    d: "M9 0L-7-10L-3 0L-7 10Z",
+    d: "M7 0L-5-8V8Z",
     transform: `${translate(at)} rotate(${degrees})`,
   });
 }
 
-/** The way round, as an arrow from each place to the next. @param {Point[]} points */
+/** The way round, as an arrow on each edge that it crosses. @param {Point[]} points From hand to home. */
 export function routeArrows(points) {
-  return points.slice(1).map((to, step) => {
-    const from = points[step];
-    const alongFiles = Math.abs(to.x - from.x) > Math.abs(to.y - from.y);
-    const start = step ? from : alongFiles ? { x: from.x, y: to.y } : { x: to.x, y: from.y };
-    const [dx, dy] = alongFiles ? [Math.sign(to.x - from.x), 0] : [0, Math.sign(to.y - from.y)];
-    const edge = step
-      ? { x: from.x + dx * 50, y: from.y + dy * 50 }
-      : { x: to.x - dx * 50, y: to.y - dy * 50 };
-    return arrowhead("way", start, edge);
+  const cells = points.slice(1, -1);
+  return cells.slice(1).map((to, step) => {
+    const from = cells[step];
+    return arrowhead("way", from, { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 });
   });
 }

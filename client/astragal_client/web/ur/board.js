@@ -21,6 +21,12 @@ const keyframe = ({ x, y }, scale) => ({ transform: `translate(${x}px, ${y}px) s
 const piecesOn = (layout, cells) =>
   Object.entries(cells).map(([cell, seat]) => piece(seat, layout.place(cell)));
 
+/** @param {Layout} layout @param {number} seat */
+const gates = (layout, seat) => [
+  svg("text", { class: "gate", ...layout.place("hand", seat) }, "start"),
+  svg("text", { class: "gate", ...layout.place("home", seat) }, "home"),
+];
+
 /** A board to look at. @param {string} position @param {string} [routeKind] Marks light's way round. */
 export function boardPicture(position, routeKind) {
   const layout = new Layout(false, 0);
@@ -29,8 +35,11 @@ export function boardPicture(position, routeKind) {
     "svg",
     { class: "board picture", viewBox: "-20 -170 840 350", "aria-hidden": true },
     emptyBoard(layout),
-    svg("polyline", { class: "trail", points: polyline(way) }),
-    routeArrows(way),
+    routeKind && [
+      svg("polyline", { class: "trail", points: polyline(way.slice(1, -1)) }),
+      ...gates(layout, 0),
+      ...routeArrows(way),
+    ],
     piecesOn(layout, readPosition(position).cells),
   );
 }
@@ -43,6 +52,7 @@ export class Board {
   overlay = svg("g");
   element = svg("svg", { class: "board", role: "group", "aria-label": "Board" });
   #pieces = svg("g", { "aria-hidden": true });
+  #lastMove = svg("g");
   #dice = [svg("g"), svg("g")];
 
   /** @param {Json} rules @param {number} near @param {boolean} upright */
@@ -57,7 +67,15 @@ export class Board {
     const layout = (this.layout = new Layout(upright, this.layout.near));
     const way = route(this.rules.route, layout.near).map((place) => layout.place(place));
     const trays = [0, 1].flatMap((seat) => this.#trays(seat));
-    const fixed = svg("g", { "aria-hidden": true }, emptyBoard(layout), routeArrows(way), trays, this.#dice);
+    const fixed = svg(
+      "g",
+      { "aria-hidden": true },
+      emptyBoard(layout),
+      this.#lastMove,
+      routeArrows(way),
+      trays,
+      this.#dice,
+    );
     this.element.setAttribute("viewBox", layout.viewBox);
     this.element.replaceChildren(fixed, this.#pieces, this.overlay);
     this.draw(this.scene);
@@ -78,8 +96,8 @@ export class Board {
     const { last, cells } = scene;
     const touched = last ? [last.from, last.to].filter((place) => /\d/.test(place)) : [];
     const guarded = Object.keys(cells).filter((cell) => this.shielded[cells[cell]]);
+    this.#lastMove.replaceChildren(...touched.map((cell) => square("last", layout.place(cell))));
     this.#pieces.replaceChildren(
-      ...touched.map((cell) => square("last", layout.place(cell))),
       ...guarded.map((cell) =>
         svg("circle", { class: "shield", r: 41, transform: translate(layout.place(cell)) }),
       ),
@@ -201,8 +219,7 @@ export class Board {
         svg("polyline", { class: "tray", points: polyline([...points, ...points.slice(-1)]) }),
       ),
       ...home.map(({ x, y }) => svg("circle", { class: "socket", cx: x, cy: y, r: 7 })),
-      svg("text", { class: "gate", ...layout.place("hand", seat) }, "start"),
-      svg("text", { class: "gate", ...layout.place("home", seat) }, "home"),
+      ...gates(layout, seat),
     ];
   }
 }

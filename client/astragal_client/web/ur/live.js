@@ -14,8 +14,16 @@ import { upright } from "./stage.js";
 
 /** With more moves than this waiting to be shown, as after a sleep, the board skips ahead. */
 const MOST_BEHIND = 4;
-/** For so many plies, the status line says how to move. */
-const COACHED_PLIES = 6;
+const TAP = matchMedia("(hover: none)").matches ? "Tap" : "Click";
+const LESSONS = [
+  `${TAP} the ringed piece to move it.`,
+  "Race all your pieces round and home.",
+  "Land on a rosette to throw again.",
+  "Land on an enemy to send it back.",
+];
+
+/** A first game's first turns each teach one thing. @param {number} ply */
+const coaching = (ply) => LESSONS[Math.floor(ply / 2)];
 
 /** @param {RoomEvent} event */
 const isMove = (event) => event.type === "moved";
@@ -51,16 +59,9 @@ export function playLive(view, stage, onShown) {
     picker.offer(isMine && !sending ? moves : []);
     document.title = isMine ? `Your move · ${pageTitle}` : pageTitle;
     if (sending) {
-      stage.say("Sending your move…");
+      stage.say(`You threw ${roll}`, "Sending your move…");
     } else if (isMine) {
-      const isNew = number === 1 && ply < COACHED_PLIES;
-      const coaching = `${matchMedia("(hover: none)").matches ? "Tap" : "Click"} a ringed piece to move it.`;
-      const news = isNew && ply === 0 ? "" : stage.news;
-      stage.say(
-        `Your move: you threw ${roll}`,
-        news || (isNew && `${coaching} Race them all home.`),
-        "yours",
-      );
+      stage.say(`Your move: you threw ${roll}`, stage.news || (number === 1 && coaching(ply)), "yours");
     } else if (turn !== null) {
       stage.say([named(nameOf(room, turn)), ` threw ${roll}`], stage.news || "Waiting for their move…");
     }

@@ -24,7 +24,7 @@ function leap(from, to) {
     x: (from.x + to.x) / 2 + (to.y - from.y) * 0.22,
     y: (from.y + to.y) / 2 - (to.x - from.x) * 0.22,
   };
-  const [start, end] = [towards(from, bow, 40), towards(to, bow, 30)];
+  const [start, end] = [towards(from, bow, 40), towards(to, bow, 27)];
   const d = `M${polyline([start])}Q${polyline([bow, end])}`;
   return svg(
     "g",
@@ -78,9 +78,9 @@ export class MovePicker {
         "aria-label": `Move ${describeMove(move)}`,
         onclick: () => this.#choose(move),
       },
-      leap(from, to),
       path.slice(1, -1).map((step) => svg("circle", { class: "step", r: 9, transform: translate(step) })),
-      svg("circle", { class: "landing", r: move.captures ? 40 : 30, transform: translate(to) }),
+      svg("circle", { class: "landing", r: move.captures ? 40 : 34, transform: translate(to) }),
+      leap(from, to),
       svg(
         "g",
         { transform: translate(from) },

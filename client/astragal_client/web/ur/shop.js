@@ -71,7 +71,7 @@ function ware(room, kit, offer) {
       { class: "item" },
       html("strong", {}, name),
       html("small", {}, kind.blurb, " ", kind.howto),
-      reason && html("small", { class: "why" }, reason),
+      reason && html("small", { class: `why ${offer.why}` }, reason),
     ),
     offer.why !== "best" && purchase,
   );

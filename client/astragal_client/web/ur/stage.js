@@ -22,6 +22,8 @@ export const upright = matchMedia("(max-width: 700px) and (orientation: portrait
 /** How long each of these stays up, in milliseconds. They are for reading, so reduced motion keeps them. */
 const HOLDS = new Map(Object.entries({ passed: 1100, game_over: 1200, game_started: 500, took_back: 500 }));
 
+const NOT_NEWS = ["rolled", "earned", "game_started"];
+
 export class Stage {
   /** What is happening, large. */
   title = html("strong");
@@ -36,6 +38,7 @@ export class Stage {
   #view;
   #position = html("p", { class: "unseen" });
   #cards;
+  #throwSeen = Promise.resolve();
 
   /** @param {View} view */
   constructor(view) {
@@ -99,16 +102,27 @@ export class Stage {
     const words = describeEvent(room, event, after);
     if (!words) return;
     announce(words);
-    if (event.type === "rolled")
+    if (event.type === "moved") this.news = headline(room, event) ?? "";
+    else if (!NOT_NEWS.includes(event.type)) this.news = words;
+    if (after === this.scene) return;
+    // A computer can move at once, but its throw has to be seen first.
+    if (event.type === "moved" && (event.seat !== room.seat || room.state.room.result)) await this.#throwSeen;
+    const performance = this.board.perform(event, after);
+    if (event.type === "rolled") {
       this.say(
         event.seat === room.seat ? "Your throw…" : [named(nameOf(room, event.seat)), " throws…"],
         this.news,
       );
-    else if (event.type === "moved") this.news = headline(room, event) ?? "";
-    else if (event.type !== "earned") this.news = words;
-    if (after === this.scene) return;
-    await this.board.perform(event, after);
-    if (event.type !== "rolled") this.show(after);
+      this.#drawPlayers();
+    }
+    await performance;
+    this.show(after);
+    if (event.type === "rolled") {
+      this.say(words, this.news);
+      this.#throwSeen = pause(350);
+    } else if (event.type === "moved") {
+      fill(this.detail, this.news);
+    }
     const hold = HOLDS.get(event.type);
     if (hold) {
       this.say(words, "", event.type === "passed" ? "lost" : "");
