@@ -14,7 +14,7 @@ from astragal.cli import options
 from astragal.cli.logs import printable, redact, secrets_of
 from astragal.cli.values import Number, Text
 from astragal.config import Settings, SetupError
-from astragal.games.registry import load_games
+from astragal.registry import load_games
 from astragal.net.tokens import issue
 from astragal.node.operator import Operator
 from astragal.refusal import Refused
@@ -34,7 +34,10 @@ def token(player: str, name: str | None, expires_in: float | None, admin: bool, 
     It is signed with the first secret or, if none is set, with the one that the nodes keep in Redis.
     """
     secret = fields["secrets"][0] if fields["secrets"] else _operate(Operator.secret, **fields)
-    click.echo(issue(secret, player, name=name, expires_in=expires_in, admin=admin))
+    try:
+        click.echo(issue(secret, player, name=name, expires_in=expires_in, admin=admin))
+    except ValueError as error:
+        raise click.ClickException(str(error)) from None
 
 
 @click.group()

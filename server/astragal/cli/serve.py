@@ -17,7 +17,6 @@ from astragal.cli.worker import run_node
 from astragal.config import Settings, SetupError
 
 GRACE = 9.5
-SAFE_SECRET_BYTES = 32
 
 log = logging.getLogger(__name__)
 
@@ -87,8 +86,6 @@ def _check(settings: Settings, require_redis: bool) -> None:
         raise SetupError("--wait-replicas needs --redis-url: the private Redis has no replicas")
     if len(settings.trusted_proxies) > 1 and any(map(str.isdigit, settings.trusted_proxies)):
         raise SetupError("--trusted-proxy takes either addresses or one number of proxies")
-    if any(len(secret.encode(errors="replace")) < SAFE_SECRET_BYTES for secret in settings.secrets):
-        log.warning("a secret of under %d bytes can be guessed from any token", SAFE_SECRET_BYTES)
 
 
 def _raise_open_file_limit() -> None:
