@@ -74,6 +74,7 @@ class Table(ABC):
     """The player id of the room's creator."""
     now: float
     """The command's Unix time. It never goes back."""
+    finished: bool
 
     @property
     @abstractmethod
@@ -102,11 +103,6 @@ class Table(ABC):
     @abstractmethod
     def draws(self) -> int:
         """The number that the next draw will have."""
-
-    @property
-    @abstractmethod
-    def finished(self) -> bool:
-        """Whether the room has finished."""
 
     @abstractmethod
     def draw(self, below: int) -> int:

@@ -15,10 +15,12 @@ from websockets.http11 import Request, Response
 from websockets.protocol import State
 from websockets.server import ServerProtocol
 
+from astragal.net.frames import first_frame
 from astragal.net.responses import refusal_response
 from astragal.net.routes import Routes
 from astragal.net.service import Service
 from astragal.net.session import POLICY_VIOLATION, Session
+from astragal.net.switchboard import Switchboard
 from astragal.refusal import Refused
 
 _QUIET = logging.getLogger("astragal.net.websockets")
@@ -35,34 +37,36 @@ _NOT_HTTP = Refused("bad_request", "this server takes GET and HEAD requests, wit
 class Connection(asyncio.Protocol):
     __slots__ = (
         "_address",
-        "_everyone",
         "_fragments",
-        "_head_size",
         "_heard",
-        "_max_unsent",
+        "_input",
+        "_max_frame",
         "_open",
+        "_output",
         "_pinged",
         "_reading_head",
         "_routes",
         "_service",
+        "_switchboard",
         "_timer",
         "_transport",
         "_websocket",
         "session",
     )
 
-    def __init__(self, service: Service, routes: Routes, everyone: set["Connection"]) -> None:
+    def __init__(self, service: Service, routes: Routes, switchboard: Switchboard) -> None:
         self.session: Session | None = None
         self._service = service
         self._routes = routes
-        self._everyone = everyone
+        self._switchboard = switchboard
         self._websocket = ServerProtocol(max_size=service.settings.max_frame, logger=_QUIET)
-        self._max_unsent = service.settings.max_unsent
+        self._max_frame = service.settings.max_frame
         self._address: str | None = None
         """Set while it counts against that address."""
         self._open = False
         self._reading_head = True
-        self._head_size = 0
+        self._input = b""
+        self._output: list[bytes] | None = None
         self._fragments: tuple[Opcode, bytearray] | None = None
         self._heard = time.monotonic()
         self._pinged = False
@@ -70,22 +74,38 @@ class Connection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast("asyncio.Transport", transport)
-        self._transport.set_write_buffer_limits(high=self._max_unsent)
-        self._everyone.add(self)
+        self._transport.set_write_buffer_limits(high=self._service.settings.max_unsent)
+        self._switchboard.connections.add(self)
         self._set_timer(self._service.settings.hello_timeout, self._transport.abort)
         # A proxy's connections count against their clients, who are known once the request is.
         if not self._service.addresses.may_be_proxy(self._peer()):
             self._count_against(self._service.addresses.client(self._peer(), ()))
 
     def data_received(self, data: bytes) -> None:
-        self._heard = time.monotonic()
         if self.session is None:
             self._receive_head(data)
+        else:
+            self._input += data
+            self._switchboard.has_input(self)
+
+    def work_through_input(self) -> None:
+        data, session, start = self._input, self.session, 0
+        if session is None:
             return
-        self._websocket.receive_data(data)
-        for frame in cast("list[Frame]", self._websocket.events_received()):
-            self._receive_frame(frame, self.session)
-        self._flush()
+        self._heard = time.monotonic()
+        while start < len(data):
+            end, text = first_frame(data, start, self._max_frame)
+            if end == start:
+                break
+            if text is not None and self._open and self._fragments is None:
+                session.receive(text)
+            else:
+                self._websocket.receive_data(data[start:end])
+                for frame in self._websocket.events_received():
+                    self._receive_frame(cast("Frame", frame), session)
+                self._flush()
+            start = end
+        self._input = data[start:]
 
     def pause_writing(self) -> None:
         """The reader is more than `max_unsent` behind. It can resume from where it got to."""
@@ -94,8 +114,8 @@ class Connection(asyncio.Protocol):
             self._transport.abort()
 
     def connection_lost(self, error: Exception | None) -> None:
-        self._open = False
-        self._everyone.discard(self)
+        self._open, self._output = False, None
+        self._switchboard.connections.discard(self)
         self._set_timer(None)
         if self._address is not None:
             self._service.addresses.disconnect(self._address)
@@ -105,9 +125,17 @@ class Connection(asyncio.Protocol):
         self._websocket.receive_eof()
 
     def write(self, frame: bytes) -> None:
-        if self._open:
+        if self._output is not None:
+            self._output.append(frame)
+        elif self._open:
+            self._output = [frame]
+            self._switchboard.has_output(self)
+
+    def send_output(self) -> None:
+        frames, self._output = self._output, None
+        if frames is not None:
             try:
-                self._transport.write(frame)
+                self._transport.write(b"".join(frames))
             except RuntimeError:  # uvloop, between a socket's failure and the news of it.
                 self._open = False
 
@@ -137,12 +165,18 @@ class Connection(asyncio.Protocol):
     def _receive_head(self, data: bytes) -> None:
         if not self._reading_head:
             return
-        self._websocket.receive_data(data)
-        self._head_size += len(data)
+        self._input += data
+        # A client that does not wait for our answer may already have sent frames after the head.
+        blank_line = self._input.find(b"\r\n\r\n", max(0, len(self._input) - len(data) - 3))
+        if blank_line < 0 and len(self._input) <= _LARGEST_HEAD:
+            return
+        self._reading_head = False
+        head, self._input = self._input[: blank_line + 4], self._input[blank_line + 4 :]
+        self._websocket.receive_data(head)
         if events := self._websocket.events_received():
-            self._reading_head = False
             self._receive_request(cast("Request", events[0]))
-        elif self._websocket.handshake_exc is not None or self._head_size > _LARGEST_HEAD:
+            self.work_through_input()
+        else:
             self._respond(refusal_response(_NOT_HTTP))
 
     def _receive_request(self, request: Request) -> None:
@@ -194,6 +228,7 @@ class Connection(asyncio.Protocol):
 
     def _flush(self) -> None:
         """Send what the protocol has to say of its own: the handshake, pongs and closes."""
+        self.send_output()
         for data in self._websocket.data_to_send():
             if self._transport.is_closing():
                 break

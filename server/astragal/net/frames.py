@@ -1,7 +1,51 @@
-"""Websocket frames for the usual case."""
+"""The usual websocket frame, without the generality that makes `websockets` slow for it.
 
-from websockets.frames import Frame, Opcode
+That is a whole text message in one frame. Every other frame still goes through the library, and
+tests/net/test_frames.py holds the two to the same results. `apply_mask` is below its public interface.
+"""
+
+import struct
+
+from websockets.frames import apply_mask  # type: ignore[attr-defined]
+
+_WHOLE_TEXT = 0x81
+_MASKED = 0x80
+_TWO_BYTES, _EIGHT_BYTES = 126, 127
+_short_head = struct.Struct("!BB").pack
+_medium_head = struct.Struct("!BBH").pack
+_long_head = struct.Struct("!BBQ").pack
 
 
 def text_frame(message: bytes) -> bytes:
-    return Frame(Opcode.TEXT, message).serialize(mask=False)
+    size = len(message)
+    if size < _TWO_BYTES:
+        return _short_head(_WHOLE_TEXT, size) + message
+    if size < 1 << 16:
+        return _medium_head(_WHOLE_TEXT, _TWO_BYTES, size) + message
+    return _long_head(_WHOLE_TEXT, _EIGHT_BYTES, size) + message
+
+
+def first_frame(data: bytes, start: int, max_size: int) -> tuple[int, bytes | None]:
+    """Where the client's frame at `start` ends, and its message if it is a whole text.
+
+    The end is `start` while the frame is incomplete. One that is bound to be refused ends with the data.
+    """
+    have = len(data)
+    if have < start + 2:
+        return start, None
+    size, mask_at = data[start + 1] ^ _MASKED, start + 2
+    if _TWO_BYTES <= size <= _EIGHT_BYTES:
+        mask_at += 2 if size == _TWO_BYTES else 8
+        if have < mask_at:
+            return start, None
+        size = int.from_bytes(data[start + 2 : mask_at])
+    elif size > _EIGHT_BYTES:
+        return have, None
+    if size > max_size:
+        return have, None
+    end = mask_at + 4 + size
+    if have < end:
+        return start, None
+    if data[start] != _WHOLE_TEXT:
+        return end, None
+    return end, apply_mask(data[mask_at + 4 : end], data[mask_at : mask_at + 4])

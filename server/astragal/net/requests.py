@@ -15,8 +15,9 @@ _Player = Annotated[str, msgspec.Meta(min_length=1, max_length=128)]
 _Role = Literal["player", "spectator"]
 
 
-class Request(msgspec.Struct, kw_only=True):
-    pass
+class Request(msgspec.Struct, kw_only=True, gc=False):
+    key: str | None = None
+    entropy: str | None = None
 
 
 class Hello(Request):
@@ -29,8 +30,6 @@ class Create(Request):
     options: dict[str, Any] | None = None
     role: _Role | None = msgspec.field(default=None, name="as")
     reserve: Annotated[list[_Player | None], msgspec.Meta(max_length=MOST_SEATS)] | None = None
-    key: str | None = None
-    entropy: str | None = None
 
 
 class Join(Request):
@@ -38,22 +37,17 @@ class Join(Request):
     role: _Role | None = msgspec.field(default=None, name="as")
     since: _Seq | None = None
     version: str | None = None
-    entropy: str | None = None
 
 
 class Quickplay(Request):
     game: str
     options: dict[str, Any] | None = None
-    key: str | None = None
-    entropy: str | None = None
 
 
 class Act(Request):
     room: str
     action: dict[str, Any]
-    key: str | None = None
     seen: _Seq | None = None
-    entropy: str | None = None
 
 
 class Leave(Request):
@@ -114,9 +108,10 @@ def read_request(message: dict[str, Any], text: bytes, settings: Settings) -> Re
         request = msgspec.convert(message, shape)
     except msgspec.ValidationError as error:
         raise Refused("bad_request", f"{name}: {str(error).replace('`$.', '`')}") from None
-    for field in ("key", "entropy"):
-        if len(getattr(request, field, None) or "") > settings.max_key:
-            raise Refused("bad_request", f"`{field}` may have at most {settings.max_key} characters")
+    if len(request.key or "") > settings.max_key or len(request.entropy or "") > settings.max_key:
+        raise Refused(
+            "bad_request", f"`key` and `entropy` may each have at most {settings.max_key} characters"
+        )
     return request
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import socket
 import time
@@ -12,6 +13,7 @@ from astragal.net.connection import Connection
 from astragal.net.metrics import Metrics
 from astragal.net.routes import Routes
 from astragal.net.service import Service
+from astragal.net.switchboard import Switchboard
 from astragal.node.bots import BotPool, LoadGames
 from astragal.node.context import Context
 from astragal.node.node import Node
@@ -41,13 +43,14 @@ async def serve(
         node = Node(Context(settings, store, games))
         service = Service(node)
         await _first_contact(node)
-        connections: set[Connection] = set()
+        switchboard = Switchboard()
+        connections = switchboard.connections
         metrics = Metrics(node, lambda: sum(each.session is not None for each in connections))
         routes = Routes(service, metrics)
         loop = asyncio.get_running_loop()
         servers = [
             await loop.create_server(
-                lambda: Connection(service, routes, connections), sock=each, backlog=_BACKLOG
+                lambda: Connection(service, routes, switchboard), sock=each, backlog=_BACKLOG
             )
             for each in listeners
         ]
@@ -56,6 +59,7 @@ async def serve(
             asyncio.create_task(duty)
             for duty in (node.run(bots), _housekeeping(service, metrics, connections), stop.wait())
         ]
+        _calm_the_collector()
         on_ready()
         try:
             # A node without its timers or its lease must not go on looking healthy.
@@ -85,6 +89,13 @@ async def _first_contact(node: Node) -> None:
         log.warning(
             "a secret is under %d bytes, so it could be guessed from any token", _SHORTEST_SOUND_SECRET
         )
+
+
+def _calm_the_collector() -> None:
+    """A batch keeps thousands of objects alive for a moment, and by default each is scanned for cycles."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 10)
 
 
 async def _housekeeping(service: Service, metrics: Metrics, connections: set[Connection]) -> None:

@@ -45,7 +45,7 @@ class Audience:
             return messages.update(self._id_json, update.seq, version, update.events_for(seat), state)
 
         sender = None if caller is None else caller.member
-        alike = not (update.hidden or room.views.by_seat)
+        alike = not (update.hidden or room.views.game_by_seat)
         public = message_for(None, before)
         frame = None
         for member in self.members:

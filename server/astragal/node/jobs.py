@@ -3,9 +3,8 @@
 import asyncio
 import logging
 import time
-from collections import deque
-from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
 
 from astragal.refusal import Refused
 from astragal.room.errors import GameFault
@@ -17,14 +16,25 @@ log = logging.getLogger(__name__)
 _LONGEST_QUEUE = 10_000
 
 T = TypeVar("T")
-Work = Callable[[], Awaitable[object]]
+Work = Callable[[], Coroutine[Any, None, object]]
 Fail = Callable[[Refused], None]
 
 
 class Jobs:
-    __slots__ = ("_on_idle", "_room_id", "_task", "_waiting", "arrivals", "arrived", "number")
+    __slots__ = (
+        "_fail",
+        "_on_idle",
+        "_room_id",
+        "_running",
+        "_waiting",
+        "arrivals",
+        "arrived",
+        "busy",
+        "number",
+    )
 
     def __init__(self, room_id: str, on_idle: Callable[[], None]) -> None:
+        self.busy = False
         self.arrivals = 0
         self.number = 0
         """Which of the arrivals is running."""
@@ -32,22 +42,20 @@ class Jobs:
         """When that one arrived, by the monotonic clock."""
         self._room_id = room_id
         self._on_idle = on_idle
-        self._waiting: deque[tuple[Work, Fail, float]] | None = None
-        self._task: asyncio.Task[None] | None = None
-
-    @property
-    def busy(self) -> bool:
-        return self._waiting is not None
+        self._waiting: list[tuple[Work, Fail, float]] = []
+        self._running: Coroutine[asyncio.Future[Any], None, object] | None = None
+        self._fail: Fail = _no_job
 
     def add(self, work: Work, fail: Fail) -> None:
-        if self._waiting is None:
-            self._waiting = deque()
-            self._task = asyncio.create_task(self._run(self._waiting))
-        elif len(self._waiting) >= _LONGEST_QUEUE:
-            return fail(Unavailable("the room is too busy"))
+        """Queue a job, which starts at once if the room is idle."""
+        if len(self._waiting) >= _LONGEST_QUEUE:
+            fail(Unavailable("the room is too busy"))
+            return
         self.arrivals += 1
         self._waiting.append((work, fail, time.monotonic()))
-        return None
+        if not self.busy:
+            self.busy = True
+            self._advance()
 
     def ask(self, work: Callable[[], Awaitable[T]]) -> "asyncio.Future[T]":
         """Add a job whose outcome someone waits for."""
@@ -61,21 +69,38 @@ class Jobs:
         self.add(run, lambda refusal: None if outcome.done() else outcome.set_exception(refusal))
         return outcome
 
-    async def _run(self, waiting: deque[tuple[Work, Fail, float]]) -> None:
-        while waiting:
-            work, fail, self.arrived = waiting.popleft()
-            self.number += 1
+    def _advance(self, _finished: object = None) -> None:
+        """Run jobs until one waits. This does the work of a task, which would cost a tenth of a move.
+
+        So a job may await futures, but nothing that needs a current task, such as `asyncio.timeout`.
+        """
+        while True:
             try:
-                if time.monotonic() > self.arrived + PATIENCE:
-                    raise Unavailable("the request waited too long for Redis")
-                await work()
-            except Exception as error:
-                fail(as_refusal(error, f"room {self._room_id}"))
-        self._waiting = self._task = None
+                if self._running is None:
+                    if not self._waiting:
+                        break
+                    work, self._fail, self.arrived = self._waiting.pop(0)
+                    self.number += 1
+                    if time.monotonic() > self.arrived + PATIENCE:
+                        raise Unavailable("the request waited too long for Redis")
+                    self._running = work()
+                self._running.send(None).add_done_callback(self._advance)
+                return
+            except StopIteration:
+                self._running = None
+            except (Exception, asyncio.CancelledError) as error:
+                self._running = None
+                self._fail(as_refusal(error, f"room {self._room_id}"))
+        self.busy = False
+        self._fail = _no_job
         self._on_idle()
 
 
-def as_refusal(error: Exception, where: str) -> Refused:
+def _no_job(refusal: Refused) -> None:
+    pass
+
+
+def as_refusal(error: BaseException, where: str) -> Refused:
     """What to tell the client of an error. One that is not the client's doing is logged."""
     if isinstance(error, GameFault | Damaged):
         log.error("%s: %s", where, error.message, exc_info=error.__cause__)

@@ -91,8 +91,8 @@ class LiveRoom:
         return messages.presence(self.keys.id, online, everyone.spectators)
 
     def now(self) -> float:
-        """When the running job arrived, in Redis's time."""
-        return round(self.jobs.arrived + self._context.heartbeat.offset, 3)
+        """When the running job arrived, in Redis's time, to the millisecond."""
+        return (self.jobs.arrived + self._context.heartbeat.offset) * 1000 // 1 / 1000
 
     async def play(
         self, decide: Decide, caller: Caller | None = None, joining: str | None = None, *, settle: bool = True
@@ -113,11 +113,13 @@ class LiveRoom:
                         confirm=joining is not None and room.seat_of(joining) is not None
                     ):
                         continue
-                    return
+                    return None
                 after, update = room.apply(command, self.now())
             except (Refused, Duplicate) as outcome:
                 if await self._was_behind(confirm=isinstance(outcome, Duplicate)):
                     continue
+                if isinstance(outcome, Duplicate) and caller is not None:
+                    return caller.reply(messages.duplicate(outcome.seq))
                 raise
             reseated = after.state.lineup is not room.state.lineup
             if reseated and after.state.lineup.next and not room.state.lineup.next:
@@ -132,7 +134,7 @@ class LiveRoom:
             if reseated or not stored:
                 self._note_seating(room)
             if stored:
-                return
+                return None
             lost_races += 1
 
     async def settle(self, room: Room) -> Room:

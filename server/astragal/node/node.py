@@ -60,7 +60,7 @@ class Node:
 
     def act(self, caller: Caller, room_id: str, command: Act) -> None:
         live = self.open(room_id)
-        live.jobs.add(partial(requests.act, live, caller, command), caller.refuse)
+        live.jobs.add(partial(live.play, lambda room: command, caller), caller.refuse)
 
     def leave(self, caller: Caller, room_id: str) -> None:
         live = self.open(room_id)

@@ -8,8 +8,6 @@ from astragal.node.live_room import LiveRoom
 from astragal.node.member import Caller
 from astragal.node.messages import Missed
 from astragal.refusal import Refused
-from astragal.room.acting import Act
-from astragal.room.errors import Duplicate
 from astragal.room.founding import Plan, Role
 from astragal.room.room import Room
 from astragal.room.seating import Sit, Stand, free_seat
@@ -21,13 +19,6 @@ class Join:
     since: int | None = None
     version: str | None = None
     entropy: str | None = None
-
-
-async def act(live: LiveRoom, caller: Caller, command: Act) -> None:
-    try:
-        await live.play(lambda room: command, caller)
-    except Duplicate as repeat:
-        caller.reply(messages.duplicate(repeat.seq))
 
 
 async def join(live: LiveRoom, caller: Caller, request: Join) -> None:

@@ -1,8 +1,9 @@
 """The command behind `act`: the room's own actions, and the way to the game's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 from astragal.game import Action, Game
 from astragal.refusal import Refused
@@ -12,8 +13,7 @@ from astragal.room.ids import successor_id
 from astragal.room.vocabulary import Chat, Rematch, Resign, Start
 
 
-@dataclass(slots=True)
-class Act:
+class Act(msgspec.Struct, gc=False):
     player: str
     action: Mapping[str, Any]
     key: str | None = None

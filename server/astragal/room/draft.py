@@ -3,17 +3,17 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from astragal.game import Game, Illegal, Seat, Table
+from astragal.game import Game, Illegal, Table
 from astragal.refusal import Refused
 from astragal.room.errors import GAME_ERRORS, GameFault
-from astragal.room.state import NOTHING, Result, Score, State, encode
+from astragal.room.state import Result, Score, State, encode
 from astragal.room.terms import Terms
-from astragal.room.update import Event
+from astragal.room.update import Hidden
 from astragal.room.vocabulary import ROOM_EVENTS
 from astragal.rules import dice
 from astragal.rules.gear import Kit
@@ -27,13 +27,24 @@ _LARGEST_EXACT_SCORE = 2**53 - 1
 class Draft(Table):
     """Only the names of `Table` are for games. The rest serve the room's own commands."""
 
-    turn_set = False
-    mover: int | None = None
-    """The seat that played one of the game's in-turn actions."""
-    sealed = False
-    _players: list[Player] | None = None
-    _kits: list[Kit] | None = None
-    _announce_result = False
+    __slots__ = (
+        "_announce_result",
+        "_kits",
+        "_players",
+        "events",
+        "finished",
+        "game",
+        "hidden",
+        "host",
+        "mover",
+        "now",
+        "options",
+        "sealed",
+        "seats",
+        "state",
+        "terms",
+        "turn_set",
+    )
 
     def __init__(self, terms: Terms, state: State, game: Game | None) -> None:
         self.terms = terms
@@ -41,9 +52,16 @@ class Draft(Table):
         self.game = game
         self.options = terms.options
         self.host = terms.charter.host
-        self.seats = cast("Sequence[Seat]", state.lineup.seats)
+        self.seats = state.lineup.seats  # type: ignore[assignment]  # None only before a game can look.
+        self.finished = state.lineup.status == "finished"
         self.now = state.at
-        self.events: list[Event] = []
+        self.events: list[bytes] = []
+        self.hidden: tuple[Hidden, ...] = ()
+        self.turn_set = self.sealed = self._announce_result = False
+        self.mover: int | None = None
+        """The seat that played one of the game's in-turn actions."""
+        self._players: list[Player] | None = None
+        self._kits: list[Kit] | None = None
 
     @property
     def turn(self) -> Sequence[int]:
@@ -85,10 +103,6 @@ class Draft(Table):
     def draws(self) -> int:
         return self.state.draws
 
-    @property
-    def finished(self) -> bool:
-        return self.state.lineup.status == "finished"
-
     def draw(self, below: int) -> int:
         if self.sealed:
             raise _read_only("draw")
@@ -103,9 +117,11 @@ class Draft(Table):
             raise TypeError("an event needs a `type`, as text")
         if name in ROOM_EVENTS:
             raise ValueError(f"a game may not emit `{name}`: every room has that event")
+        self.tell(event)
         if only is not None:
-            only = self._seat_numbers(only, "only")
-        self.tell(event, only)
+            told = msgspec.Raw(self.events.pop())
+            self.hidden += ((len(self.events), self._seat_numbers(only, "only"), told),)
+            self.state.had_secrets = True
 
     def timer(self, name: str, seconds: float | None) -> None:
         if self.sealed:
@@ -126,19 +142,18 @@ class Draft(Table):
             self.change_lineup(status="finished", result=Result(self._seat_numbers(winners, "winners"), how))
             self._announce_result = announce
 
-    def tell(self, event: Mapping[str, Any], only: tuple[int, ...] | None = None) -> None:
+    def tell(self, event: Mapping[str, Any]) -> None:
         """Add an event. It is encoded now, as the game may go on to change what it refers to."""
         if self.sealed:
             raise _read_only("emit")
         if self._kits is not None:
             self._tell_gear_facts()
-        if only is not None:
-            self.state.had_secrets = True
-        self.events.append((encode(event), only))
+        self.events.append(encode(event))
 
     def change_lineup(self, **changes: Any) -> None:
         self.state.lineup = replace(self.state.lineup, **changes)
-        self.seats = cast("Sequence[Seat]", self.state.lineup.seats)
+        self.seats = self.state.lineup.seats  # type: ignore[assignment]
+        self.finished = self.state.lineup.status == "finished"
 
     def lend(self, method: Callable[..., Any], *arguments: Any) -> Any:
         """Call one of the game's methods with this table."""
@@ -161,9 +176,6 @@ class Draft(Table):
         result = self.state.lineup.result
         if self._announce_result and result is not None and result.winners:
             self._announce(result.winners)
-
-    def has_gear(self) -> bool:
-        return self.state.gear != NOTHING
 
     def _announce(self, winners: tuple[int, ...]) -> None:
         scores = list(self.state.scores or ())
@@ -191,7 +203,7 @@ class Draft(Table):
                 fact = facts.popleft()
                 fields = ("kind", "level", "cost") if fact.what == "bought" else ("charge", "item")
                 details = {field: getattr(fact, field) for field in fields}
-                self.events.append((encode({"type": f"gear_{fact.what}", "seat": seat, **details}), None))
+                self.events.append(encode({"type": f"gear_{fact.what}", "seat": seat, **details}))
 
     def _seat_numbers(self, seats: Iterable[int], what: str) -> tuple[int, ...]:
         try:

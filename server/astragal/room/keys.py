@@ -26,11 +26,12 @@ def check(state: State, player: str, key: str | None, seen: int | None) -> None:
 
 def remember(state: State, player: str, key: str) -> None:
     known = state.keys.get(player, _NO_KEYS)
-    if len(known.keys) < KEYS_KEPT:
-        known = Keys((*known.keys, key), (*known.seqs, state.seq), known.forgotten)
-    else:
-        known = Keys((*known.keys[1:], key), (*known.seqs[1:], state.seq), known.seqs[0])
-    state.keys = keys = {**state.keys, player: known}
+    known = Keys([*known.keys, key], [*known.seqs, state.seq], known.forgotten)
+    if len(known.keys) > KEYS_KEPT:
+        del known.keys[0]
+        known.forgotten = known.seqs.pop(0)
+    state.keys = keys = state.keys.copy()
+    keys[player] = known
     if len(keys) > _PLAYERS_KEPT:
         seated = {seat.player for seat in state.lineup.seats if seat}
         del keys[min(keys.keys() - seated, key=lambda other: keys[other].seqs[-1])]

@@ -1,7 +1,6 @@
 """A room at one point of its history. It is a value: `apply` returns the next one."""
 
 from collections.abc import Callable
-from copy import copy
 from typing import ClassVar
 
 import msgspec
@@ -33,7 +32,7 @@ class Room:
         self.data = data
         """The state as it is stored."""
         self.views = views
-        self.deadline = deadline = timing.deadline(state)
+        self.deadline = deadline = timing.deadline(state) if state.clock or state.timers else None
         bot_due = state.bot_due
         self.wakes_at = min(deadline, bot_due) if deadline and bot_due else deadline or bot_due
         """When the room next needs a node, though nobody sends anything."""
@@ -47,7 +46,8 @@ class Room:
             state.game_format = book.game.format
         draft = cls.draft_type(terms, state, _decode_game(terms, state))
         draft.sealed = True
-        return cls(terms, state, data, render(draft, (before.state, before.views) if before else None), None)
+        views = render(draft) if before is None else render(draft, before.state, before.views)
+        return cls(terms, state, data, views, None)
 
     def seat_of(self, player: str) -> int | None:
         return seat_of(self.state.lineup, player)
@@ -61,7 +61,7 @@ class Room:
     def apply(self, command: Command, now: float) -> tuple["Room", Update]:
         """Raises Refused or Duplicate, and this room stays as it is whatever happens."""
         terms, before = self.terms, self.state
-        state = copy(before)
+        state = before.__copy__()
         state.seq += 1
         if now > state.at:
             state.at = now
@@ -86,9 +86,10 @@ class Room:
             _conclude(draft)
 
         draft.sealed = True
-        views = render(draft, (before, self.views) if before.seq else None)
+        views = render(draft, before, self.views)
         room = type(self)(terms, state, stored.encode(state), views, spare_game)
-        return room, Update.of(state.seq, state.at, draft.events)
+        hidden = stored.encode(draft.hidden) if draft.hidden else b""
+        return room, Update(state.seq, state.at, b"[%b]" % b",".join(draft.events), hidden)
 
 
 def _decode_game(terms: Terms, state: State) -> Game | None:

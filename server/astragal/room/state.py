@@ -62,15 +62,15 @@ class Clock(msgspec.Struct, frozen=True):
     at: float
 
 
-class Keys(msgspec.Struct, frozen=True, array_like=True):
+class Keys(msgspec.Struct, array_like=True, gc=False):
     """One player's latest keys, the seq of each, and the seq of the newest that was dropped."""
 
-    keys: tuple[str, ...] = ()
-    seqs: tuple[int, ...] = ()
+    keys: list[str] = []
+    seqs: list[int] = []
     forgotten: int = 0
 
 
-class State(msgspec.Struct, omit_defaults=True):
+class State(msgspec.Struct, omit_defaults=True, gc=False):
     """What changes. Its values are replaced and never edited, so a shallow copy is a working copy."""
 
     format: int

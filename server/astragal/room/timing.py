@@ -52,7 +52,7 @@ def follow_turn(draft: Draft) -> None:
         if moved is not None or running != state.clock.running:
             state.clock = control.switch(state.clock, draft.now, running, moved)
     seats = draft.seats
-    for seat in draft.turn:
+    for seat in state.turn or draft.turn:
         if seats[seat].bot:
             if (
                 state.bot_due is None

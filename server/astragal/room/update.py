@@ -1,34 +1,21 @@
 """One entry of a room's history, and who may see which of its events."""
 
-from typing import NamedTuple
-
 import msgspec
 
-Event = tuple[bytes, tuple[int, ...] | None]
-"""An event as JSON, and the seats that see it (None for everyone)."""
+Hidden = tuple[int, tuple[int, ...], msgspec.Raw]
+"""An event for some seats only: how many public events came before it, those seats, and its JSON."""
 
-_decode_hidden = msgspec.json.Decoder(list[tuple[int, tuple[int, ...], msgspec.Raw]]).decode
+_decode_hidden = msgspec.json.Decoder(list[Hidden]).decode
 _decode_public = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
-class Update(NamedTuple):
+class Update(msgspec.Struct, frozen=True, gc=False):
     seq: int
     at: float
     public: bytes
     """The JSON list of the events that everyone sees."""
     hidden: bytes = b""
-    """The other events, if any, as a JSON list of [public events before it, seats, event]."""
-
-    @classmethod
-    def of(cls, seq: int, at: float, events: list[Event]) -> "Update":
-        public: list[bytes] = []
-        hidden = []
-        for event, seats in events:
-            if seats is None:
-                public.append(event)
-            else:
-                hidden.append((len(public), seats, msgspec.Raw(event)))
-        return cls(seq, at, b"[%b]" % b",".join(public), msgspec.json.encode(hidden) if hidden else b"")
+    """The other events, if any, as a JSON list of `Hidden`."""
 
     @classmethod
     def decode(cls, seq: int, entry: bytes) -> "Update":

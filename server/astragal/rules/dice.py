@@ -6,26 +6,30 @@
 True
 """
 
-import hashlib
-import hmac
+from hashlib import sha256
 
 __all__ = ["FIRST_MIX", "commitment", "draw", "stir"]
 
 FIRST_MIX = bytes(32)
+_BLOCK = 64
+_INNER_PAD, _OUTER_PAD = (bytes(byte ^ pad for byte in range(256)) for pad in (0x36, 0x5C))
 
 
 def commitment(seed: bytes) -> str:
     """What a room shows of its seed before play: the SHA-256, in hex."""
-    return hashlib.sha256(seed).hexdigest()
+    return sha256(seed).hexdigest()
 
 
 def stir(mix: bytes, entropy: str) -> bytes:
     """The mix after a player's entropy has gone into it."""
-    return hashlib.sha256(mix + entropy.encode()).digest()
+    return sha256(mix + entropy.encode()).digest()
 
 
 def draw(seed: bytes, mix: bytes, number: int, below: int) -> int:
     """The room's draw of this number: a whole number from 0 to `below` - 1."""
     if type(below) is not int or below < 1:
         raise ValueError(f"a draw must be below a whole number of at least 1, not {below!r}")
-    return int.from_bytes(hmac.digest(seed, mix + number.to_bytes(8), "sha256")) % below
+    # HMAC-SHA256 as RFC 2104 has it. `hmac.digest` gives the same, but spends twice as long setting up.
+    key = (seed if len(seed) <= _BLOCK else sha256(seed).digest()).ljust(_BLOCK, b"\0")
+    inner = sha256(key.translate(_INNER_PAD) + mix + number.to_bytes(8)).digest()
+    return int.from_bytes(sha256(key.translate(_OUTER_PAD) + inner).digest()) % below

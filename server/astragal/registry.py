@@ -1,0 +1,102 @@
+"""Finding the games that a node serves: ours, installed ones, and those that the operator names."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+
+from astragal.config import SetupError
+from astragal.game import Game
+from astragal.games.scoreboard import Scoreboard
+from astragal.games.ur import Ur
+
+ENTRY_POINT_GROUP = "astragal.games"
+
+
+def load_games(specs: Sequence[str] = (), gear: str | None = None) -> dict[str, type[Game]]:
+    """The games by name. A spec is `path/to/file.py:Class` or `module:Class`."""
+    try:
+        ur = Ur if gear is None else Ur.from_gear_file(gear)
+    except ValueError as error:
+        raise SetupError(str(error)) from error
+    games: dict[str, type[Game]] = {ur.name: ur, Scoreboard.name: Scoreboard}
+    sources: list[tuple[str, Callable[[], object]]] = [
+        (f"the installed game {point.value}", point.load) for point in entry_points(group=ENTRY_POINT_GROUP)
+    ]
+    sources += [(f"--game {spec}", partial(_import_class, spec)) for spec in specs]
+    for source, load in sources:
+        game = _checked(source, load)
+        if games.setdefault(game.name, game) is not game:
+            raise SetupError(f"{source}: there is already a game named {game.name!r}")
+    return games
+
+
+def _checked(source: str, load: Callable[[], object]) -> type[Game]:
+    try:
+        game = load()
+    except SetupError as error:
+        raise SetupError(f"{source}: {error}") from error
+    except Exception as error:
+        raise SetupError(f"{source}: {type(error).__name__}{_place_of(error)}: {error}") from error
+    if not (isinstance(game, type) and issubclass(game, Game)):
+        raise SetupError(f"{source}: that is not a subclass of astragal.game.Game")
+    if not isinstance(getattr(game, "name", None), str):
+        raise SetupError(f'{source}: give the class a name, without an annotation: name = "my_game"')
+    return game
+
+
+def _place_of(error: BaseException) -> str:
+    """The innermost line of an author's file in the traceback."""
+    place, traceback = "", error.__traceback__
+    while traceback is not None:
+        code = traceback.tb_frame.f_code
+        if not code.co_flags & inspect.CO_OPTIMIZED:  # The body of a module or a class.
+            place = f" at {code.co_filename}, line {traceback.tb_lineno}"
+        traceback = traceback.tb_next
+    return place
+
+
+def _import_class(spec: str) -> object:
+    where, _, name = spec.strip().rpartition(":")
+    if not where or not name:
+        raise SetupError("write it as path/to/file.py:Class or module:Class")
+    if where.endswith(".py") or "/" in where:
+        module = _import_file(Path(where).expanduser())
+    else:
+        _let_import_from(Path.cwd())
+        module = importlib.import_module(where)
+    if not hasattr(module, name):
+        raise SetupError(f"{where} has no class {name!r}")
+    return getattr(module, name)
+
+
+def _import_file(path: Path) -> ModuleType:
+    path = path.resolve() if path.suffix else path.resolve().with_suffix(".py")
+    if not path.is_file():
+        raise SetupError(f"there is no file {path}")
+    name = path.stem
+    # A file called, say, random.py must not displace the module of that name.
+    while name in sys.modules and getattr(sys.modules[name], "__file__", None) != str(path):
+        name += "_"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        if spec is None or spec.loader is None:
+            raise SetupError(f"{path} is not a Python file")
+        _let_import_from(path.parent)
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _let_import_from(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))

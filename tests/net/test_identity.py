@@ -1,0 +1,65 @@
+import time
+
+import jwt
+import pytest
+
+SECRET, OLD_SECRET = "new" * 12, "old" * 12
+
+
+def signed(secret=SECRET, **claims):
+    return jwt.encode(claims, secret, "HS256")
+
+
+async def test_a_guests_token_works_on_any_node_after_any_restart(start_node, connect):
+    first = start_node()
+    guest = await connect(first, "Ann")
+    first.kill()
+    back = await connect(start_node(), token=guest.token)
+    assert guest.player.startswith("guest:")
+    assert (back.player, back.name, back.token) == (guest.player, "Ann", guest.token)
+
+
+async def test_a_guest_may_rename_and_the_new_token_remembers(server, connect):
+    guest = await connect(server, "Ann")
+    renamed = await connect(server, "Anna", guest.token)
+    later = await connect(server, token=renamed.token)
+    assert (later.player, later.name) == (guest.player, "Anna")
+
+
+async def test_an_applications_token_comes_back_unchanged_and_its_name_wins(start_node, connect):
+    node = start_node(env={"ASTRAGAL_SECRET": f"{SECRET},{OLD_SECRET}"})
+    for secret in (SECRET, OLD_SECRET):
+        token = signed(secret, sub="user-7", name="Ann", exp=time.time() + 600)
+        client = await connect(node, "Impostor", token)
+        assert (client.player, client.name, client.token) == ("user-7", "Ann", token)
+    guest = await connect(node)
+    assert jwt.decode(guest.token, SECRET, ["HS256"])["sub"] == guest.player
+
+
+async def test_bad_tokens_are_refused_by_cause_and_the_socket_stays_open(start_node, connect):
+    client = await connect(start_node("--no-guests", env={"ASTRAGAL_SECRET": SECRET}), hello=False)
+    for token, cause in [
+        (None, "no guests"),
+        (signed(sub="guest:1"), "no guests"),
+        (signed(OLD_SECRET, sub="a"), "not signed"),
+        (signed(sub="a", exp=1), "expired"),
+        (signed(name="a"), "`sub`"),
+        (signed(sub=""), "`sub`"),
+        (signed(sub="bot:hard"), "`sub`"),
+        (signed(sub="\ud800"), "`sub`"),
+        (signed(sub="a", name=7), "`name`"),
+        (jwt.encode({"sub": "a"}, None, "none"), "HS256"),
+        ("ÿ.ÿ.ÿ", "HS256"),
+    ]:
+        refusal = await client.request("hello", token=token)
+        assert refusal["code"] == "unauthorized"
+        assert cause in refusal["message"]
+    assert (await client.hello(token=signed(sub="a")))["player"] == "a"
+
+
+@pytest.mark.parametrize("request_type", ["ping", "games"])
+async def test_hello_comes_first_and_once(server, connect, request_type):
+    client = await connect(server, hello=False)
+    assert (await client.request(request_type))["code"] == "unauthorized"
+    assert (await client.hello())["protocol"] == 1
+    assert (await client.request("hello"))["code"] == "bad_request"
