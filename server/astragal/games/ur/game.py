@@ -81,9 +81,9 @@ class Ur(Game, omit_defaults=True):
 
     @classmethod
     def bot(cls, state: Mapping[str, Any], seat: int, level: str) -> Action:
-        from astragal.games.ur import bots  # Only the processes that think need their tables.
+        from astragal.games.ur.bots import choose  # Only the processes that think need their tables.
 
-        return bots.choose(state, seat, level)
+        return choose(state, seat, level)
 
     @classmethod
     def setup(cls, table: Table) -> Self:
