@@ -16,7 +16,7 @@ from astragal.game import Table
 from astragal.games.ur import Ur
 from astragal.games.ur.actions import Buy, Move
 from astragal.games.ur.appraisal import Appraiser
-from astragal.games.ur.options import UrOptions, engine_for
+from astragal.games.ur.options import UrOptions, variant_of
 from astragal.games.ur.outfit import outfits
 from astragal.games.ur.shopping import choose_errand, greedy, look_ahead
 from astragal.rules.gear import Kit
@@ -70,7 +70,7 @@ def play(game, options, appraiser, shops: tuple[Collection[str], Collection[str]
     table = BareTable(game, options, f"{seed} {tally.matches}")
     for kit, kinds in zip(table.gear, shops[::-1] if hero else shops, strict=True):
         kit.hidden.update(set(kit.catalogue.kinds) - set(kinds))
-    match, ur, both, has_bought = game.setup(table), engine_for(options.rules), outfits(table), False
+    match, ur, both, has_bought = game.setup(table), variant_of(options.rules), outfits(table), False
     while not table.finished:
         seat, move = match.turn, greedy(match.view(table)["moves"])
         wins_needed = options.first_to - max(player.score() for player in table.scores)
@@ -102,7 +102,7 @@ def main():
         game = Ur.from_gear_file(arguments.gear) if arguments.gear else Ur
     except ValueError as error:
         parser.error(str(error))
-    appraiser = Appraiser(game.catalogue(UrOptions(gear=True)), engine_for(arguments.rules).rules)
+    appraiser = Appraiser(game.catalogue(UrOptions(gear=True)), variant_of(arguments.rules).rules)
     kinds = list(appraiser.catalogue.kinds)
 
     def series(first_to, mine, theirs):

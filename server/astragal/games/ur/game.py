@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from os import PathLike
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
+
+import msgspec
 
 from astragal.game import Action, Game, Illegal, Seats, Table
 from astragal.games.ur.actions import AnswerTakeback, Buy, Errand, Hold, Move, Refill, Run, Takeback
 from astragal.games.ur.catalogue import check_catalogue, default_catalogue, read_catalogue
-from astragal.games.ur.options import UrOptions, engine_for
+from astragal.games.ur.options import UrOptions, variant_of
 from astragal.games.ur.outfit import equip, outfits
+from astragal.games.ur.variant import Variant
 from astragal.rules.gear import Catalogue
 from astragal.rules.score import Outcome, Rules
 from astragal.rules.ur import PLY_CAP, Board, IllegalMove
-from astragal.rules.ur._core import Engine
 
 # Holding and running are free. With no limit, a loser could void the match by using up the room's updates.
 MOST_FREE_ERRANDS = 64
 
-_FACES = {dice: [tuple(throw >> die & 1 for die in range(dice)) for throw in range(16)] for dice in (3, 4)}
 
-
-class Moment(NamedTuple):
+class Moment(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """The game just before a move, for a takeback."""
 
     mine: int
@@ -88,7 +88,7 @@ class Ur(Game, omit_defaults=True):
     @classmethod
     def setup(cls, table: Table) -> Self:
         options, game = table.options, cls()
-        ur = engine_for(options.rules)
+        ur = variant_of(options.rules)
         if options.gear:
             equip(table, ur.rules)
         if options.first is None:
@@ -117,15 +117,16 @@ class Ur(Game, omit_defaults=True):
             table.finish([seat], "home")
 
     def view(self, table: Table) -> dict[str, Any]:
-        ur = engine_for(table.options.rules)
+        ur, seat, theirs, roll = variant_of(table.options.rules), self.turn, self.theirs, self.roll
+        moves: list[dict[str, Any]] = []
         view: dict[str, Any] = {
             "number": self.number,
             "position": self._position(ur),
             "ply": self.ply,
-            "turn": self.turn,
-            "dice": _FACES[ur.rules.dice][self.throw],
-            "roll": self.roll,
-            "moves": [],
+            "turn": seat,
+            "dice": ur.throws[self.throw][0],
+            "roll": roll,
+            "moves": moves,
             "takeback": self.asking,
         }
         shielded = False
@@ -133,24 +134,24 @@ class Ur(Game, omit_defaults=True):
             both = outfits(table)
             view["shielded"] = [outfit.shielded for outfit in both]
             view["purse"] = [outfit.purse for outfit in both]
-            shielded = view["shielded"][1 - self.turn]
+            shielded = view["shielded"][1 - seat]
         if table.finished:
             view.update(turn=None, dice=(), roll=None, takeback=None)
         else:
-            for step in ur.moves(self.mine, self.theirs, self.roll, shielded):
-                view["moves"].append(self._describe(ur, step))
+            for step in ur.moves(self.mine, theirs, roll, shielded):
+                moves.append(ur.offer(seat, theirs, step, roll))
         return view
 
     # Play
 
     def _move(self, table: Table, origin: str) -> None:
-        ur, seat, gear = engine_for(table.options.rules), self.turn, table.options.gear
+        ur, seat, gear = variant_of(table.options.rules), self.turn, table.options.gear
         shielded = gear and outfits(table)[1 - seat].shielded
         try:
             step = ur.find(seat, self.mine, self.theirs, origin, self.roll, shielded)
         except IllegalMove as refusal:
             raise Illegal(str(refusal), refusal.reason) from None
-        move = self._describe(ur, step)
+        move = ur.offer(seat, self.theirs, step, self.roll)
         table.emit({"type": "moved", "seat": seat, **move})
         if gear:
             self.free_errands = 0
@@ -163,24 +164,24 @@ class Ur(Game, omit_defaults=True):
         self._end_ply(table, ur, again=move["rosette"])
         self._throw_until_a_move(table, ur)
 
-    def _throw_until_a_move(self, table: Table, ur: Engine) -> None:
+    def _throw_until_a_move(self, table: Table, ur: Variant) -> None:
         """No position is dead, even with both sides shielded, so a run of passes is always short."""
         while not table.finished:
-            seat, draw = self.turn, table.draws
-            self.throw = table.draw(1 << ur.rules.dice)
-            self.roll, shielded = ur.rules.roll(self.throw), False
+            seat, draw, throw = self.turn, table.draws, table.draw(ur.outcomes)
+            dice, roll = ur.throws[throw]
+            shielded = False
             if table.options.gear:
                 both = outfits(table)
-                self.roll, shielded = self.roll or both[seat].blank_roll, both[1 - seat].shielded
-            dice = _FACES[ur.rules.dice][self.throw]
-            table.emit({"type": "rolled", "seat": seat, "draw": draw, "dice": dice, "roll": self.roll})
-            if ur.moves(self.mine, self.theirs, self.roll, shielded):
+                roll, shielded = roll or both[seat].blank_roll, both[1 - seat].shielded
+            table.emit({"type": "rolled", "seat": seat, "draw": draw, "dice": dice, "roll": roll})
+            if ur.movable(self.mine, self.theirs, roll, shielded):
+                self.throw, self.roll = throw, roll
                 table.turn = (seat,)
                 return
             table.emit({"type": "passed", "seat": seat})
             self._end_ply(table, ur, again=False)
 
-    def _end_ply(self, table: Table, ur: Engine, again: bool) -> None:
+    def _end_ply(self, table: Table, ur: Variant, again: bool) -> None:
         winner = self.turn if self.mine == ur.won else None
         self.ply += 1
         if not again:
@@ -191,7 +192,7 @@ class Ur(Game, omit_defaults=True):
         if winner is not None or self.ply >= PLY_CAP:
             self._end_game(table, ur, winner)
 
-    def _end_game(self, table: Table, ur: Engine, winner: int | None) -> None:
+    def _end_game(self, table: Table, ur: Variant, winner: int | None) -> None:
         how = "ply_cap" if winner is None else "home"
         table.emit({"type": "game_over", "number": self.number, "winner": winner, "how": how})
         if winner is not None:
@@ -202,7 +203,7 @@ class Ur(Game, omit_defaults=True):
             self.number += 1
             self._start_game(table, ur, 1 - self.first)
 
-    def _start_game(self, table: Table, ur: Engine, first: int, **drawn: int) -> None:
+    def _start_game(self, table: Table, ur: Variant, first: int, **drawn: int) -> None:
         start = table.options.position
         forces = (ur.start, ur.start) if start is None else ur.forces(Board.parse(start))
         self.turn = self.first = first
@@ -211,16 +212,10 @@ class Ur(Game, omit_defaults=True):
         opening = {"number": self.number, "first": first, "position": self._position(ur)}
         table.emit({"type": "game_started", **opening, **drawn})
 
-    def _position(self, ur: Engine) -> str:
+    def _position(self, ur: Variant) -> str:
         if self.turn:
             return ur.route.position(self.theirs, self.mine, 1)
         return ur.route.position(self.mine, self.theirs, 0)
-
-    def _describe(self, ur: Engine, step: int) -> dict[str, Any]:
-        route, to = ur.route, step + self.roll
-        names = route.names[self.turn]
-        captures = self.theirs & route.facing[to] != 0
-        return {"from": names[step], "to": names[to], "captures": captures, "rosette": route.rosette[to]}
 
     # Takebacks
 
@@ -244,9 +239,9 @@ class Ur(Game, omit_defaults=True):
         if not accept:
             table.emit({"type": "takeback_declined", "seat": seat})
             return
-        ur = engine_for(table.options.rules)
+        ur = variant_of(table.options.rules)
         self.turn = asker
-        self.mine, self.theirs, self.ply, self.throw = moment
+        self.mine, self.theirs, self.ply, self.throw = msgspec.structs.astuple(moment)
         self.roll = ur.rules.roll(self.throw)
         # The opponent's last move can still be taken back only if it came before this one.
         light, dark = (kept if kept and kept.ply < self.ply else None for kept in self.undo)

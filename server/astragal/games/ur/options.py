@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from astragal.game import Options
+from astragal.games.ur.variant import Variant
 from astragal.rules.ur import Board, RuleSet, Side
-from astragal.rules.ur._core import Engine, engine
 
 _Amount = Annotated[int, msgspec.Meta(ge=0, le=1_000_000_000)]
 
@@ -41,7 +41,7 @@ class UrOptions(Options):
     gear: bool | StartingPurse = False
 
     def __post_init__(self) -> None:
-        rules = engine_for(self.rules).rules
+        rules = variant_of(self.rules).rules
         self.rules = rules.name or CustomRules(**asdict(rules))  # type: ignore[assignment]
         if self.gear == StartingPurse():
             self.gear = True
@@ -49,7 +49,7 @@ class UrOptions(Options):
             self._settle_position(Board.parse(self.position))
 
     def _settle_position(self, board: Board) -> None:
-        ur = engine_for(self.rules)
+        ur = variant_of(self.rules)
         forces = ur.forces(board)
         if ur.won in forces:
             raise ValueError("the position is already won")
@@ -58,5 +58,5 @@ class UrOptions(Options):
 
 
 @cache
-def engine_for(rules: str | CustomRules) -> Engine:
-    return engine(RuleSet.of(rules if isinstance(rules, str) else msgspec.structs.asdict(rules)))
+def variant_of(rules: str | CustomRules) -> Variant:
+    return Variant(RuleSet.of(rules if isinstance(rules, str) else msgspec.structs.asdict(rules)))

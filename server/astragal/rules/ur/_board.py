@@ -18,6 +18,7 @@ CELLS = tuple(file + row for row in "123" for file in FILES if file + row not in
 
 _SIDE_OF_LETTER: dict[str, Side] = {"l": "light", "d": "dark"}
 _TOO_LONG = 48
+_RUNS = [("." * length, str(length)) for length in range(8, 0, -1)]
 
 
 class PositionError(ValueError):
@@ -73,7 +74,7 @@ class Board:
     @property
     def position(self) -> str:
         """The canonical position string."""
-        rows = "/".join(format_row(self.cells, row) for row in "321")
+        rows = "/".join(_format_row(self.cells, row) for row in "321")
         counts = " ".join(f"{self.hands[side]} {self.homes[side]}" for side in SIDES)
         return f"{rows} {self.side[0]} {counts}"
 
@@ -98,11 +99,16 @@ class Board:
         return " " if cell in MISSING else "*" if cell in ROSETTES else "."
 
 
-def format_row(cells: Mapping[str, Side], row: str) -> str:
-    """One row of a position string."""
+def merge_runs(letters: str) -> str:
+    """A row of a position string, from its letters with a dot for each empty cell."""
+    for dots, digit in _RUNS:
+        letters = letters.replace(dots, digit)
+    return letters
+
+
+def _format_row(cells: Mapping[str, Side], row: str) -> str:
     names = (file + row for file in FILES)
-    letters = "".join("x" if cell in MISSING else cells.get(cell, ".")[0] for cell in names)
-    return re.sub(r"\.+", lambda run: str(len(run[0])), letters)
+    return merge_runs("".join("x" if cell in MISSING else cells.get(cell, ".")[0] for cell in names))
 
 
 def _parse_rows(text: str) -> dict[str, Side]:

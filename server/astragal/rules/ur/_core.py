@@ -12,9 +12,9 @@ Rooms store forces, so this layout is fixed. The two routes mirror each other, w
 
 from __future__ import annotations
 
-from functools import cache, partial
+from functools import cache
 
-from ._board import CELLS, ROSETTES, SIDES, Board, PositionError, Side, format_row
+from ._board import CELLS, ROSETTES, SIDES, Board, PositionError, Side, merge_runs
 from ._rule_set import RuleSet
 
 STEPS = 0x1FFFE
@@ -86,15 +86,21 @@ class Route:
         )
 
 
-def _format_row(row: str, bits: int) -> str:
-    cells = [cell for cell in CELLS if cell[1] == row]
-    pieces = {cell: SIDES[piece - 1] for i, cell in enumerate(cells) if (piece := bits >> 2 * i & 3)}
-    return format_row(pieces, row)
-
-
 _COUNTS = [f"{in_hand(bits << HAND_SHIFT)} {at_home(bits << HAND_SHIFT)}" for bits in range(128)]
-_outer_row = cache(partial(_format_row, "1"))
-_middle_row = cache(partial(_format_row, "2"))
+# The letters of four cells. No cell holds 3.
+_FOUR_CELLS = ["".join(".ld?"[bits >> shift & 3] for shift in (0, 2, 4, 6)) for bits in range(256)]
+
+
+@cache
+def _outer_row(bits: int) -> str:
+    return merge_runs(f"{_FOUR_CELLS[bits & 255]}xx{_FOUR_CELLS[bits >> 8][:2]}")
+
+
+@cache
+def _middle_row(bits: int) -> str:
+    return merge_runs(_FOUR_CELLS[bits & 255] + _FOUR_CELLS[bits >> 8])
+
+
 _route = cache(Route)
 
 
@@ -120,14 +126,18 @@ class Engine:
 
     def moves(self, mine: int, theirs: int, roll: int, shielded: bool = False) -> tuple[int, ...]:
         """The steps that may move, in move order. `shielded` closes every cell of the enemy's."""
+        free = self.movable(mine, theirs, roll, shielded)
+        return _LOW_STEPS[free & 511] + _HIGH_STEPS[free >> 9]
+
+    def movable(self, mine: int, theirs: int, roll: int, shielded: bool = False) -> int:
+        """`moves` as a mask: bit s is set if step s may move."""
         closed = pieces = mine & STEPS
         for bit, facing in self._shared if shielded else self._safe:
             if theirs & facing:
                 closed |= bit
         if mine & HAND:
             pieces |= 1
-        free = pieces & ~(closed >> roll) & self._within_reach[roll]
-        return _LOW_STEPS[free & 511] + _HIGH_STEPS[free >> 9]
+        return pieces & ~(closed >> roll) & self._within_reach[roll]
 
     def play(self, mine: int, theirs: int, step: int, roll: int) -> tuple[int, int]:
         """Both forces after a move from `moves`. The mover goes again if `route.rosette[step + roll]`."""
@@ -140,7 +150,7 @@ class Engine:
         """The step of `origin`, a cell or "hand", if its piece may move. Otherwise raise `IllegalMove`."""
         route = self.route
         step = route.steps[seat].get(origin)
-        if step is not None and step in self.moves(mine, theirs, roll, shielded):
+        if step is not None and self.movable(mine, theirs, roll, shielded) >> step & 1:
             return step
         step = self.piece_at(seat, mine, theirs, origin)
         to = step + roll
