@@ -14,10 +14,10 @@ from astragal.cli import options
 from astragal.cli.logs import printable, redact, secrets_of
 from astragal.cli.values import Number, Text
 from astragal.config import Settings, SetupError
-from astragal.registry import load_games
 from astragal.net.tokens import issue
 from astragal.node.operator import Operator
 from astragal.refusal import Refused
+from astragal.registry import load_games
 
 T = TypeVar("T")
 

@@ -14,8 +14,8 @@ def run_node(
 ) -> None:
     """Serve until asked to stop, then drain."""
     # Imported late: the supervisor never serves, and prometheus-client reads its mode on import.
-    from astragal.games.registry import load_games
     from astragal.net.server import serve
+    from astragal.registry import load_games
 
     games = functools.partial(load_games, settings.games, settings.gear)
     stop = asyncio.Event()
