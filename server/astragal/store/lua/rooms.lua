@@ -107,10 +107,6 @@ ops.commit_and_file = { keys = 6, args = 6, run = function(k, a)
 
   if filing.charter then call('HSET', room, 'charter', filing.charter) end
   if filing.presence then attend(room, stored[2], filing.presence, '') end
-  if filing.renew then
-    call('PEXPIREAT', room, expiry)
-    call('PEXPIREAT', log, expiry)
-  end
   if filing.timer == '' then
     call('ZREM', timers, filing.id)
   elseif filing.timer then
@@ -133,6 +129,11 @@ ops.commit_and_file = { keys = 6, args = 6, run = function(k, a)
   if filing.result then
     call('XADD', results, 'MINID', whole(math.max(0, now() - filing.results_ttl)), '*', 'r', filing.result)
     outlast(results, whole(now() + filing.results_ttl))
+  end
+  -- Last: an expiry that has passed deletes the room, and a write after that would bring a part back for good.
+  if filing.renew then
+    call('PEXPIREAT', room, expiry)
+    call('PEXPIREAT', log, expiry)
   end
   return 1
 end }
