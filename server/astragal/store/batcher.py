@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -51,6 +52,8 @@ class _Lane:
         self.carriers = 0
         self.summoned = False
         self.failure: str | None = None
+        self.clock_offset = -math.inf
+        """The server's clock is at least this far ahead of the monotonic one, by its latest answer."""
 
 
 class Batcher:
@@ -123,16 +126,18 @@ class Batcher:
         if not groups:
             return
         commands: list[link.Command] = []
+        void_after = int(max(0, began + _ANSWER_TIME + lane.clock_offset) * 1000)
         for group in groups:
             if group[0].asking:
                 commands.append(("ASKING",))
-            commands.append(self._script_call(group))
+            commands.append(self._script_call(group, void_after))
         confirming = any(operation.confirm for operation in batch)
         waiting = confirming and self._wait_replicas > 0
         if waiting:
             commands.append(("WAIT", self._wait_replicas, _REPLICA_TIME_MS))
 
         answers = await link.call(connection, commands, _ANSWER_TIME + waiting * _REPLICA_TIME_MS / 1000)
+        answered = time.monotonic()
         if any(isinstance(answer, NoScriptError) for answer in answers):
             loads: list[link.Command] = [("SCRIPT", "LOAD", script.source) for script in (GROWING, UPKEEP)]
             await link.call(connection, loads, _ANSWER_TIME)
@@ -143,9 +148,14 @@ class Batcher:
         for group, reply in zip(groups, replies, strict=True):
             if isinstance(reply, ResponseError):
                 self._rejected(lane, group, reply)
+                continue
+            milliseconds, results = reply
+            lane.clock_offset = milliseconds / 1000 - answered
+            if results is None:  # Taken for late, as the first call to a server always is.
+                self._resend(group, lane.address if group[0].asking else None)
             else:
                 self._note_success(lane, group[0].grows)
-                self._deliver(group, reply, replicated)
+                self._deliver(group, results, replicated)
 
     def _group(self, batch: list[_Operation], now: float) -> list[list[_Operation]]:
         """One script call's worth each: on a Cluster, a script may touch only one slot."""
@@ -159,14 +169,14 @@ class Batcher:
                 groups.setdefault(kind, []).append(operation)
         return list(groups.values())
 
-    def _script_call(self, group: list[_Operation]) -> link.Command:
+    def _script_call(self, group: list[_Operation], void_after: int) -> link.Command:
         keys: list[bytes] = []
         arguments: list[bytes | str | int] = []
         for operation in group:
             keys += operation.keys
             arguments += operation.arguments
         script = GROWING if group[0].grows else UPKEEP
-        return ("EVALSHA", script.sha, len(keys), *keys, self._node_id, *arguments)
+        return ("EVALSHA", script.sha, len(keys), *keys, self._node_id, void_after, *arguments)
 
     def _deliver(self, group: list[_Operation], replies: list[Any], replicated: bool) -> None:
         for operation, reply in zip(group, replies, strict=True):
