@@ -140,7 +140,9 @@ class Batcher:
         answered = time.monotonic()
         if any(isinstance(answer, NoScriptError) for answer in answers):
             loads: list[link.Command] = [("SCRIPT", "LOAD", script.source) for script in (GROWING, UPKEEP)]
-            await link.call(connection, loads, _ANSWER_TIME)
+            for loaded in await link.call(connection, loads, _ANSWER_TIME):
+                if isinstance(loaded, ResponseError):
+                    answers = [loaded if isinstance(each, NoScriptError) else each for each in answers]
         if confirming:
             self.on_commits(time.monotonic() - began)
         replicated = not waiting or (type(answers[-1]) is int and answers[-1] >= self._wait_replicas)

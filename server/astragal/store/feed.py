@@ -6,6 +6,7 @@ import logging
 from typing import Protocol
 
 from redis.asyncio.connection import Connection
+from redis.exceptions import NoPermissionError
 
 from astragal.store import link
 from astragal.store.keys import RoomKeys
@@ -95,6 +96,7 @@ class _Line:
         self._unsent: list[link.Command] = []
         self._has_unsent = asyncio.Event()
         self._silent_pauses = 0
+        self._was_denied = False
         self.task = asyncio.create_task(self._run())
 
     def add(self, channel: bytes) -> None:
@@ -123,15 +125,21 @@ class _Line:
                     group.create_task(self._read(connection))
                     group.create_task(self._ping())
             except* Exception as failures:
-                if self.confirmed:
-                    why = link.explain(failures.exceptions[0])
-                    log.warning("lost the feed from Redis at %s: %s", describe(self._address), why)
+                self._report(failures.exceptions[0])
             finally:
                 self.confirmed.clear()
                 with contextlib.suppress(*link.LINK_ERRORS):
                     await connection.disconnect(nowait=True)
             self._feed.topology.doubt()
             await asyncio.sleep(_RECONNECT_PAUSE)
+
+    def _report(self, failure: Exception) -> None:
+        where = describe(self._address)
+        if self.confirmed:
+            log.warning("lost the feed from Redis at %s: %s", where, link.explain(failure))
+        elif isinstance(failure, NoPermissionError) and not self._was_denied:
+            self._was_denied = True
+            log.warning("moves made on other nodes will be late, as Redis at %s says: %s", where, failure)
 
     async def _write(self, connection: Connection) -> None:
         while True:
