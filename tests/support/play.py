@@ -32,7 +32,7 @@ def scores(client, room):
     return [entry["score"] for entry in client.state[room]["scores"]]
 
 
-def latest_move(client, room):
+def legal_move(client, room):
     """A legal move at Ur, for whoever is to move."""
     return {"type": "move", "from": client.state[room]["game"]["moves"][-1]["from"]}
 
@@ -95,8 +95,18 @@ async def gauge(node, name):
     return sum(sample.value for family in families for sample in family.samples if sample.name == name)
 
 
-async def is_ready(node):
-    return (await get(f"{node.http}/readyz")).status == 200
+async def gauge_reaches(node, name, value):
+    async def reached():
+        return await gauge(node, name) == value
+
+    await eventually(reached, 60, f"{name} to be {value}")
+
+
+async def readiness_becomes(node, status):
+    async def became():
+        return (await get(f"{node.http}/readyz")).status == status
+
+    await eventually(became, what=f"/readyz to answer {status}")
 
 
 class Traffic:

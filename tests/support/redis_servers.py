@@ -170,3 +170,28 @@ class Cluster(Group):
             if not settled or nodes.count("slave") != replicas:
                 return False
         return all("cluster_state:ok" in server.call("CLUSTER", "INFO") for server in self.servers)
+
+    def owner_of(self, key):
+        """The living server that takes writes to the key."""
+        asked = next(server for server in self.servers if server.running)
+        slot = asked.call("CLUSTER", "KEYSLOT", key)
+        ranges = asked.call("CLUSTER", "SLOTS")
+        port = next(master[1] for first, last, master, *_ in ranges if first <= slot <= last)
+        return next(server for server in self.servers if server.port == port)
+
+    def move_slot(self, key):
+        """Move the key's slot to another master, as redis-cli does. It yields after each step."""
+        source = self.owner_of(key)
+        target = next(master for master in self.masters if master is not source)
+        slot = source.call("CLUSTER", "KEYSLOT", key)
+        source_id, target_id = source.call("CLUSTER", "MYID"), target.call("CLUSTER", "MYID")
+        target.call("CLUSTER", "SETSLOT", slot, "IMPORTING", source_id)
+        source.call("CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
+        yield "begun"
+        while keys := source.call("CLUSTER", "GETKEYSINSLOT", slot, 1):
+            source.call("MIGRATE", "127.0.0.1", target.port, keys[0], 0, 5000)
+            yield "moved a key"
+        yield "emptied"
+        for master in dict.fromkeys([target, source, *self.masters]):
+            master.call("CLUSTER", "SETSLOT", slot, "NODE", target_id)
+        yield "done"

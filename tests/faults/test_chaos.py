@@ -1,0 +1,94 @@
+"""A short chaos run, and proof that its checker can fail."""
+
+import copy
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.chaos.ledger import Broken, Ledger
+from tests.chaos.rig import NODE_FAULTS, REDIS_FAULTS, schedule
+from tests.support.client import start_ur
+from tests.support.http import get
+from tests.support.play import act_once, catch_up, legal_move
+
+
+def chaos(arguments):
+    command = [sys.executable, "-m", "tests.chaos", *arguments.split()]
+    return subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=230)
+
+
+def test_a_short_run_with_every_kind_of_fault_passes():
+    result = chaos("--seed 3 --rooms 10 --moves 3000 --faults 10")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert all(f"1 {kind}" in result.stdout for kind in NODE_FAULTS + REDIS_FAULTS)
+    assert result.stdout.splitlines()[-1].startswith("PASSED")
+
+
+def test_a_run_fails_when_the_commit_is_broken():
+    result = chaos("--flaw commit --rooms 10 --moves 3000 --faults 0")
+    assert result.returncode == 1, result.stdout + result.stderr
+    assert result.stdout.splitlines()[-1].startswith("FAILED: room ")
+
+
+def test_the_seed_decides_the_schedule():
+    assert (
+        schedule(random.Random(1), 200) == schedule(random.Random(1), 200) != schedule(random.Random(2), 200)
+    )
+
+
+@pytest.fixture
+async def game(server, connect):
+    """The ledger and the record of a few moves and a resignation."""
+    players = [await connect(server), await connect(server)]
+    room = await start_ur(*players)
+    ledger = Ledger(room, players[0].state[room]["room"]["commitment"])
+    for _ in range(4):
+        mover = players[players[0].state[room]["game"]["turn"]]
+        action = legal_move(mover, room)
+        update = await act_once(mover, room, action)
+        ledger.confirmed[update["events"][0]["value"]] = (update["seq"], action)
+        ledger.tell(update["seq"] - 1, update["seq"], update["events"])
+        await catch_up(room, *players)
+    await players[0].act(room, "resign")
+    record = (await get(f"{server.http}/api/rooms/{room}/record")).json()
+    ledger.check(record)
+    return ledger, record
+
+
+async def test_the_checker_finds_a_gap_a_repeat_and_two_histories(game):
+    ledger, _ = game
+    for last, seq, finding in [(2, 4, "after update"), (4, 4, "after update"), (3, 4, "different things")]:
+        with pytest.raises(Broken, match=finding):
+            ledger.tell(last, seq, [])
+
+
+async def test_the_checker_finds_a_lost_move(game):
+    ledger, record = game
+    del record["updates"][3]
+    with pytest.raises(Broken, match="not in the stored history"):
+        ledger.check(record)
+
+
+async def test_the_checker_finds_a_move_played_twice(game):
+    ledger, record = game
+    record["updates"].append(copy.deepcopy(record["updates"][3]) | {"seq": 8})
+    with pytest.raises(Broken, match=r"stored at \[4, 8\]"):
+        ledger.check(record)
+
+
+async def test_the_checker_finds_a_move_that_nobody_made(game):
+    ledger, record = game
+    ledger.confirmed.popitem()
+    with pytest.raises(Broken, match="nobody had confirmed"):
+        ledger.check(record)
+
+
+async def test_the_checker_finds_a_false_throw(game):
+    ledger, record = game
+    throw = next(event for event in record["updates"][1]["events"] if event["type"] == "rolled")
+    throw["dice"] = [1 - die for die in throw["dice"]]
+    with pytest.raises(Broken, match="does not verify"):
+        ledger.check(record, replay=False)
