@@ -12,7 +12,9 @@ from astragal.config import Settings
 HIDDEN = "***"
 # Hiding a shorter secret wherever it occurs would garble ordinary words, and so give it away.
 SHORTEST_HIDDEN = 6
-URL_PASSWORD = re.compile(r"(?P<before>://[^\s:/@]*:|password=)(?P<password>(?<=:)\S*(?=@)|(?<==)[^\s&]*)")
+URL_PASSWORD = re.compile(
+    r"(?P<before>://[^\s:/@]*:|password=)(?P<password>(?<=:)\S{0,1024}(?=@)|(?<==)[^\s&]*)"
+)
 TOKEN_OR_SEED = re.compile(r"\beyJ[\w-]+\.[\w-]+\.[\w-]*|\b[0-9a-f]{64}\b")
 
 

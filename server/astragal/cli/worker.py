@@ -22,7 +22,8 @@ def run_node(
     with asyncio.Runner(loop_factory=_new_loop) as runner:
         loop = runner.get_loop()
         stopping.action = lambda: loop.is_closed() or loop.call_soon_threadsafe(stop.set)
-        runner.run(serve(settings, listeners, games, stop, on_ready))
+        if not stopping.asked:
+            runner.run(serve(settings, listeners, games, stop, on_ready))
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:
