@@ -40,6 +40,7 @@ class Connection(asyncio.Protocol):
         "_fragments",
         "_heard",
         "_input",
+        "_last_write",
         "_max_frame",
         "_open",
         "_output",
@@ -50,6 +51,7 @@ class Connection(asyncio.Protocol):
         "_switchboard",
         "_timer",
         "_transport",
+        "_unsent_limit",
         "_websocket",
         "session",
     )
@@ -69,6 +71,9 @@ class Connection(asyncio.Protocol):
         self._output: list[bytes] | None = None
         self._fragments: tuple[Opcode, bytearray] | None = None
         self._heard = time.monotonic()
+        self._last_write = 0
+        self._unsent_limit = 0
+        """Set while more than `max_unsent` waits to be sent."""
         self._pinged = False
         self._timer: asyncio.TimerHandle | None = None
 
@@ -108,10 +113,11 @@ class Connection(asyncio.Protocol):
         self._input = data[start:]
 
     def pause_writing(self) -> None:
-        """The reader is more than `max_unsent` behind. It can resume from where it got to."""
-        if self.session is not None:
-            self._open = False
-            self._transport.abort()
+        # One long message, such as a resume, is no sign of a slow reader: the limit is for what follows it.
+        self._unsent_limit = self._last_write + self._service.settings.max_unsent
+
+    def resume_writing(self) -> None:
+        self._unsent_limit = 0
 
     def connection_lost(self, error: Exception | None) -> None:
         self._open, self._output = False, None
@@ -133,11 +139,18 @@ class Connection(asyncio.Protocol):
 
     def send_output(self) -> None:
         frames, self._output = self._output, None
-        if frames is not None:
-            try:
-                self._transport.write(b"".join(frames))
-            except RuntimeError:  # uvloop, between a socket's failure and the news of it.
-                self._open = False
+        if frames is None:
+            return
+        if self._unsent_limit and self._transport.get_write_buffer_size() > self._unsent_limit:
+            self._open = False
+            self._transport.abort()  # It can resume from where it got to.
+            return
+        data = b"".join(frames)
+        self._last_write = len(data)
+        try:
+            self._transport.write(data)
+        except RuntimeError:  # uvloop, between a socket's failure and the news of it.
+            self._open = False
 
     def close(self, code: int, reason: str) -> None:
         if self._open and self._websocket.state is State.OPEN:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 
 from astragal.config import Settings, SetupError
 from astragal.net.connection import Connection
+from astragal.net.listener import Listener
 from astragal.net.metrics import Metrics
 from astragal.net.routes import Routes
 from astragal.net.service import Service
@@ -24,7 +25,6 @@ from astragal.store.store import open_store
 log = logging.getLogger(__name__)
 
 _RESTARTING = 1012
-_BACKLOG = 65_535
 _SHORTEST_SOUND_SECRET = 32
 # Together these stay well inside the 10 s that a node has to stop.
 _FINISH_TIME, _RETIRE_TIME, _GOODBYE_TIME = 4.0, 1.0, 1.5
@@ -47,13 +47,7 @@ async def serve(
         connections = switchboard.connections
         metrics = Metrics(node, lambda: sum(each.session is not None for each in connections))
         routes = Routes(service, metrics)
-        loop = asyncio.get_running_loop()
-        servers = [
-            await loop.create_server(
-                lambda: Connection(service, routes, switchboard), sock=each, backlog=_BACKLOG
-            )
-            for each in listeners
-        ]
+        doors = [Listener(each, lambda: Connection(service, routes, switchboard)) for each in listeners]
         bots = BotPool(load_games, settings.bot_processes)
         duties = [
             asyncio.create_task(duty)
@@ -65,12 +59,12 @@ async def serve(
             # A node without its timers or its lease must not go on looking healthy.
             ended, _ = await asyncio.wait(duties, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for server in servers:
-                server.close()
+            for door in doors:
+                door.close()
             for duty in duties:
                 duty.cancel()
-            bots.close()
             await _drain(service, connections)
+            bots.close()
             metrics.collect()
         ended.pop().result()
 

@@ -66,7 +66,10 @@ class BotPool:
 
     def close(self) -> None:
         if self._pool is not None:
-            self._pool.shutdown(wait=False, cancel_futures=True)
+            # A bot's turn is a stored timer, so a thought that is cut short is had again elsewhere.
+            for process in multiprocessing.active_children():
+                process.kill()
+            self._pool.shutdown(cancel_futures=True)
 
 
 def _prepare(load_games: LoadGames) -> None:

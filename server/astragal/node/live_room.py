@@ -132,7 +132,7 @@ class LiveRoom:
                 self.doubt()  # It may have been stored all the same, and the members must then hear of it.
                 raise
             if reseated or not stored:
-                self._note_seating(room)
+                self._note_seating(room if stored else None)
             if stored:
                 return None
             lost_races += 1

@@ -28,10 +28,18 @@ async def discover(url: str) -> Topology:
         except BusyLoadingError:
             deadline = time.monotonic() + _PATIENCE
         except LINK_ERRORS as error:
-            if isinstance(error, AuthenticationError | ResponseError) or time.monotonic() > deadline:
+            if isinstance(error, ResponseError) or _advice(error) or time.monotonic() > deadline:
                 where = ", ".join(map(urls.describe, target.addresses))
-                raise SetupError(f"cannot use Redis at {where}: {explain(error)}") from None
+                raise SetupError(f"cannot use Redis at {where}: {explain(error)}{_advice(error)}") from None
         await asyncio.sleep(0.2)
+
+
+def _advice(error: BaseException) -> str:
+    if isinstance(error, AuthenticationError):
+        return " (check the user and the password in the URL)"
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return " (add ?ssl_ca_certs=FILE to the URL, or ?ssl_cert_reqs=none to do without the check)"
+    return ""
 
 
 async def _survey(target: urls.Target) -> Topology:
@@ -76,3 +84,19 @@ async def warn_of_risks(topology: Topology) -> None:
                 "set appendonly yes and appendfsync always",
                 where,
             )
+        elif (syncing := await _setting(topology, master, "appendfsync")) not in (None, "always"):
+            log.warning(
+                "Redis at %s has appendfsync %s, so its crash can lose the latest confirmed moves: "
+                "set appendfsync always",
+                where,
+                syncing,
+            )
+
+
+async def _setting(topology: Topology, master: urls.Address, name: str) -> str | None:
+    """None where CONFIG is withheld, as it is by most hosted services."""
+    try:
+        reply = await call_once(topology.target.connection(master), ("CONFIG", "GET", name), _ANSWER_TIME)
+    except LINK_ERRORS:
+        return None
+    return reply[1].decode(errors="replace") if reply else None

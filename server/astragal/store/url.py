@@ -1,5 +1,7 @@
 """Reading a Redis URL. No message here quotes the URL, which may hold a password."""
 
+import os
+import re
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
@@ -12,6 +14,8 @@ Address = tuple[str, int]
 """A host and a port, or the path of a Unix socket and 0."""
 
 _SENTINEL_PORT = 26379
+_FILE_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
+_OPTION = re.compile(r"\?\w+=")
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ def describe(address: Address) -> str:
 def parse(url: str) -> Target:
     scheme = url.strip().partition("://")[0].lower()
     try:
+        _require_encoded_login(url)
         if scheme in ("redis+sentinel", "rediss+sentinel"):
             target = _parse_sentinel(url.strip())
         elif scheme in ("redis", "rediss", "unix"):
@@ -60,10 +65,25 @@ def parse(url: str) -> Target:
     return target
 
 
+def _require_encoded_login(url: str) -> None:
+    """A bare / ? or # would end a password early, and its start would be shown as a host or a port."""
+    login, at, _ = url.partition("://")[2].rpartition("@")
+    in_a_path_or_option = login.startswith("/") or _OPTION.search(login)
+    if at and any(mark in login for mark in "/?#") and not in_a_path_or_option:
+        raise ValueError
+
+
 def _parse_server(url: str) -> Target:
     login: dict[str, Any] = dict(parse_url(url))
+    if any(name.startswith("ssl_") for name in login) and not url.lower().startswith("rediss"):
+        raise SetupError("the Redis URL has ssl_ options, so it must start with rediss://")
+    for name in _FILE_OPTIONS:
+        if name in login and not os.access(login[name], os.R_OK):
+            raise SetupError(f"the Redis URL's {name}, {login[name]}, is not a file that can be read")
     if "path" in login:
         return Target([(login.pop("path"), 0)], login)
+    if urlsplit(url).path.strip("/") and "db" not in login:  # redis-py would quietly take database 0.
+        raise SetupError("the Redis URL's database, after the last /, must be a number")
     return Target([(login.pop("host", "localhost"), login.pop("port", 6379))], login)
 
 
