@@ -39,6 +39,8 @@ class Room:
         self.seq: int = joined["seq"]
         self.state: State = joined["state"]
         """Replaced on every change, so one that you keep stays as it was."""
+        self.online: list[bool] = []
+        """By seat, whether its player is connected. It trails the seats by a second or two."""
         self.spectators = 0
         self._version: str = joined["version"]
         self._connection = connection
@@ -50,7 +52,6 @@ class Room:
         self._events_heard = 0
         self._events_read = 0
         self._resets = 0
-        self._away: set[str] = set()  # players, not seats: presence trails a change of seats by a second
         self._changed = asyncio.Event()
         self._member = asyncio.Event()  # set while the present socket is in the room, and once ended
         self._member.set()
@@ -67,11 +68,6 @@ class Room:
         me = self._connection.welcome["player"]
         seats = enumerate(self.state["room"]["seats"])
         return next((index for index, seat in seats if seat and seat["player"] == me), None)
-
-    @property
-    def online(self) -> list[bool]:
-        """By seat, whether someone sits there whom the server has not reported away."""
-        return [seat is not None and seat["player"] not in self._away for seat in self.state["room"]["seats"]]
 
     @property
     def status(self) -> RoomStatus:
@@ -225,9 +221,7 @@ class Room:
                 self._member.set()
                 self._take_joined(message)
             case "presence":
-                seats = zip(self.state["room"]["seats"], message["online"], strict=False)
-                self._away = {seat["player"] for seat, online in seats if seat and not online}
-                self.spectators = message["spectators"]
+                self.online, self.spectators = message["online"], message["spectators"]
                 self._notify("room:presence", online=self.online, spectators=self.spectators)
             case "gone":
                 self._notify("room:gone")

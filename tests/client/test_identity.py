@@ -14,20 +14,21 @@ def folder(tmp_path):
 
 def remembered(folder, room=None, name=None, warn=pytest.fail):
     with claim(folder, room, name, warn) as identity:
-        return identity.guest.token
+        return identity.guest.tokens.get("guest:1")
 
 
 def remember_two(folder, names=(None, None)):
     with claim(folder, None, names[0], pytest.fail) as one, claim(folder, None, names[1], pytest.fail) as two:
-        one.remember("first", "both")
-        two.remember("second", "both")
-        two.remember("second", "own")
+        one.remember("guest:1", "first", "both")
+        two.remember("guest:1", "second", "both")
+        two.remember("guest:1", "second", "own")
 
 
 def test_a_player_in_use_is_not_given_out_twice(folder):
     remember_two(folder)
     with claim(folder, "both", None, pytest.fail) as one, claim(folder, "both", None, pytest.fail) as two:
-        assert (one.guest.token, two.guest.token, remembered(folder, "both")) == ("first", "second", None)
+        assert (one.guest.tokens, two.guest.tokens) == ({"guest:1": "first"}, {"guest:1": "second"})
+        assert remembered(folder, "both") is None
 
 
 def test_the_room_and_the_name_choose_the_player(folder):
@@ -52,7 +53,7 @@ def test_a_file_that_an_editor_saved_reads_the_same(folder, encoding):
     assert remembered(folder) == "first"
 
 
-@pytest.mark.parametrize("content", [b"", b'{"token": "fir', b"\xff\x00\xfe", b"[]", b'{"token": 7}'])
+@pytest.mark.parametrize("content", [b"", b'{"tokens": "fir', b"\xff\x00\xfe", b"[]", b'{"tokens": 7}'])
 def test_a_damaged_file_is_reported_and_kept(folder, content):
     folder.mkdir()
     (folder / "1.json").write_bytes(content)
@@ -66,7 +67,7 @@ def test_play_goes_on_where_nothing_can_be_written(folder):
     folder.touch()
     warnings = []
     with claim(folder / "server", None, "Ada", warnings.append) as identity:
-        identity.remember("token", "room")
+        identity.remember("guest:1", "token", "room")
     assert len(warnings) == 1 and "will not be remembered" in warnings[0]
 
 

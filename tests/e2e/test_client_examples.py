@@ -15,6 +15,14 @@ def test_two_random_bots_find_each_other_and_finish(start_node, run):
     assert re.search(r"'how': 'home'.* DiceCheck\(revealed=True, throws=[1-9]", bots[0].log())
 
 
+def test_the_manuals_example_plays_a_game(server, run):
+    manual = (EXAMPLES.parent / "docs" / "python-sdk.md").read_text(encoding="utf-8")
+    code = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1].replace("127.0.0.1:8000", server.url)
+    example = run(Process([sys.executable, "-c", code]))
+    assert example.wait() == 0
+    assert re.search(r" wins\nDiceCheck\(revealed=True", example.log())
+
+
 def test_the_random_bot_is_under_twenty_lines():
     assert len((EXAMPLES / "random_bot.py").read_text().splitlines()) < 20
 

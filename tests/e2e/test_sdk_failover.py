@@ -36,7 +36,7 @@ def kill_the_first(nodes):
 
 def restart_each_in_turn(nodes):
     for node in nodes:
-        assert node.terminate() == 0
+        assert node.terminate() == 0, node.log()
         node.start()
 
 

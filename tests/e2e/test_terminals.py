@@ -64,14 +64,19 @@ def test_a_reopened_terminal_has_its_seat_back(server, terminal):
     ada.expect("Finished: Ada wins by resignation")
 
 
-def test_a_token_that_the_server_has_forgotten_makes_a_new_guest(start_node, terminal):
+def test_a_token_that_the_server_refuses_makes_a_new_guest_and_is_kept(start_node, terminal):
     node = start_node("--secret", "a" * 32)
-    ada = terminal("play", "--url", node.url, "--name", "Ada")
-    ada.expect("Waiting for players")
+    ada = terminal("play", "--url", node.url, "--name", "Ada", "--bot", "easy")
+    link = ada.link
     ada.kill()
     node.kill()
-    start_node("--secret", "b" * 32, port=node.port)
-    terminal("play", "--url", node.url).expect(r"you are a new guest\.\n.*playing as Ada")
+    with_another_secret = start_node("--secret", "b" * 32, port=node.port)
+    stranger = terminal("play", link)
+    stranger.expect(r"you are a new guest\.\nThere is no seat for you")
+    stranger.kill()
+    with_another_secret.kill()
+    node.start()
+    terminal("play", link).expect("playing as Ada")
 
 
 def test_a_bot_game_starts_at_once_and_a_rematch_is_followed(server, terminal):

@@ -25,6 +25,7 @@ def render(report: Report) -> str:
         "connections": report["join"]["joined"],
         "errors": sum(report["errors"].values()),
     }
+    warnings = summary.failures(report) + report["warnings"]
     template = Template(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
     return template.substitute(
         verdict="passed" if report["passed"] else "failed",
@@ -33,7 +34,7 @@ def render(report: Report) -> str:
         figures="".join(
             f"<li><b>{summary.number(value)}</b>{label}</li>" for label, value in figures.items()
         ),
-        warnings="".join(f'<p class="warning">{escape(warning)}</p>' for warning in report["warnings"]),
+        warnings="".join(f'<p class="warning">{escape(warning)}</p>' for warning in warnings),
         plots="".join(_plots(report)),
         rows="".join(f"<tr><th>{label}<td>{escape(value)}" for label, value in summary.rows(report)),
         checks="".join(

@@ -56,11 +56,14 @@ def check_in_words(check: dict[str, Any]) -> str:
     return f"{check['name']}: {number(check['value'])}, must be {check['must_be']} {check['limit']:g}"
 
 
+def failures(report: Report) -> list[str]:
+    return [f"FAILED {check_in_words(check)}" for check in report["checks"] if not check["passed"]]
+
+
 def text(report: Report) -> list[str]:
     lines = [describe(report["plan"]), *(f"  {label:<14}{value}" for label, value in rows(report))]
     lines += [f"Warning: {warning}" for warning in report["warnings"]]
-    failed = [f"FAILED {check_in_words(check)}" for check in report["checks"] if not check["passed"]]
-    return lines + (failed or [f"Passed all {len(report['checks'])} checks."])
+    return lines + (failures(report) or [f"Passed all {len(report['checks'])} checks."])
 
 
 def _reconnection(outage: dict[str, Any]) -> str:

@@ -6,7 +6,7 @@ import os
 import shlex
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rich.console import Console
@@ -63,16 +63,8 @@ async def _run(wishes: Wishes) -> bool:
             identity = Identity(Guest(name=wishes.name), None, warn)
         else:
             identity = stack.enter_context(claim(folder_for(servers[0]), room_id, wishes.name, warn))
-        try:
-            client = Client(servers, name=identity.guest.name, token=wishes.token or identity.guest.token)
-            await stack.enter_async_context(client)
-        except Unauthorized as error:
-            if not identity.guest.token:
-                raise
-            client = await stack.enter_async_context(Client(servers, name=identity.guest.name))
-            warn(f"The server no longer knows your remembered token ({error}), so you are a new guest.")
-            identity.guest.rooms = []
-        identity.remember(client.token)
+        client = await stack.enter_async_context(await _connect(servers, identity.guest, wishes.token, warn))
+        identity.remember(client.player, client.token)
         games = await client.games()
         room = await _enter(client, wishes, games)
         visit = Visit(client, room, Actions(games[room.state["room"]["game"]]["actions"]), screen, identity)
@@ -90,6 +82,18 @@ def _choose_screen() -> Screen:
     console = Console(highlight=False)
     is_a_person = os.isatty(0) and sys.stdout.isatty() and not console.is_dumb_terminal
     return FullScreen(console) if is_a_person else PlainScreen(console)
+
+
+async def _connect(
+    servers: list[str], guest: Guest, token: str | None, warn: Callable[[str], None]
+) -> Client:
+    for remembered in reversed(guest.tokens.values()):
+        with contextlib.suppress(Unauthorized):
+            return await Client(servers, name=guest.name, token=remembered).connect()
+    client = await Client(servers, name=guest.name, token=token).connect()
+    if guest.tokens:
+        warn("The server no longer knows your remembered token, so you are a new guest.")
+    return client
 
 
 async def _enter(client: Client, wishes: Wishes, games: dict[str, GameInfo]) -> Room:

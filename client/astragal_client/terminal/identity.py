@@ -14,11 +14,13 @@ import msgspec
 
 from astragal_client.addresses import http_url
 
+KEPT_TOKENS = 5
 KEPT_ROOMS = 100
 
 
 class Guest(msgspec.Struct):
-    token: str | None = None
+    tokens: dict[str, str] = {}
+    """By player id, the latest last. A refused one is kept: the server may get its old data back."""
     name: str | None = None
     """The name that its user chose, if any."""
     terminal: str | None = None
@@ -34,9 +36,11 @@ class Identity:
         self._path = path
         self._warn = warn
 
-    def remember(self, token: str, room: str | None = None) -> None:
+    def remember(self, player: str, token: str, room: str | None = None) -> None:
         guest = self.guest
-        guest.token, guest.terminal = token, _this_terminal()
+        guest.terminal = _this_terminal()
+        guest.tokens.pop(player, None)
+        guest.tokens = dict([*guest.tokens.items(), (player, token)][-KEPT_TOKENS:])
         if room:
             guest.rooms = [*(other for other in guest.rooms if other != room), room][-KEPT_ROOMS:]
         if self._path is None:

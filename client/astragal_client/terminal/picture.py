@@ -22,9 +22,9 @@ def ur_view(room: Room) -> Any:
     return room.state["game"] if room.state["room"]["game"] == "ur" else None
 
 
-def draw(room: Room, actions: Actions, server_time: float) -> list[Text]:
+def draw(room: Room, actions: Actions, server_time: float, away: set[int]) -> list[Text]:
     state = room.state
-    seats = [_seat(room, seat, server_time) for seat in range(len(state["room"]["seats"]))]
+    seats = [_seat(room, seat, server_time, seat in away) for seat in range(len(state["room"]["seats"]))]
     if game := ur_view(room):
         my_move = room.status == "playing" and game["turn"] == room.seat
         lines = [*seats[1], *ur.board(game, numbered=my_move), *seats[0]]
@@ -35,7 +35,7 @@ def draw(room: Room, actions: Actions, server_time: float) -> list[Text]:
     return [*lines, Text(), *_next_step(room, actions)]
 
 
-def _seat(room: Room, seat: int, server_time: float) -> list[Text]:
+def _seat(room: Room, seat: int, server_time: float, is_away: bool) -> list[Text]:
     state, game = room.state, ur_view(room)
     sitter = state["room"]["seats"][seat]
     mark = ur.PIECES[seat] if state["room"]["game"] == "ur" else Text(f"[{seat}]", "dim")
@@ -55,7 +55,7 @@ def _seat(room: Room, seat: int, server_time: float) -> list[Text]:
             parts.append(Text("won", "green") if score["has_won"] else Text("lost", "red"))
     if "clock" in state:
         parts.append(_clock(state, seat, server_time))
-    if not room.online[seat] and not sitter.get("bot") and seat != room.seat:
+    if is_away:
         parts.append(Text("away", "red"))
     lines = [Text("  ").join(parts)]
     if state.get("gear"):

@@ -20,6 +20,7 @@ from astragal_client.terminal.typed import Actions, Mistyped, first_word
 
 RECENT_UPDATES = 6
 TICK = 0.25
+PRESENCE_TRAILS_BY = 2.0
 
 _QUIT = ("quit", "exit", "q")
 _HELP = [
@@ -43,6 +44,7 @@ class Visit:
         self._identity = identity
         self._clock_offset = 0.0
         self._away: set[int] = set()
+        self._seats_changed = 0.0
         self._shown: object = None
         self._entered = asyncio.Event()
         self._checked = asyncio.Event()
@@ -64,7 +66,7 @@ class Visit:
         while True:
             room = self.room
             if room.seat is not None:
-                self._identity.remember(self._client.token, room.id)
+                self._identity.remember(self._client.player, self._client.token, room.id)
             self._say(f"Room {room.id}, {self._role()}: {room.link}")
             for event in await room.history(max(0, room.seq - RECENT_UPDATES)):
                 self._tell(event)
@@ -77,13 +79,14 @@ class Visit:
             self.room = await self._client.join(str(room.state["room"]["next"]), role="spectator")
             self._entered.clear()
             self._checked.clear()
-            self.verdict = None
+            self.verdict, self._away, self._seats_changed = None, set(), time.monotonic()
             await room.leave()
 
     async def _tick(self) -> None:
         while True:
             await asyncio.sleep(TICK)
             if self._entered.is_set():
+                self._note_absences()
                 self._show()
 
     async def _check_dice(self) -> None:
@@ -115,12 +118,18 @@ class Visit:
 
     def _on_event(self, event: Event) -> None:
         self._tell(event)
-        if event.type == "room:presence":
-            seats = zip(self.room.state["room"]["seats"], event["online"], strict=False)
-            away = {seat for seat, (who, here) in enumerate(seats) if who and not (here or who.get("bot"))}
-            for seat in sorted((away ^ self._away) - {self.room.seat}):
-                self._say(f"{story.name_of(self.room.state, seat)} is {'away' if seat in away else 'here'}.")
-            self._away = away
+        if event.type in ("seated", "started"):
+            self._seats_changed = time.monotonic()
+
+    def _note_absences(self) -> None:
+        if time.monotonic() - self._seats_changed < PRESENCE_TRAILS_BY:
+            return
+        room = self.room
+        seats = enumerate(zip(room.state["room"]["seats"], room.online, strict=False))
+        away = {seat for seat, (who, here) in seats if who and not (here or "bot" in who)} - {room.seat}
+        for seat in sorted(away ^ self._away):
+            self._say(f"{story.name_of(room.state, seat)} is {'away' if seat in away else 'here'}.")
+        self._away = away
 
     def _on_status(self, status: Status) -> None:
         if status == "reconnecting":
@@ -135,7 +144,8 @@ class Visit:
         if self._screen.live or content != self._shown:
             self._shown = content
             self._screen.show(
-                self._heading(), picture.draw(room, self._actions, time.time() + self._clock_offset)
+                self._heading(),
+                picture.draw(room, self._actions, time.time() + self._clock_offset, self._away),
             )
 
     def _heading(self) -> Text:

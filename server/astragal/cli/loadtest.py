@@ -16,7 +16,7 @@ from typing import Any
 import click
 
 from astragal.cli.values import Number
-from astragal.games.registry import load_games
+from astragal.registry import load_games
 from astragal_client.loadtest import leader, page, summary
 from astragal_client.loadtest.plan import LoadTestError, Plan
 from astragal_client.loadtest.results import Limits, Moment
