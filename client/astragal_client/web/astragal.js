@@ -256,7 +256,8 @@ class Link {
     if (socket !== this.#socket) return;
     const reply = await this.#exchange({ type: "hello", name, token });
     if (!reply) return;
-    if (reply.type === "error") return isPassing(reply) ? this.reconnect() : this.close(refusal(reply));
+    if (["unauthorized", "bad_request"].includes(reply.code)) return this.close(refusal(reply));
+    if (reply.type === "error") return this.reconnect();
     if (socket !== this.#socket) return;
     this.welcome = reply;
     this.#failures = 0;
@@ -589,11 +590,15 @@ export class Room {
   }
 
   #resume() {
+    if (this.#memberships.get(this.id)?.room !== this) return null;
     // A seated player gets their seat back whatever `as` says, and a watcher must not be given one.
     const request = { type: "join", room: this.id, as: "spectator", since: this.seq, version: this.version };
     return (this.#resuming ??= this.#link
       .request(request)
-      .catch((error) => (error.code === "no_room" ? this.#receive({ type: "gone" }) : null))
+      .catch(({ code }) => {
+        if (code === "no_room") this.#receive({ type: "gone" });
+        else if (!this.#link.error) after(SLOW_REPLY, () => this.#resume());
+      })
       .finally(() => (this.#resuming = null)));
   }
 
@@ -623,10 +628,8 @@ export class Room {
       Object.assign(this, { seq, version, state, history: missed });
       return this.#updates.call({ seq, events: [], state, reset: true });
     }
-    if (updates[0]?.seq < (this.history[0]?.seq ?? this.seq + 1)) {
-      const oldest = this.history[0]?.seq ?? this.seq + 1;
-      this.history = [...updates.filter((/** @type {Entry} */ entry) => entry.seq < oldest), ...this.history];
-    }
+    const oldest = this.history[0]?.seq ?? this.seq + 1;
+    this.history.unshift(...updates.filter((/** @type {Entry} */ entry) => entry.seq < oldest));
     if (seq >= this.seq) this.state = state;
     for (const entry of missed) this.#apply({ ...entry, state: entry.seq === seq ? state : {} }, version);
   }

@@ -38,7 +38,7 @@ export function svg(tag, attributes = {}, ...children) {
   return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-/** @param {Child} label @param {() => unknown} onclick @param {Attributes} [attributes] */
+/** @param {Child} label @param {(event: MouseEvent) => unknown} onclick @param {Attributes} [attributes] */
 export function button(label, onclick, attributes = {}) {
   return html("button", { type: "button", onclick, ...attributes }, label);
 }
@@ -65,6 +65,9 @@ export function panel(title, kind, ...children) {
 /** A name, set apart so that right-to-left text in it cannot reorder the words around it. @param {string} text */
 export const named = (text) => html("bdi", {}, text);
 
+/** Words for screen readers alone. @param {string} text */
+export const unseen = (text) => html("span", { class: "unseen" }, text);
+
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
@@ -85,6 +88,12 @@ export function fill(container, ...children) {
   const controls = /** @type {HTMLElement[]} */ ([...container.querySelectorAll("button, a, [tabindex]")]);
   controls.find((control) => identity(control) === identity(focused))?.focus({ preventScroll: true });
 }
+
+let lastInput = "";
+for (const type of ["keydown", "pointerdown"])
+  addEventListener(type, () => (lastInput = type), { capture: true });
+
+export const isUsingKeys = () => lastInput === "keydown";
 
 /** Whether a key press is meant for a text field, a dialog or the browser. @param {KeyboardEvent} event */
 export function isSpokenFor(event) {

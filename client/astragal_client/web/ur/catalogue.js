@@ -5,15 +5,23 @@
 /** @param {State} state @returns {Json[]} */
 export const kindsOf = (state) => state.catalogue?.kinds ?? [];
 
-/** @param {State} state @returns {Json[]} */
-export const chargesOf = (state) => state.catalogue?.charges ?? [];
+/** The charge that a kind's item carries, or that its effect burns. @param {State} state @param {Json} kind @returns {Json | undefined} */
+export function chargeOf({ catalogue }, kind) {
+  const burnt = catalogue?.extras?.effects?.find(
+    (/** @type {Json} */ effect) => effect.kind === kind.key && effect.charge,
+  )?.charge;
+  return catalogue?.charges.find(
+    (/** @type {Json} */ { key, item }) => key === burnt || (item && item === kind.item),
+  );
+}
 
 /** @param {Json} kind @param {number} level @returns {string} */
 export const tierName = (kind, level) => kind.names[Math.min(level, kind.tiers) - 1] ?? kind.key;
 
 /** The name of what a gear event is about. @param {State} state @param {Json} event */
 export function gearName(state, { seat, kind: key, level, charge }) {
-  const item = chargesOf(state).find((entry) => entry.key === charge)?.item;
-  const kind = kindsOf(state).find((entry) => entry.key === key || (item && entry.item === item));
+  const kind = kindsOf(state).find((entry) =>
+    charge ? chargeOf(state, entry)?.key === charge : entry.key === key,
+  );
   return kind ? tierName(kind, level ?? state.gear?.[seat].levels[kind.key]) : (key ?? charge);
 }

@@ -2,11 +2,12 @@
 
 import { attempt, keepDrawn } from "../room/view.js";
 import { nameOf } from "../room/words.js";
-import { button, fill, html, named } from "../shell/dom.js";
-import { chargesOf, kindsOf, tierName } from "./catalogue.js";
+import { button, fill, html, named, unseen } from "../shell/dom.js";
+import { chargeOf, kindsOf, tierName } from "./catalogue.js";
 import { canAct, coins, openShop, purse } from "./shop.js";
 
 /** @import { Json, Room } from "../astragal.js" */
+/** @import { Part } from "../shell/dom.js" */
 /** @import { View } from "../room/view.js" */
 
 /** @param {Room} room @param {number} seat @returns {Json} */
@@ -23,22 +24,21 @@ async function use(room, charge) {
 function chargeButtons(room, kit, charge, name) {
   const { left, running } = kit.charges[charge.key];
   const price = room.state.catalogue?.extras?.refills?.[charge.key];
-  /** @param {string} verb @param {boolean} possible @param {string} key */
-  const looks = (verb, possible, key) => ({
-    class: "small",
-    disabled: !possible || !canAct(room),
-    "aria-label": `${verb} ${name}`,
-    "data-key": `${key} ${charge.key}`,
-  });
+  /** @param {Part[]} label @param {() => unknown} press @param {boolean} possible @param {string} key */
+  const control = (label, press, possible, key) =>
+    button([...label, unseen(` ${name}`)], press, {
+      class: "small",
+      disabled: !possible || !canAct(room),
+      "data-key": `${key} ${charge.key}`,
+    });
   const stop = () => attempt(room, { type: "run", charge: charge.key, on: false });
   const refill = () => attempt(room, { type: "refill", charge: charge.key });
   return [
-    running
-      ? button("Stop", stop, looks("Stop", true, "run"))
-      : left > 0 && button("Use", () => use(room, charge), looks("Use", true, "run")),
+    running && control(["Stop"], stop, true, "run"),
+    !running && left > 0 && control(["Use"], () => use(room, charge), true, "run"),
     price !== undefined &&
       left < charge.full &&
-      button(["Refill", coins(price)], refill, looks("Refill", kit.money >= price, "refill")),
+      control(["Refill ", coins(price)], refill, kit.money >= price, "refill"),
   ];
 }
 
@@ -46,7 +46,7 @@ function chargeButtons(room, kit, charge, name) {
 function owned(room, seat, kind) {
   const kit = kitOf(room, seat);
   const name = tierName(kind, kit.levels[kind.key]);
-  const charge = chargesOf(room.state).find(({ item }) => item && item === kind.item);
+  const charge = chargeOf(room.state, kind);
   const held = kind.item && kit.hand === kind.item;
   return html(
     "li",

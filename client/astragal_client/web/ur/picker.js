@@ -1,6 +1,6 @@
 // The moves that the server offers, marked on the board, to be chosen by tap or by key.
 
-import { isSpokenFor, svg } from "../shell/dom.js";
+import { isSpokenFor, isUsingKeys, svg } from "../shell/dom.js";
 import { arrowhead } from "./art.js";
 import { polyline, translate } from "./geometry.js";
 import { describeMove } from "./story.js";
@@ -40,14 +40,12 @@ export class MovePicker {
   #choose;
   /** @type {Move[]} */
   #moves = [];
-  #usingKeys = false;
 
   /** @param {Board} board @param {(move: Move) => void} choose @param {AbortSignal} signal */
   constructor(board, choose, signal) {
     this.#board = board;
     this.#choose = choose;
     addEventListener("keydown", (event) => this.#onKey(event), { signal });
-    addEventListener("pointerdown", () => (this.#usingKeys = false), { signal });
   }
 
   /** @param {Move[]} moves */
@@ -60,7 +58,7 @@ export class MovePicker {
   draw() {
     const markers = this.#moves.map((move) => this.#marker(move));
     this.#board.overlay.replaceChildren(...markers);
-    if (this.#usingKeys && document.activeElement === document.body) markers[0]?.focus();
+    if (isUsingKeys() && document.activeElement === document.body) markers[0]?.focus();
   }
 
   /** @param {Move} move */
@@ -76,7 +74,8 @@ export class MovePicker {
         role: "button",
         tabindex: 0,
         "aria-label": `Move ${describeMove(move)}`,
-        onclick: () => this.#choose(move),
+        // After a rosette, the second half of a double click could land on a new offer.
+        onclick: (event) => event.detail < 2 && this.#choose(move),
       },
       path.slice(1, -1).map((step) => svg("circle", { class: "step", r: 9, transform: translate(step) })),
       svg("circle", { class: "landing", r: move.captures ? 40 : 34, transform: translate(to) }),
@@ -95,7 +94,7 @@ export class MovePicker {
   /** @param {KeyboardEvent} event */
   #onKey(event) {
     if (isSpokenFor(event)) return;
-    this.#usingKeys = true;
+
     const markers = /** @type {SVGElement[]} */ ([...this.#board.overlay.children]);
     const focused = markers.findIndex((marker) => marker === document.activeElement);
     const isFree = focused >= 0 || document.activeElement === document.body;

@@ -1,7 +1,7 @@
 // The shop, vendor by vendor. The server says what can be bought, and why not.
 
 import { attempt, keepDrawn } from "../room/view.js";
-import { button, fill, html } from "../shell/dom.js";
+import { button, fill, html, unseen } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { capitalised, openDialog } from "../shell/notices.js";
 import { kindsOf, tierName } from "./catalogue.js";
@@ -14,13 +14,7 @@ export const canAct = (room) => room.seat !== null && room.state.game.turn === r
 
 /** @param {"coin" | "star"} symbol @param {number | string} amount @param {string} unit */
 function counted(symbol, amount, unit) {
-  return html(
-    "span",
-    { class: `amount ${symbol}`, title: unit },
-    icon(symbol),
-    amount,
-    html("span", { class: "unseen" }, ` ${unit}`),
-  );
+  return html("span", { class: `amount ${symbol}`, title: unit }, icon(symbol), amount, unseen(` ${unit}`));
 }
 
 /** @param {number | string} amount */
@@ -51,17 +45,16 @@ function ware(room, kit, offer) {
   const kind = kindsOf(room.state).find(({ key }) => key === offer.kind) ?? {};
   const name = offer.name || tierName(kind, kit.levels[offer.kind]);
   const reason = whyNot(room, kit, offer);
-  // A second tap would buy the next tier, so the button waits for the answer.
-  const buy = async () => {
-    purchase.disabled = true;
+  let buying = false;
+  // A double tap would buy the next tier too.
+  const buy = async (/** @type {MouseEvent} */ event) => {
+    if (buying || event.detail > 1) return;
+    buying = true;
     await attempt(room, { type: "buy", kind: offer.kind });
-    purchase.disabled = Boolean(reason);
+    buying = false;
   };
-  const purchase = button(["Buy", coins(offer.cost)], buy, {
-    class: "primary small",
-    disabled: Boolean(reason),
-    "aria-label": `Buy ${name} for ${offer.cost} coins`,
-  });
+  const looks = { class: "primary small", disabled: Boolean(reason), "data-key": offer.kind };
+  const purchase = button(["Buy ", coins(offer.cost), unseen(`: ${name}`)], buy, looks);
   return html(
     "li",
     { "data-kind": offer.kind },

@@ -74,7 +74,8 @@ export function urView(view) {
 
   async function startReplay() {
     const record = await room.record().catch(showRefusal);
-    if (!record || phase === "replay") return;
+    if (phase === "replay") return;
+    if (!record) return showBanner();
     phase = "replay";
     live.abort();
     draw();

@@ -1,0 +1,161 @@
+"""Getting into rooms and back into them, and what every page must hold to."""
+
+import re
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from astragal.net.tokens import issue
+from tests.support.http import fetch
+from tests.support.processes import Process, free_port
+from tests.support.waiting import wait_until
+from tests.web.tools import ROOT
+from tests.web.visitor import LAN_HOST, PHONE, next_to_move, play_moves, seat_two
+
+MARKUP = "<img src=x onerror=alert(1)>&lt;"
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("device", [PHONE, {}], ids=["phone", "desktop"])
+def test_pages_fit_and_have_no_serious_accessibility_fault(visit, server, scheme, device):
+    ada = visit(server.http, "W" * 32, color_scheme=scheme, **device)
+    requests = []
+    ada.page.on("request", lambda request: requests.append(request.url))
+
+    def check():
+        ada.assert_fits()
+        ada.assert_accessible()
+
+    ada.choose(Match="First to 3", Clock="10 min + 5 s")
+    check()
+    ada.press("Hard")
+    next_to_move(ada)
+    check()
+    for part in (".board", ".status"):
+        expect(ada.page.locator(part)).to_be_in_viewport(ratio=0.99)
+    ada.press("How to play")
+    check()
+    ada.page.goto(server.http)
+    ada.press(re.compile("Invite a friend"))
+    ada.sees("Free seat")
+    check()
+    assert requests
+    assert [url for url in requests if not url.startswith(server.http)] == []
+
+
+def test_a_reload_and_a_second_tab_have_the_same_seat(visit, server):
+    ada, bo = seat_two(visit, server)
+    play_moves(2, ada, bo)
+    mover = next_to_move(ada, bo)
+    pieces, log = mover.pieces, mover.log
+    mover.page.reload()
+    mover.sees("Your move")
+    assert (mover.pieces, mover.log) == (pieces, log)
+
+    first_tab, mover.page = mover.page, mover.page.context.new_page()
+    mover.page.goto(server.http)
+    mover.page.get_by_role("link", name="Resume").click()
+    play_moves(1, mover)
+    wait_until(lambda: first_tab.locator(".log li").count() > len(log))
+
+
+def test_a_phone_that_wakes_gives_up_its_dead_socket(visit, server):
+    ada = visit(server.http)
+    # Timers stand still in a sleeping phone, so it is not the regular ping that finds the socket dead.
+    ada.page.clock.install()
+    ada.page.add_init_script(
+        """window.sockets = [];
+        window.WebSocket = class extends WebSocket {
+            constructor(url) { super(url); sockets.push(this); }
+        };"""
+    )
+    bo = visit(ada.create("ur", {}, name="Ada"), "Bo")
+    ada.sees("Free seat")
+    ada.page.clock.pause_at(ada.page.evaluate("Date.now() / 1000 + 1"))
+    ada.page.evaluate("sockets.forEach(socket => socket.onmessage = null)")
+    bo.press("Take a seat")
+    bo.sees("Resign")
+    ada.sees("Free seat")
+    ada.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    ada.page.clock.run_for(2500)
+    ada.sees("Resign")
+
+
+def test_links_that_are_dead_or_full_say_so(visit, server):
+    for room in ("00nosuchroom", "%3Cb%3E"):
+        visit(f"{server.http}/r/{room}").sees("This link leads nowhere")
+    ada, bo = seat_two(visit, server)
+    late = visit(ada.link)
+    late.sees("Both seats are taken")
+    expect(late.button("Resign")).to_have_count(0)
+    bo.page.close()
+    expect(late.page.get_by_role("img", name="offline")).to_have_count(1)
+
+
+def test_names_and_chat_are_only_text(visit, start_node):
+    node = start_node()
+    ada = visit(node.http, MARKUP)
+    ada.press(re.compile("Quickplay"))
+    ada.sees("Looking for a player")
+    watcher = visit(node.http)
+    expect(watcher.page.get_by_role("link", name="Join")).to_contain_text(MARKUP)
+    bo = visit(node.http, "Bo")
+    bo.press(re.compile("Quickplay"))
+    assert bo.link == ada.link
+    watcher.page.get_by_role("link", name="Watch").click()
+    watcher.sees("you are watching")
+
+    ada.page.get_by_label("Chat message").fill(f"<script>alert(1)</script> {MARKUP}")
+    ada.page.keyboard.press("Enter")
+    bo.page.reload()
+    for visitor in (ada, bo, watcher):
+        visitor.sees(MARKUP, ".stage")
+        visitor.sees(f"{MARKUP} <script>alert(1)</script> {MARKUP}", ".chat")
+        assert visitor.page.locator("main img, main script").count() == 0
+    assert "default-src 'none'" in fetch(ada.link).headers["Content-Security-Policy"]
+
+
+def test_a_token_that_no_longer_works_gives_way_to_a_new_guest(visit, server):
+    ada = visit(server.http)
+    ada.sees("Online", "header")
+    ada.page.evaluate("""localStorage["astragal.token"] = '"old"'; localStorage["astragal.rooms"] = "{" """)
+    ada.page.reload()
+    ada.press("Easy")
+    ada.sees("Resign")
+
+
+def test_an_application_hands_its_player_over_in_the_link(visit, start_node):
+    secret = "s" * 32
+    node = start_node("--no-guests", env={"ASTRAGAL_SECRET": secret})
+    visit(node.http).sees("Sign in to play here")
+    ada = visit(f"{node.http}/#token={issue(secret, 'user-1', 'Ada Lovelace')}")
+    ada.press("Easy")
+    ada.sees("Ada Lovelace", ".player.near")
+    assert "token" not in ada.link
+
+
+def test_the_tictactoe_page_plays_from_an_allowed_site_only(visit, start_node, run):
+    port = free_port()
+    site = f"http://127.0.0.1:{port}"
+    files = run(
+        Process([sys.executable, "-um", "http.server", port, "-b", "127.0.0.1"], cwd=ROOT / "examples")
+    )
+    wait_until(lambda: "Serving" in files.log())
+    node = start_node("--game", f"{ROOT}/examples/tictactoe.py:TicTacToe", "--allow-origin", site)
+    crosses = visit(f"{site}/tictactoe.html?server={node.http}")
+    crosses.sees("Send this page's address")
+    noughts = visit(crosses.page.url)
+    for turn, cell in enumerate((1, 4, 2, 5, 3)):
+        (crosses, noughts)[turn % 2].press(f"Cell {cell}: empty")
+    noughts.sees("X wins")
+    noughts.assert_accessible()
+    visit(f"{node.http}/r/{crosses.page.url.partition('#')[2]}").sees("no board for this game")
+
+    stranger = visit(f"http://{LAN_HOST}:{port}/tictactoe.html?server={node.http}")
+    stranger.sees("Failed to fetch")
+    assert any("CORS" in error for error in stranger.errors)
+    opens = """url => new Promise(resolve => Object.assign(new WebSocket(url),
+        { onopen: () => resolve(true), onerror: () => resolve(false) }))"""
+    assert (crosses.page.evaluate(opens, node.url), stranger.page.evaluate(opens, node.url)) == (True, False)
+    stranger.errors.clear()

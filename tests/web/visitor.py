@@ -1,0 +1,124 @@
+"""A person at a browser."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.waiting import DEADLINE, wait_until
+from tests.web.tools import axe_source
+
+# A page from here is not a secure context, like one from a LAN address.
+LAN_HOST = "lan.test"
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+# Each side's last piece needs a throw of 1.
+NEARLY_WON = "4xxd1/8/4xxl1 l 0 6 0 6"
+
+CREATE = """async ([game, options, how]) => {
+    const { connect } = await import("/astragal.js");
+    const recall = (key) => JSON.parse(localStorage.getItem(`astragal.${key}`)) ?? undefined;
+    const client = await connect({ token: recall("token"), name: how.name });
+    const room = await client.create(game, options, how);
+    client.close();
+    return room.id;
+}"""
+
+
+class Visitor:
+    def __init__(self, context):
+        self.errors = []
+        context.set_default_timeout(DEADLINE * 1000)
+        context.on("console", self._note)
+        context.on("weberror", lambda error: self.errors.append(str(error.error)))
+        self.page = context.new_page()
+
+    def _note(self, message):
+        # Chromium itself logs every attempt to reach a node that is down.
+        if message.type == "error" and not message.text.startswith("WebSocket connection to"):
+            self.errors.append(message.text)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=isinstance(name, str))
+
+    def press(self, name):
+        self.button(name).click()
+
+    def choose(self, **labels):
+        self.page.get_by_text("Options", exact=False).click()
+        for menu, label in labels.items():
+            self.page.get_by_role("combobox", name=menu).select_option(label=label)
+
+    def sees(self, text, within="main"):
+        expect(self.page.locator(within)).to_contain_text(text)
+
+    @property
+    def link(self):
+        self.page.wait_for_url(re.compile("/r/"))
+        return self.page.url
+
+    def create(self, game, options, **how):
+        """From the start page, enter a room with options that its menus lack."""
+        self.sees("Online", "header")
+        room = self.page.evaluate(CREATE, [game, options, how])
+        self.page.goto(f"{self.page.url}r/{room}")
+        return self.link
+
+    @property
+    def moves(self):
+        return self.page.locator(".move")
+
+    def move(self):
+        """Click a marked piece, if there is one."""
+        if not self.moves.count():
+            return False
+        self.moves.last.locator(".target").first.click()
+        return True
+
+    @property
+    def log(self):
+        return self.page.locator(".log li").all_inner_texts()
+
+    @property
+    def pieces(self):
+        """Where each side's pieces are drawn."""
+        places = "pieces => pieces.map(piece => piece.classList[1] + piece.getAttribute('transform')).sort()"
+        return self.page.locator(".felt .piece").evaluate_all(places)
+
+    def assert_accessible(self):
+        self.page.evaluate(axe_source())
+        found = self.page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
+        assert not serious, [
+            (node["html"], node["failureSummary"]) for rule in serious for node in rule["nodes"]
+        ]
+
+    def assert_fits(self):
+        width = self.page.viewport_size["width"]
+        assert self.page.evaluate("document.documentElement.scrollWidth") <= width, f"wider than {width}"
+
+
+def next_to_move(*players):
+    return wait_until(lambda: next((one for one in players if one.moves.count()), None), what="a move")
+
+
+def play_moves(count, *players):
+    for _ in range(count):
+        assert next_to_move(*players).move()
+
+
+def play_to_the_end(*players):
+    def step():
+        for player in players:
+            player.move()
+        return all(player.page.locator(".banner").count() for player in players)
+
+    wait_until(step, 6 * DEADLINE, "the match to end")
+
+
+def seat_two(visit, node, options=None, **context_options):
+    """Ada and Bo, playing Ur."""
+    ada = visit(node.http, **context_options)
+    bo = visit(ada.create("ur", options or {}, name="Ada"), "Bo", **context_options)
+    bo.press("Take a seat")
+    for player in (ada, bo):
+        player.sees("Resign")
+    return ada, bo
