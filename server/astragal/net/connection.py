@@ -20,7 +20,6 @@ from astragal.net.responses import refusal_response
 from astragal.net.routes import Routes
 from astragal.net.service import Service
 from astragal.net.session import POLICY_VIOLATION, Session
-from astragal.net.switchboard import Switchboard
 from astragal.refusal import Refused
 
 _QUIET = logging.getLogger("astragal.net.websockets")
@@ -37,6 +36,7 @@ _NOT_HTTP = Refused("bad_request", "this server takes GET and HEAD requests, wit
 class Connection(asyncio.Protocol):
     __slots__ = (
         "_address",
+        "_everyone",
         "_fragments",
         "_heard",
         "_input",
@@ -48,7 +48,6 @@ class Connection(asyncio.Protocol):
         "_reading_head",
         "_routes",
         "_service",
-        "_switchboard",
         "_timer",
         "_transport",
         "_unsent_limit",
@@ -56,11 +55,11 @@ class Connection(asyncio.Protocol):
         "session",
     )
 
-    def __init__(self, service: Service, routes: Routes, switchboard: Switchboard) -> None:
+    def __init__(self, service: Service, routes: Routes, everyone: set["Connection"]) -> None:
         self.session: Session | None = None
         self._service = service
         self._routes = routes
-        self._switchboard = switchboard
+        self._everyone = everyone
         self._websocket = ServerProtocol(max_size=service.settings.max_frame, logger=_QUIET)
         self._max_frame = service.settings.max_frame
         self._address: str | None = None
@@ -80,7 +79,7 @@ class Connection(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast("asyncio.Transport", transport)
         self._transport.set_write_buffer_limits(high=self._service.settings.max_unsent)
-        self._switchboard.connections.add(self)
+        self._everyone.add(self)
         self._set_timer(self._service.settings.hello_timeout, self._transport.abort)
         # A proxy's connections count against their clients, who are known once the request is.
         if not self._service.addresses.may_be_proxy(self._peer()):
@@ -91,9 +90,9 @@ class Connection(asyncio.Protocol):
             self._receive_head(data)
         else:
             self._input += data
-            self._switchboard.has_input(self)
+            self._service.reading.add(self._work_through_input)
 
-    def work_through_input(self) -> None:
+    def _work_through_input(self) -> None:
         data, session, start = self._input, self.session, 0
         if session is None:
             return
@@ -121,7 +120,7 @@ class Connection(asyncio.Protocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         self._open, self._output = False, None
-        self._switchboard.connections.discard(self)
+        self._everyone.discard(self)
         self._set_timer(None)
         if self._address is not None:
             self._service.addresses.disconnect(self._address)
@@ -135,9 +134,9 @@ class Connection(asyncio.Protocol):
             self._output.append(frame)
         elif self._open:
             self._output = [frame]
-            self._switchboard.has_output(self)
+            self._service.writing.add(self._send_output)
 
-    def send_output(self) -> None:
+    def _send_output(self) -> None:
         frames, self._output = self._output, None
         if frames is None:
             return
@@ -188,7 +187,7 @@ class Connection(asyncio.Protocol):
         self._websocket.receive_data(head)
         if events := self._websocket.events_received():
             self._receive_request(cast("Request", events[0]))
-            self.work_through_input()
+            self._work_through_input()
         else:
             self._respond(refusal_response(_NOT_HTTP))
 
@@ -241,7 +240,7 @@ class Connection(asyncio.Protocol):
 
     def _flush(self) -> None:
         """Send what the protocol has to say of its own: the handshake, pongs and closes."""
-        self.send_output()
+        self._send_output()
         for data in self._websocket.data_to_send():
             if self._transport.is_closing():
                 break

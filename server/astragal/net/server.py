@@ -14,7 +14,6 @@ from astragal.net.listener import Listener
 from astragal.net.metrics import Metrics
 from astragal.net.routes import Routes
 from astragal.net.service import Service
-from astragal.net.switchboard import Switchboard
 from astragal.node.bots import BotPool, LoadGames
 from astragal.node.context import Context
 from astragal.node.node import Node
@@ -43,11 +42,10 @@ async def serve(
         node = Node(Context(settings, store, games))
         service = Service(node)
         await _first_contact(node)
-        switchboard = Switchboard()
-        connections = switchboard.connections
+        connections: set[Connection] = set()
         metrics = Metrics(node, lambda: sum(each.session is not None for each in connections))
         routes = Routes(service, metrics)
-        doors = [Listener(each, lambda: Connection(service, routes, switchboard)) for each in listeners]
+        doors = [Listener(each, lambda: Connection(service, routes, connections)) for each in listeners]
         bots = BotPool(load_games, settings.bot_processes)
         duties = [
             asyncio.create_task(duty)

@@ -10,6 +10,7 @@ from astragal.config import SetupError
 from astragal.net.limits import Addresses
 from astragal.net.tokens import Tokens
 from astragal.node.node import Node
+from astragal.node.phase import Phase
 from astragal.room.schema import describe
 
 
@@ -21,6 +22,7 @@ class Service:
         self.tally = context.tally
         self.tokens = Tokens(context.settings, lambda: context.heartbeat.secret)
         self.addresses = Addresses(context.settings)
+        self.reading, self.writing = Phase(), Phase()
         self.draining = False
         self.tasks: set[asyncio.Task[None]] = set()
         try:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
+from astragal.node.phase import Phase
 from astragal.refusal import Refused
 from astragal.room.errors import GameFault
 from astragal.store.batcher import PATIENCE
@@ -26,6 +27,7 @@ class Jobs:
         "_on_idle",
         "_room_id",
         "_running",
+        "_starting",
         "_waiting",
         "arrivals",
         "arrived",
@@ -33,7 +35,7 @@ class Jobs:
         "number",
     )
 
-    def __init__(self, room_id: str, on_idle: Callable[[], None]) -> None:
+    def __init__(self, room_id: str, starting: Phase, on_idle: Callable[[], None]) -> None:
         self.busy = False
         self.arrivals = 0
         self.number = 0
@@ -41,13 +43,13 @@ class Jobs:
         self.arrived = 0.0
         """When that one arrived, by the monotonic clock."""
         self._room_id = room_id
+        self._starting = starting
         self._on_idle = on_idle
         self._waiting: list[tuple[Work, Fail, float]] = []
         self._running: Coroutine[asyncio.Future[Any], None, object] | None = None
         self._fail: Fail = _no_job
 
     def add(self, work: Work, fail: Fail) -> None:
-        """Queue a job, which starts at once if the room is idle."""
         if len(self._waiting) >= _LONGEST_QUEUE:
             fail(Unavailable("the room is too busy"))
             return
@@ -55,7 +57,7 @@ class Jobs:
         self._waiting.append((work, fail, time.monotonic()))
         if not self.busy:
             self.busy = True
-            self._advance()
+            self._starting.add(self._advance)
 
     def ask(self, work: Callable[[], Awaitable[T]]) -> "asyncio.Future[T]":
         """Add a job whose outcome someone waits for."""

@@ -47,7 +47,7 @@ class LiveRoom:
     def __init__(self, host: Host, room_id: str) -> None:
         self.keys = host.context.store.keys.of_room(room_id)
         self.audience = Audience(room_id)
-        self.jobs = Jobs(room_id, self._on_idle)
+        self.jobs = Jobs(room_id, host.context.starting_jobs, self._on_idle)
         self.replica = Replica(host.context, self.keys, self.audience, self.jobs)
         self.check_at = time.monotonic() + _CHECK_PAUSE
         self._host = host

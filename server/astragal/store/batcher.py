@@ -5,9 +5,9 @@ import logging
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from redis.asyncio.connection import Connection
 from redis.exceptions import AskError, NoScriptError, ResponseError
 
@@ -30,8 +30,7 @@ _LARGEST_BATCH = 1000
 _LASTING_ERRORS = frozenset({"OOM", "MISCONF", "NOREPLICAS", "NOPERM", "ERR"})
 
 
-@dataclass(slots=True)
-class _Operation:
+class _Operation(msgspec.Struct, gc=False):
     shard: str
     keys: tuple[bytes, ...]
     arguments: link.Command

@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     update: bytes
 
 
-class Commit(NamedTuple):
+class Commit(msgspec.Struct, frozen=True, gc=False):
     parent: bytes
     """The version that it must follow; empty for a new room."""
     version: bytes
@@ -76,11 +76,12 @@ class RoomStore:
     ) -> Literal["stored", "held"] | Found | None:
         """Store the commit if its parent is still the latest version. None if the room is gone."""
         keys: tuple[bytes, ...] = (room.room, room.log)
-        arguments: tuple[Any, ...] = (b"commit", *commit)
+        fields = msgspec.structs.astuple(commit)
+        arguments: tuple[Any, ...] = (b"commit", *fields)
         if filing is not None:
             indexes = ("timers", "lobby", "lobby-expiry", "results")
             keys += tuple(self._keys.of(room.shard, index) for index in indexes)
-            arguments = (b"commit_and_file", *commit, msgspec.json.encode(filing))
+            arguments = (b"commit_and_file", *fields, msgspec.json.encode(filing))
         reply = await self._run(room.shard, keys, arguments, grows=True, confirm=True, deadline=deadline)
         if reply == 1:
             return "stored"

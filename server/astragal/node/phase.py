@@ -1,0 +1,30 @@
+"""Work of one kind, put off until the end of this pass of the event loop and then done together.
+
+A short stretch of code that runs for 200 moves in a row stays in the processor's caches, where the whole
+way of a move, with its system calls, does not.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+log = logging.getLogger(__name__)
+
+
+class Phase:
+    def __init__(self) -> None:
+        self._waiting: list[Callable[[], None]] = []
+        self._soon = asyncio.get_running_loop().call_soon
+
+    def add(self, work: Callable[[], None]) -> None:
+        if not self._waiting:
+            self._soon(self._run)
+        self._waiting.append(work)
+
+    def _run(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for work in waiting:
+            try:
+                work()
+            except Exception:
+                log.exception("a step failed; the others of its batch go on")
