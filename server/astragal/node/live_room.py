@@ -48,7 +48,7 @@ class LiveRoom:
         self.keys = host.context.store.keys.of_room(room_id)
         self.audience = Audience(room_id)
         self.jobs = Jobs(room_id, host.context.starting_jobs, self._on_idle)
-        self.replica = Replica(host.context, self.keys, self.audience, self.jobs)
+        self.replica = Replica(host.context, self.keys, self.audience, self.jobs, self.doubt)
         self.check_at = time.monotonic() + _CHECK_PAUSE
         self._host = host
         self._context = host.context
@@ -124,13 +124,9 @@ class LiveRoom:
             reseated = after.state.lineup is not room.state.lineup
             if reseated and after.state.lineup.next and not room.state.lineup.next:
                 await self._host.found(after.state.lineup.next, rematch_plan(after))
-            try:
-                stored = await replica.commit(
-                    after, update, caller=caller, joining=joining, contested=lost_races > 0
-                )
-            except Unavailable:
-                self.doubt()  # It may have been stored all the same, and the members must then hear of it.
-                raise
+            stored = await replica.commit(
+                after, update, caller=caller, joining=joining, contested=lost_races > 0
+            )
             if reseated or not stored:
                 self._note_seating(room if stored else None)
             if stored:

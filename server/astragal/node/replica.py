@@ -1,6 +1,7 @@
 """A node's copy of one room. It changes only by what Redis has stored, and members hear of each change."""
 
 import asyncio
+from collections.abc import Callable
 
 import msgspec
 
@@ -30,6 +31,7 @@ class Replica:
     __slots__ = (
         "_audience",
         "_context",
+        "_doubt",
         "_expiry",
         "_jobs",
         "_keys",
@@ -40,7 +42,9 @@ class Replica:
         "version",
     )
 
-    def __init__(self, context: Context, keys: RoomKeys, audience: Audience, jobs: Jobs) -> None:
+    def __init__(
+        self, context: Context, keys: RoomKeys, audience: Audience, jobs: Jobs, doubt: Callable[[], None]
+    ) -> None:
         self.room: Room | None = None
         self.version = b""
         self.others = NO_OTHERS
@@ -50,6 +54,7 @@ class Replica:
         self._keys = keys
         self._audience = audience
         self._jobs = jobs
+        self._doubt = doubt
         self._expiry = 0.0
         self._vouched = 0
 
@@ -114,8 +119,14 @@ class Replica:
 
         commit = Commit(self.version, new_version(), update.seq, after.data, update.encode())
         deadline = self._jobs.arrived + PATIENCE
-        while (outcome := await context.store.rooms.commit(self._keys, commit, filing, deadline)) == "held":
-            await asyncio.sleep(_HELD_PAUSE)
+        try:
+            while (
+                outcome := await context.store.rooms.commit(self._keys, commit, filing, deadline)
+            ) == "held":
+                await asyncio.sleep(_HELD_PAUSE)
+        except Unavailable:
+            self._doubt()  # It may have been stored all the same, and the members must then hear of it.
+            raise
         if outcome is None or isinstance(outcome, Found):
             context.tally.conflicts += 1
             await self._adopt(outcome, arrivals)
