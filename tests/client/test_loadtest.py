@@ -55,8 +55,8 @@ def wait_for_moves(process, connected=r"\d+"):
     wait_until(lambda: re.search(rf" [1-9][\d.,]* moves/s.* {connected} connected", process.log()[start:]))
 
 
-def finish(process):
-    process.signal_group(signal.SIGINT)
+def finish(process, how=signal.SIGINT):
+    process.signal_group(how)
     status, log = process.wait(), process.log()
     return status, json.loads(log[log.index("{") :])
 
@@ -126,7 +126,7 @@ def test_it_comes_back_after_a_restart_and_says_how_long_that_took(start_node, r
     process = running(node.url, "--spectators", 1)
     node.restart()
     wait_for_moves(process, connected=9)
-    status, report = finish(process)
+    status, report = finish(process, signal.SIGTERM)
     [outage] = report["reconnections"]
     assert (status, outage["connections"], report["errors"]["connection_lost"]) == (0, 9, 9)
     assert 0 < outage["first_back_seconds"] <= outage["settled_seconds"]

@@ -166,7 +166,8 @@ class Crowd:
 
 def work(plan: Plan, share: int, leader: Connection) -> None:
     """A process's entry point."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the leader hears Ctrl-C, and says "stop"
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)  # the leader hears them too, and says "stop"
     gc.set_threshold(50_000)  # a collection over so many sockets would show up as latency
 
     async def run() -> None:
