@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 
 from astragal.games.ur.effects import Economy, Effect
-from astragal.rules.gear import Catalogue, checks
+from astragal.rules.gear import Catalogue
+from astragal.rules.gear import _checks as checks
 
 DEFAULT_FILE = Path(__file__).with_name("gear.toml")
 

@@ -16,10 +16,10 @@ True
 ['bought', 'ran_out']
 """
 
-from astragal.rules.gear.catalogue import Catalogue, Charge, Kind, Value
-from astragal.rules.gear.kit import Kit
-from astragal.rules.gear.ports import Pack, Purse, World
-from astragal.rules.gear.state import Fact, Gear, System, stack_limit
+from ._catalogue import Catalogue, Charge, Kind, Value
+from ._kit import Kit
+from ._ports import Pack, Purse, World
+from ._state import Fact, Gear, System, stack_limit
 
 __all__ = [
     "Catalogue",

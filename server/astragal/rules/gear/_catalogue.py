@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, asdict, dataclass, fields
 from typing import Any, Self, TypeVar
 
-from astragal.rules.gear import checks
+from . import _checks as checks
 
 
 @dataclass(frozen=True, slots=True)

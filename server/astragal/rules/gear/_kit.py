@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from astragal.rules.gear.catalogue import Catalogue
-from astragal.rules.gear.state import Gear
+from ._catalogue import Catalogue
+from ._state import Gear
 
 
 class Kit(Gear):

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
 
-from astragal.rules.gear import checks
-from astragal.rules.gear.catalogue import Catalogue
-from astragal.rules.gear.ports import Pack, Purse, World
+from . import _checks as checks
+from ._catalogue import Catalogue
+from ._ports import Pack, Purse, World
 
 
 @dataclass(frozen=True, slots=True)
