@@ -30,6 +30,12 @@ class Stuck(Game):
 
     @classmethod
     def seats(cls, options):
+        return 1
+
+    def act(self, table, seat, action):
+        pass
+
+    def view(self, table):
         print("stuck now", flush=True)
         time.sleep(60)
 """
