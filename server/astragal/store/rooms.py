@@ -9,6 +9,7 @@ from astragal.store.batcher import Batcher
 from astragal.store.errors import Damaged
 from astragal.store.keys import Keys, RoomKeys
 
+_PAGE = 1000  # As in rooms.lua.
 _versions = random.Random()
 
 
@@ -123,7 +124,10 @@ def _found(reply: list[Any]) -> Found | None:
     _, presence, version, seq, state, charter, since = reply
     if not seq.isdigit() or not version.isalnum():
         raise Damaged("the room's version cannot be read")
-    return Found(presence, Newer(version, int(seq), state, charter, _entries(since or [])))
+    entries = _entries(since or [])
+    if charter is None and len(entries) < _PAGE and (not entries or entries[-1].version != version):
+        raise Damaged("the room's history does not lead to its state")
+    return Found(presence, Newer(version, int(seq), state, charter, entries))
 
 
 def _entries(stream: list[Any]) -> list[Entry]:
