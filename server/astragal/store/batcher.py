@@ -11,6 +11,7 @@ import msgspec
 from redis.asyncio.connection import Connection
 from redis.exceptions import AskError, NoScriptError, ResponseError
 
+from astragal.shards import SHARDS
 from astragal.store import link
 from astragal.store.errors import Damaged, Unavailable
 from astragal.store.script import GROWING, UPKEEP
@@ -81,6 +82,12 @@ class Batcher:
         operation = _Operation(shard, keys, arguments, grows, confirm, deadline, self._loop.create_future())
         self._enqueue(operation, self._topology.address_of(shard))
         return operation.reply
+
+    def replicated_shards(self) -> list[str]:
+        """One shard on each master whose replicas must confirm."""
+        if not self._wait_replicas:
+            return []
+        return list({self._topology.address_of(shard): shard for shard in SHARDS}.values())
 
     async def close(self) -> None:
         for task in self._tasks:

@@ -1,5 +1,6 @@
 """What the nodes share: the time, their leases, a secret, and the record of when any was serving."""
 
+import asyncio
 from typing import NamedTuple
 
 from astragal.store.batcher import Batcher
@@ -18,6 +19,9 @@ class Beat(NamedTuple):
 class NodeStore:
     def __init__(self, batcher: Batcher, keys: Keys) -> None:
         self._run = batcher.run
+        self._replicated_shards = batcher.replicated_shards
+        self._keys = keys
+        self._noting = False
         self._leases, self._serving, self._secret = (
             keys.of(NODES, key) for key in ("leases", "serving", "secret")
         )
@@ -37,7 +41,18 @@ class NodeStore:
         return int(now) / 1000, shared.decode()
 
     async def note_serving(self) -> None:
-        await self._run(NODES, (self._serving,), ("note_serving",), grows=True)
+        """Unavailable unless moves could be confirmed: Redis has room, and its replicas answer."""
+        if self._noting:
+            return
+        self._noting = True
+        try:
+            await asyncio.gather(*map(self._probe_replicas, self._replicated_shards()))
+            await self._run(NODES, (self._serving,), ("note_serving",), grows=True)
+        finally:
+            self._noting = False
 
     async def retire(self) -> None:
         await self._run(NODES, (self._leases,), ("retire",))
+
+    async def _probe_replicas(self, shard: str) -> None:
+        await self._run(shard, (self._keys.of(shard, "probe"),), ("probe",), confirm=True)

@@ -20,6 +20,12 @@ ops.note_serving = { keys = 1, args = 0, run = function(k)
   return 1
 end }
 
+-- A write for WAIT to count.
+ops.probe = { keys = 1, args = 0, run = function(k)
+  call('SET', KEYS[k + 1], NODE, 'PX', OUTAGE_MS)
+  return 1
+end }
+
 ops.retire = { keys = 1, args = 0, run = function(k)
   call('ZREM', KEYS[k + 1], NODE)
   return 1
