@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from astragal.games.ur.catalogue import default_catalogue
 from tests.support.http import fetch
 from tests.support.waiting import wait_until
 from tests.web.visitor import (
@@ -99,10 +100,12 @@ def test_each_lost_turn_is_shown(visit, server):
             if (text !== said.at(-1)) said.push(text);
         }).observe(document, { childList: true, subtree: true });"""
     )
-    # Nearly every opening from this position has a pass; the others are tried again.
+    # Three games in four from this position have a pass.
     while True:
-        ada.create("ur", {"position": NEARLY_WON, "bot": "easy"})
-        play_to_the_end(ada)
+        bo = visit(ada.create("ur", {"position": NEARLY_WON}))
+        ada.sees("Free seat")
+        bo.press("Take a seat")
+        play_to_the_end(ada, bo)
         if passes := recorded(server, ada, "passed"):
             break
         ada.page.goto(server.http)
@@ -130,10 +133,7 @@ def test_a_takeback_is_declined_and_then_allowed(visit, server):
 
 def test_a_finished_link_replays_step_by_step(visit, server):
     ada, bo = seat_two(visit, server)
-    start = visit(ada.link)
-    next_to_move(ada, bo)
-    start.sees("Waiting for their move")
-    opening = start.pieces
+    opening = ada.pieces
     play_moves(3, ada, bo)
     bo.press("Resign")
     bo.page.get_by_role("dialog").get_by_role("button", name="Resign").click()
@@ -177,11 +177,12 @@ def test_a_clock_runs_down_and_loses_the_game(visit, server):
     expect(ada.page.get_by_role("timer")).to_have_text(["0:05", "0:05"])
     play_moves(1, ada, bo)
     ada.sees("on time", ".banner")
-    assert "0:00" in ada.page.get_by_role("timer").all_inner_texts()
+    expect(ada.page.get_by_role("timer").filter(has_text="0:00")).to_have_count(1)
 
 
 def test_gear_is_bought_used_and_burns_down(visit, server):
-    ada, bo = seat_two(visit, server, {"gear": {"money": 30, "rep": 0}}, **PHONE)
+    price = default_catalogue().kinds["torch"].cost[0]
+    ada, bo = seat_two(visit, server, {"gear": {"money": price, "rep": 0}}, **PHONE)
     buyer = next_to_move(ada, bo)
     other = bo if buyer is ada else ada
     buyer.press("Shop")
@@ -189,10 +190,10 @@ def test_gear_is_bought_used_and_burns_down(visit, server):
     buyer.sees("reputation: you have 0", "[data-kind=shield]")
     buyer.assert_accessible()
     buyer.page.locator("[data-kind=torch]").get_by_role("button").click()
-    buyer.sees("coins: you have", "[data-kind=satchel]")
+    buyer.sees("coins: you have 0", "[data-kind=satchel]")
     buyer.press("Close")
-    (bought,) = recorded(server, ada, "gear_bought")
-    buyer.sees(f"{30 - bought['cost']}/", ".kit:first-child .purse")
+    assert [event["kind"] for event in recorded(server, ada, "gear_bought")] == ["torch"]
+    buyer.sees(re.compile("^0/"), ".kit:first-child .purse")
 
     buyer.press("Use Reed torch")
     other.sees("Reed torch in hand", ".running")

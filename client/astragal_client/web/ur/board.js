@@ -218,7 +218,7 @@ export class Board {
       ...[hand, home].map((points) =>
         svg("polyline", { class: "tray", points: polyline([...points, ...points.slice(-1)]) }),
       ),
-      ...home.map(({ x, y }) => svg("circle", { class: "socket", cx: x, cy: y, r: 7 })),
+      ...[...hand, ...home].map(({ x, y }) => svg("circle", { class: "socket", cx: x, cy: y, r: 7 })),
       ...gates(layout, seat),
     ];
   }
