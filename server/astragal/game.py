@@ -59,7 +59,8 @@ class Seats(msgspec.Struct, frozen=True):
     bots: Mapping[int, str] = {}
     """The seats that the computer takes, with its level in each."""
     names: Sequence[str] = ()
-    """If given, the host holds every seat under these names, and play starts at once."""
+    """If given, the host holds every seat under these names, and play starts at once. The host acts for
+    the seat whose turn it is, and sees what seat 0 sees."""
 
 
 class Table(ABC):

@@ -96,7 +96,7 @@ class Playtest:
         sent = msgspec.json.decode(msgspec.json.encode(action))
         sitter = self._room.state.lineup.seats[seat]
         assert sitter is not None
-        return self._run(Act(sitter.player, sent, entropy=entropy, seat=seat), seat)
+        return self._run(Act(sitter.player, sent, entropy=entropy, seat=seat if sitter.bot else None), seat)
 
     def wait(self, seconds: float) -> list[Event]:
         """Let time pass, and return the events of the timers and clocks that came due."""

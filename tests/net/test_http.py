@@ -1,11 +1,13 @@
 import asyncio
 
 import pytest
+import redis
 from websockets.exceptions import InvalidStatus
 
 from astragal.net.tokens import issue
 from tests.support.client import play_move, start_ur
 from tests.support.http import get
+from tests.support.waiting import eventually
 
 SECRET = "secret" * 6
 
@@ -112,3 +114,22 @@ async def test_metrics_count_connections_rooms_and_outcomes_behind_a_token(start
         "astragal_conflicts_total 0.0",
         "astragal_timer_lateness_seconds_count 0.0",
     } <= set(lines)
+
+
+async def test_a_client_that_closes_its_half_still_gets_its_answer(server):
+    reader, writer = await asyncio.open_connection("127.0.0.1", server.port)
+    writer.write(b"GET /api/rooms HTTP/1.1\r\n\r\n")
+    writer.write_eof()
+    assert (await reader.read()).startswith(b"HTTP/1.1 200")
+    writer.close()
+
+
+async def test_old_results_are_dropped(start_node, connect, redis_url, prefix):
+    node = start_node("--results-ttl", "1", env={"ASTRAGAL_SECRET": SECRET})
+    ann = await connect(node)
+    await ann.act(await ann.create("ur", {"bot": "easy"}), "resign")
+    with redis.Redis.from_url(redis_url) as client:
+        await eventually(lambda: not client.keys(f"{prefix}:*:results"))
+    assert (await get(f"{node.http}/api/results", token=issue(SECRET, "b", admin=True))).json()[
+        "results"
+    ] == []

@@ -63,3 +63,11 @@ async def test_hello_comes_first_and_once(server, connect, request_type):
     assert (await client.request(request_type))["code"] == "unauthorized"
     assert (await client.hello())["protocol"] == 1
     assert (await client.request("hello"))["code"] == "bad_request"
+
+
+async def test_a_guest_who_comes_back_outlasts_a_change_of_secret(start_node, connect):
+    guest = token = None
+    for secrets in (OLD_SECRET, f"{SECRET},{OLD_SECRET}", SECRET):
+        client = await connect(start_node(env={"ASTRAGAL_SECRET": secrets}), token=token)
+        guest, token = guest or client.player, client.token
+        assert client.player == guest

@@ -94,3 +94,10 @@ async def test_a_trusted_proxys_clients_are_counted_apart(start_node, connect):
 )
 def test_whom_a_request_counts_against(trusted, peer, forwarded, client):
     assert Addresses(Settings(redis_url="", trusted_proxies=trusted)).client(peer, forwarded) == client
+
+
+async def test_a_rematch_counts_as_a_new_room(start_node, connect):
+    ann = await connect(start_node("--rate-limit", "30", "--address-rooms", "1"))
+    room = await ann.create("ur", {"bot": "easy"})
+    await ann.act(room, "resign")
+    assert (await ann.act(room, "rematch"))["code"] == "rate_limited"

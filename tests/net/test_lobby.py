@@ -112,3 +112,59 @@ async def test_nobody_is_paired_with_someone_whose_node_has_died(start_node, con
     first.kill()
     await lobby_is(bob, [])
     assert (await bob.ask("quickplay", game="ur"))["state"]["room"]["status"] == "waiting"
+
+
+async def test_a_room_whose_host_has_left_its_seat_leaves_the_lobby_but_a_backends_stays(start_node, connect):
+    node = start_node()
+    ann, backend = await connect(node), await connect(node)
+    hosted = await backend.create("ur", {"listed": True}, as_="spectator")
+    await ann.join(hosted)
+    for room in (
+        hosted,
+        await ann.create("ur", {"listed": True}),
+        (await ann.ask("quickplay", game="ur"))["room"],
+    ):
+        await ann.ask("leave", room=room)
+    assert await listed(ann) == [hosted]
+
+
+async def test_a_room_returns_to_the_lobby_with_a_node_that_was_taken_for_dead(start_node, connect):
+    first, second = start_node(), start_node()
+    ann, bob = await connect(first), await connect(second)
+    room = await ann.create("ur", {"listed": True})
+    first.freeze()
+    await lobby_is(bob, [])
+    first.thaw()
+    await lobby_is(bob, [room])
+
+
+async def test_a_new_quickplay_never_gives_a_game_that_was_filled_by_its_link(start_node, connect):
+    node = start_node()
+    ann, bob = await connect(node), await connect(node)
+    room = (await ann.ask("quickplay", game="ur"))["room"]
+    await bob.join(room)
+    await bob.act(room, "resign")
+    assert (await ann.ask("quickplay", game="ur"))["state"]["room"]["status"] == "waiting"
+
+
+async def test_a_waiter_who_was_away_is_seated_by_repeating_the_request(start_node, connect):
+    first, second = start_node(), start_node()
+    ann, bob = await connect(first), await connect(second)
+    await ann.ask("quickplay", game="ur", key="k")
+    first.terminate()
+    await lobby_is(bob, [])
+    await bob.ask("quickplay", game="ur")
+    back = await connect(second, token=ann.token)
+    assert (await back.ask("quickplay", game="ur", key="k"))["seat"] is not None
+
+
+async def test_two_who_ask_as_the_waiter_cancels_are_paired_with_each_other(start_node, connect):
+    node = start_node()
+    for first_to in range(1, 11):
+        ann, bob, eve = [await connect(node) for _ in range(3)]
+        asked = {"game": "ur", "options": {"first_to": first_to}}
+        room = (await ann.ask("quickplay", **asked))["room"]
+        _, *seated = await asyncio.gather(
+            ann.ask("leave", room=room), bob.ask("quickplay", **asked), eve.ask("quickplay", **asked)
+        )
+        assert "playing" in [joined["state"]["room"]["status"] for joined in seated]

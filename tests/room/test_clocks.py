@@ -87,11 +87,18 @@ def test_a_clock_that_ran_during_an_outage_has_thirty_seconds_from_its_end():
     assert room.needs_tick(1021, outage_end=1020)
     room, update = room.apply(Tick(outage_end=1020), 1021)
     assert b"clock_extended" in update.public
-    assert room.deadline == pytest.approx(1050, abs=0.01)
-    assert not room.needs_tick(1049, outage_end=1020)
+    assert room.deadline == 1051
+    assert not room.needs_tick(1049, outage_end=1020.5)
     assert room.apply(Tick(outage_end=1020), 1051)[0].state.lineup.result.how == "timeout"
 
 
 def test_an_outage_gives_nothing_to_a_clock_with_time_to_spare_or_that_started_later():
     assert not running_room(600).needs_tick(1021, outage_end=1020)
     assert not running_room(10).needs_tick(1001, outage_end=999)
+
+
+def test_a_bots_pause_is_cut_to_fit_its_clock():
+    book = Rulebook(Ur, HouseRules(100, 100, bot_delay=5))
+    options = {"bot": "easy", "first": "dark", "rules": "masters", "clock": {"initial": 2}}
+    room, _ = Plan(book=book, options=options, host=Seat("a", "A")).found("room", bytes(32), 1000)
+    assert room.wakes_at == 1000.04

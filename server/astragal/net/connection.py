@@ -30,12 +30,12 @@ _PONG_TIME = 25.0
 _CLOSE_TIME = 3.0
 _HTTP_TIME = 30.0
 _LARGEST_HEAD = 32 * 1024
-_NOT_HTTP = Refused("bad_request", "this server takes GET and HEAD requests, with no body")
 
 
 class Connection(asyncio.Protocol):
     __slots__ = (
         "_address",
+        "_answering",
         "_everyone",
         "_fragments",
         "_heard",
@@ -66,6 +66,7 @@ class Connection(asyncio.Protocol):
         """Set while it counts against that address."""
         self._open = False
         self._reading_head = True
+        self._answering = False
         self._input = b""
         self._output: list[bytes] | None = None
         self._fragments: tuple[Opcode, bytearray] | None = None
@@ -110,6 +111,10 @@ class Connection(asyncio.Protocol):
                 self._flush()
             start = end
         self._input = data[start:]
+
+    def eof_received(self) -> bool:
+        """An HTTP client may close its half as soon as it has asked."""
+        return self._answering
 
     def pause_writing(self) -> None:
         # One long message, such as a resume, is no sign of a slow reader: the limit is for what follows it.
@@ -189,7 +194,7 @@ class Connection(asyncio.Protocol):
             self._receive_request(cast("Request", events[0]))
             self._work_through_input()
         else:
-            self._respond(refusal_response(_NOT_HTTP))
+            self._respond(refusal_response(_unreadable(self._websocket.handshake_exc)))
 
     def _receive_request(self, request: Request) -> None:
         if self._address is None:
@@ -199,6 +204,7 @@ class Connection(asyncio.Protocol):
             return
         if request.path.partition("?")[0] != "/ws":
             self._set_timer(_HTTP_TIME, self._transport.abort)
+            self._answering = True
             self._service.spawn(self._serve_http(request, self._address))
             return
         response = self._routes.refuse_websocket(request) or self._websocket.accept(request)
@@ -214,7 +220,7 @@ class Connection(asyncio.Protocol):
         self._respond(await self._routes.respond(request, address))
 
     def _respond(self, response: Response) -> None:
-        self._reading_head = False
+        self._reading_head = self._answering = False
         if not self._transport.is_closing():
             self._transport.write(response.serialize())
             self._end_writing(_HTTP_TIME if len(response.body) > _LARGEST_HEAD else _CLOSE_TIME)
@@ -283,3 +289,8 @@ class Connection(asyncio.Protocol):
         self._timer = None
         if seconds is not None and action is not None:
             self._timer = asyncio.get_running_loop().call_later(seconds, action)
+
+
+def _unreadable(error: BaseException | None) -> Refused:
+    cause = "its head is too long" if error is None else error.__cause__ or error
+    return Refused("bad_request", f"this is not a GET or HEAD request that the server can read: {cause}")

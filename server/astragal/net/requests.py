@@ -16,6 +16,10 @@ _Role = Literal["player", "spectator"]
 
 
 class Request(msgspec.Struct, kw_only=True, gc=False):
+    pass
+
+
+class Change(Request, kw_only=True):
     key: str | None = None
     entropy: str | None = None
 
@@ -25,26 +29,26 @@ class Hello(Request):
     token: str | None = None
 
 
-class Create(Request):
+class Create(Change):
     game: str
     options: dict[str, Any] | None = None
     role: _Role | None = msgspec.field(default=None, name="as")
     reserve: Annotated[list[_Player | None], msgspec.Meta(max_length=MOST_SEATS)] | None = None
 
 
-class Join(Request):
+class Join(Change):
     room: str
     role: _Role | None = msgspec.field(default=None, name="as")
     since: _Seq | None = None
     version: str | None = None
 
 
-class Quickplay(Request):
+class Quickplay(Change):
     game: str
     options: dict[str, Any] | None = None
 
 
-class Act(Request):
+class Act(Change):
     room: str
     action: dict[str, Any]
     seen: _Seq | None = None
@@ -108,7 +112,10 @@ def read_request(message: dict[str, Any], text: bytes, settings: Settings) -> Re
         request = msgspec.convert(message, shape)
     except msgspec.ValidationError as error:
         raise Refused("bad_request", f"{name}: {str(error).replace('`$.', '`')}") from None
-    if len(request.key or "") > settings.max_key or len(request.entropy or "") > settings.max_key:
+    if (
+        isinstance(request, Change)
+        and max(len(request.key or ""), len(request.entropy or "")) > settings.max_key
+    ):
         raise Refused(
             "bad_request", f"`key` and `entropy` may each have at most {settings.max_key} characters"
         )

@@ -76,6 +76,9 @@ async def _first_contact(node: Node) -> None:
             f"Redis answers but will not run Astragal's script ({refusal.message.partition(';')[0]}): "
             "it must be a master, and its user must be allowed scripts and the keys under the prefix"
         ) from None
+    if context.heartbeat.never_served():
+        with contextlib.suppress(Refused):
+            await context.store.nodes.note_serving()
     await warn_of_risks(context.store.topology)
     if any(len(secret.encode()) < _SHORTEST_SOUND_SECRET for secret in context.settings.secrets):
         log.warning(

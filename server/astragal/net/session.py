@@ -132,6 +132,8 @@ class Session:
         if not self.player and type(request) is not requests.Hello:
             raise Refused("unauthorized", "send `hello` first")
         if type(request) is requests.Act:  # Nearly every request, so it skips the slower `match`.
+            if request.action.get("type") == "rematch":
+                service.addresses.new_room(self._address)
             command = Act(self.player, request.action, request.key, request.seen, request.entropy)
             return node.act(call, request.room, command)
         match request:

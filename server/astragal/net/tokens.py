@@ -61,8 +61,8 @@ class Tokens:
                 "unauthorized", "this server takes no guests: `token` must come from its application"
             )
         name = name or signed_name or f"Guest {player[-4:]}"
-        if token is None or name != signed_name:
-            token = jwt.encode({**claims, "name": name}, self._secrets()[0], _ALGORITHM)
+        # Signed afresh each time, so that guests who come back outlast a change of secret.
+        token = jwt.encode({**claims, "name": name}, self._secrets()[0], _ALGORITHM)
         return Identity(player, name[: self._settings.max_name], token)
 
     def verify(self, token: str) -> dict[str, Any]:

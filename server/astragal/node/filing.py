@@ -38,11 +38,20 @@ def filing_for(before: Room | None, after: Room, expiry: float, renew: bool, set
         filing.timer = ""
     if after.terms.listed and (before is None or lineup != before.state.lineup):
         filing.card = lobby_card(charter, lineup).decode()
-        filing.listing = listing_prefix(lineup.status, charter.game) + charter.id
+        shelf = "deserted" if before is not None and _deserted(before, after) else lineup.status
+        filing.listing = listing_prefix(shelf, charter.game) + charter.id
     if lineup.status == "finished" and (before is None or before.state.lineup.status != "finished"):
         filing.result = result_card(charter, lineup, after.state.at).decode()
         filing.results_ttl = math.ceil(settings.results_ttl * 1000)
     return filing
+
+
+def _deserted(before: Room, after: Room) -> bool:
+    """Whether whoever wanted a game has left. A host who never sat, such as a backend, still wants one."""
+    charter, lineup = after.terms.charter, after.state.lineup
+    if lineup.status != "waiting" or any(seat and not seat.bot for seat in lineup.seats):
+        return False
+    return charter.quickplay or before.seat_of(charter.host) is not None
 
 
 def _milliseconds(seconds: float) -> str:

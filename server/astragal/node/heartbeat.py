@@ -33,6 +33,10 @@ class Heartbeat:
     def redis_answers(self) -> bool:
         return self.now() - self.heard_at < _READY_FOR
 
+    def never_served(self) -> bool:
+        """Whether the record of serving is yet to begin. Until it does, no gap in it can be seen."""
+        return not self._last_served
+
     async def outage_end(self) -> float:
         """When the latest gap in the nodes' serving ended; now, if it has not."""
         if self.now() - self._last_served > _SHORTEST_OUTAGE:

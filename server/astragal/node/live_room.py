@@ -17,7 +17,6 @@ from astragal.refusal import Refused
 from astragal.room.errors import Duplicate, GameFault
 from astragal.room.founding import Plan, rematch_plan
 from astragal.room.room import Command, Room
-from astragal.room.timing import Tick
 from astragal.store.errors import Unavailable
 from astragal.store.rooms import Commit
 
@@ -144,7 +143,7 @@ class LiveRoom:
                 break
             due = room.deadline or now
             try:
-                after, update = room.apply(Tick(outage_end), now)
+                after, update = room.tick(now, outage_end)
             except Refused:
                 if not await self._was_behind(confirm=False):
                     raise

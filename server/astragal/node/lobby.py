@@ -71,11 +71,11 @@ class Lobby:
                 return None
             card: dict[str, Any] = orjson.loads(stored.card)
             people = [seat for seat in card["seats"] if seat and not seat.get("bot")]
-            present = Presence(stored.presence).total(self._context.heartbeat).players
+            presence, heartbeat = Presence(stored.presence), self._context.heartbeat
         except (Damaged, ValueError, TypeError, KeyError):
             return None
-        if card["status"] == "waiting" and people and not present:
-            await self._indexes.unlist(keys, listing, stored.presence)
+        if card["status"] == "waiting" and people and not presence.total(heartbeat).players:
+            await self._indexes.unlist(keys, listing, stored.presence, presence.lapsed(heartbeat))
             return None
         return card
 

@@ -118,12 +118,11 @@ class Node:
                 yield live
 
     async def _sweep(self) -> None:
-        shards = itertools.cycle(SHARDS)
+        shards, indexes = itertools.cycle(SHARDS), self.context.store.indexes
         while True:
             await asyncio.sleep(_ROUND_PAUSE)
-            sweeps = map(
-                self.context.store.indexes.sweep_lobby, itertools.islice(shards, _SHARDS_SWEPT_A_ROUND)
-            )
+            some = itertools.islice(shards, _SHARDS_SWEPT_A_ROUND)
+            sweeps = (indexes.sweep(shard, self.context.settings.results_ttl) for shard in some)
             await asyncio.gather(*sweeps, return_exceptions=True)
 
     def _doubt_everything(self) -> None:

@@ -39,7 +39,7 @@ class Presence:
         self._entries: dict[str, tuple[float, Attendance]] = {}
         for node, (written, entry) in orjson.loads(stored or b"{}").items():
             if node != without:
-                players, spectators = orjson.loads(entry)
+                players, spectators, *_later_additions = orjson.loads(entry)
                 self._entries[node] = (int(written) / 1000, Attendance(tuple(players), spectators))
 
     def __bool__(self) -> bool:

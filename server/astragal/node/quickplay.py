@@ -16,17 +16,18 @@ from astragal.node.context import Context
 from astragal.node.live_room import LiveRoom
 from astragal.node.member import Caller
 from astragal.refusal import Refused
+from astragal.room import keys
 from astragal.room.errors import Duplicate
 from astragal.room.founding import Plan, quickplay_seats
 from astragal.room.ids import derived_id, random_id
 from astragal.room.room import Room
 from astragal.room.seating import Sit
+from astragal.store.batcher import PATIENCE
 from astragal.store.errors import Unavailable
 from astragal.store.indexes import Ticket
 
 _DEFAULTS = {"listed": True, "clock": {"per_move": 60}}
 _OFFER_PAUSE = 2.0
-_MOST_ROOMS_TRIED = 50
 
 
 class Quickplay:
@@ -50,17 +51,18 @@ class Quickplay:
         )
         host = Seat(member.player, member.name)
         plan = Plan(book=book, options=options, host=host, entropy=entropy, key=ticket.id, quickplay=True)
-        full = ""
-        for _ in range(_MOST_ROOMS_TRIED):
-            room_id = await context.store.indexes.pair(ticket, random_id(), full)
+        full, deadline = "", time.monotonic() + PATIENCE
+        while True:
+            room_id, own = await context.store.indexes.pair(ticket, random_id(), full)
+            if time.monotonic() > deadline:  # By now the request may have been answered elsewhere.
+                raise Unavailable("no seat was found in time")
             live = self._open_room(room_id)
             try:
-                return await live.jobs.ask(partial(_sit, live, caller, plan))
+                return await live.jobs.ask(partial(_sit, live, caller, plan, own))
             except Refused as refusal:
                 if refusal.code != "room_full":
                     raise
             full = room_id
-        raise Unavailable("every room that was tried had just been filled")
 
     async def review(self, live: LiveRoom, room: Room) -> None:
         """Keep a waiting room on offer for as long as one of its players is there."""
@@ -74,14 +76,21 @@ class Quickplay:
         await self._context.store.indexes.offer(queue, charter.id, free, [_tag(player) for player in present])
 
 
-async def _sit(live: LiveRoom, caller: Caller, plan: Plan) -> None:
+async def _sit(live: LiveRoom, caller: Caller, plan: Plan, said_to_wait_here: bool) -> None:
     player = plan.host.player
 
     def decide(room: Room) -> Sit | None:
+        lineup = room.state.lineup
         if room.seat_of(player) is not None:
+            if said_to_wait_here and lineup.status != "waiting":
+                raise Refused("room_full", "the queue was behind: that game has begun")
             return None
-        seated = {seat.player for seat in room.state.lineup.seats if seat is not None}
-        return Sit(player, plan.host.name, plan.entropy, plan.key, seated - set(live.everyone().players))
+        keys.check(room.state, player, plan.key, None)
+        present = live.everyone().players
+        if not present:
+            raise Refused("room_full", "the queue was behind: whoever waited there has gone")
+        seated = {seat.player for seat in lineup.seats if seat is not None}
+        return Sit(player, plan.host.name, plan.entropy, plan.key, seated - set(present))
 
     # Whoever gets here first creates the room; failing to leaves the copy and its presence fresh.
     if not await requests.found(live, plan, player):

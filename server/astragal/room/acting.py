@@ -20,13 +20,13 @@ class Act(msgspec.Struct, gc=False):
     seen: int | None = None
     entropy: str | None = None
     seat: int | None = None
-    """Which of the player's seats acts, where it is not the first: bots of one level share an id."""
+    """For a bot, which shares its id with others of its level."""
 
     def __call__(self, draft: Draft) -> None:
         state, player = draft.state, self.player
         keys.check(state, player, self.key, self.seen)
         action = draft.terms.book.parse_action(self.action)
-        seat = seating.seat_of(state.lineup, player) if self.seat is None else self.seat
+        seat = _acting_seat(draft, player) if self.seat is None else self.seat
         if self.entropy is not None:
             seating.stir(draft, seat, self.entropy)
         if type(action) is Start:
@@ -50,6 +50,14 @@ def close(draft: Draft) -> None:
     if draft.finished:
         raise Refused("not_playing", "the room has already finished")
     draft.finish((), "closed")
+
+
+def _acting_seat(draft: Draft, player: str) -> int | None:
+    """A host who holds every seat acts for the one whose turn it is."""
+    for seat in draft.state.turn or ():
+        if draft.seats[seat].player == player:
+            return seat
+    return seating.seat_of(draft.state.lineup, player)
 
 
 def _game_in_play(draft: Draft) -> Game:

@@ -7,6 +7,8 @@ import msgspec
 from astragal.room.state import Clock
 
 GRACE_AFTER_OUTAGE = 30.0
+# The first node back takes the outage to end a moment before the record does. That must not extend twice.
+_SLACK = 1.0
 _LEAST_AFTER_TIMEOUT = 1.0
 _A_YEAR = 365 * 86_400
 
@@ -68,7 +70,7 @@ def short_after_outage(clock: Clock, outage_end: float) -> list[int]:
 def extend(clock: Clock, now: float, seats: list[int], outage_end: float) -> Clock:
     left = _left_at(clock, now)
     for seat in seats:
-        left[seat] = max(0.0, round(outage_end + GRACE_AFTER_OUTAGE - now + 0.001, 3))
+        left[seat] = max(0.0, round(outage_end + GRACE_AFTER_OUTAGE + _SLACK - now, 3))
     return Clock(tuple(left), clock.running, now)
 
 

@@ -35,3 +35,7 @@ def remember(state: State, player: str, key: str) -> None:
     if len(keys) > _PLAYERS_KEPT:
         seated = {seat.player for seat in state.lineup.seats if seat}
         del keys[min(keys.keys() - seated, key=lambda other: keys[other].seqs[-1])]
+
+
+def forget(state: State, player: str) -> None:
+    state.keys = {other: known for other, known in state.keys.items() if other != player}

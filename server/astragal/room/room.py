@@ -6,6 +6,7 @@ from typing import ClassVar
 import msgspec
 
 from astragal.game import Game
+from astragal.refusal import Refused
 from astragal.room import clock as clocks
 from astragal.room import state as stored
 from astragal.room import timing
@@ -57,6 +58,14 @@ class Room:
             return False
         clock = self.state.clock
         return self.deadline <= now or bool(clock and clocks.short_after_outage(clock, outage_end))
+
+    def tick(self, now: float, outage_end: float) -> tuple["Room", Update]:
+        try:
+            return self.apply(timing.Tick(outage_end), now)
+        except Refused:
+            if not timing.has_fallen(self.state, now):
+                raise
+            return self.apply(timing.Tick(outage_end, past_timers=True), now)
 
     def apply(self, command: Command, now: float) -> tuple["Room", Update]:
         """Raises Refused or Duplicate, and this room stays as it is whatever happens."""

@@ -99,6 +99,7 @@ class Sit:
             for number, seat in enumerate(state.lineup.seats):
                 if seat is not None and seat.player in self.absent:
                     _put(draft, number, None)
+                    keys.forget(state, seat.player)  # So that a repeat of their request seats them again.
         free = free_seat(draft.terms.charter, state.lineup, self.player)
         if free is None:
             waiting = state.lineup.status == "waiting"

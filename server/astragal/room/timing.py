@@ -6,6 +6,9 @@ from astragal.room import clock as clocks
 from astragal.room.draft import Draft
 from astragal.room.state import State
 
+# A bot pauses only for people's sake, so that must not lose it the game on time.
+_BOT_PAUSE_SHARE = 0.02
+
 
 def deadline(state: State) -> float | None:
     """When the first clock falls or the first of the game's timers fires."""
@@ -16,11 +19,18 @@ def deadline(state: State) -> float | None:
     return min(first, falls[0]) if falls else first
 
 
+def has_fallen(state: State, now: float) -> bool:
+    falls = None if state.clock is None else clocks.first_to_fall(state.clock)
+    return falls is not None and falls[0] <= now
+
+
 @dataclass(slots=True)
 class Tick:
     """Settle the one thing that is due first: the grace after an outage, a clock or a timer."""
 
     outage_end: float
+    past_timers: bool = False
+    """Go straight to the clock, because an earlier timer keeps failing."""
 
     def __call__(self, draft: Draft) -> None:
         state, game, control = draft.state, draft.game, draft.terms.time_control
@@ -32,7 +42,7 @@ class Tick:
                     draft.tell({"type": "clock_extended", "seat": seat})
                 return
             falls = clocks.first_to_fall(state.clock)
-            if falls and falls[0] == deadline(state):
+            if falls and (self.past_timers or falls[0] == deadline(state)):
                 draft.lend(game.on_quit, falls[1], "timeout")
                 if not draft.finished:
                     state.clock = control.after_timeout(state.clock, draft.now, falls[1])
@@ -59,7 +69,10 @@ def follow_turn(draft: Draft) -> None:
                 or draft.turn_set
                 or (draft.mover is not None and seats[draft.mover].bot)
             ):
-                state.bot_due = round(draft.now + draft.terms.book.house.bot_delay, 3)
+                delay = draft.terms.book.house.bot_delay
+                if state.clock is not None:
+                    delay = min(delay, state.clock.left[seat] * _BOT_PAUSE_SHARE)
+                state.bot_due = round(draft.now + delay, 3)
             return
     state.bot_due = None
 

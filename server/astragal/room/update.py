@@ -19,7 +19,7 @@ class Update(msgspec.Struct, frozen=True, gc=False):
 
     @classmethod
     def decode(cls, seq: int, entry: bytes) -> "Update":
-        at, public, hidden = entry.split(b"\n")
+        at, public, hidden, *_later_additions = entry.split(b"\n")
         return cls(seq, float(at), public, hidden)
 
     def encode(self) -> bytes:

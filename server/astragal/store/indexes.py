@@ -35,10 +35,10 @@ class IndexStore:
     async def drop_timer_if_gone(self, room: RoomKeys) -> None:
         await self._run(room.shard, (room.room, self._key(room.shard, "timers")), ("drop_timer", room.id))
 
-    async def sweep_lobby(self, shard: str) -> None:
-        await self._run(
-            shard, (self._key(shard, "lobby"), self._key(shard, "lobby-expiry")), ("sweep_lobby",)
-        )
+    async def sweep(self, shard: str, results_ttl: float) -> None:
+        """Drop the lobby entries of expired rooms, and old results."""
+        keys = tuple(self._key(shard, index) for index in ("lobby", "lobby-expiry", "results"))
+        await self._run(shard, keys, ("sweep", int(results_ttl * 1000)))
 
     async def listings(self, shard: str, prefix: str, after: str | None, most: int) -> list[str]:
         start = f"({after}" if after else f"[{prefix}"
@@ -50,10 +50,10 @@ class IndexStore:
     async def card(self, room: RoomKeys) -> Card:
         return Card(*(await self._run(room.shard, (room.room,), ("card",)))[1])
 
-    async def unlist(self, room: RoomKeys, listing: str, presence: bytes | None) -> None:
+    async def unlist(self, room: RoomKeys, listing: str, presence: bytes | None, lapsed: list[str]) -> None:
         """Take a room out of the lobby, unless its presence has changed. Someone's return puts it back."""
         keys = (room.room, self._key(room.shard, "lobby"))
-        await self._run(room.shard, keys, ("unlist", listing, presence or ""))
+        await self._run(room.shard, keys, ("unlist", listing, presence or "", " ".join(lapsed)))
 
     async def results(self, shard: str, after: str, ttl: float, most: int) -> list[tuple[str, bytes]]:
         arguments = ("results", after, int(ttl * 1000), most)
@@ -65,10 +65,13 @@ class IndexStore:
         arguments = ("offer", room_id, free_seats, " ".join(player_tags))
         await self._run(queue[:2], (self._key(queue[:2], f"queue:{queue}"),), arguments)
 
-    async def pair(self, ticket: Ticket, fresh_id: str, full_id: str) -> str:
-        """The ticket's room: one that is on offer, or else `fresh_id`. `full_id` has just turned it away."""
+    async def pair(self, ticket: Ticket, fresh_id: str, full_id: str) -> tuple[str, bool]:
+        """The ticket's room: one that is on offer, or else `fresh_id`. `full_id` has just turned it away.
+
+        Also whether it was chosen just now because the player seems to be waiting in it already.
+        """
         shard = ticket.queue[:2]
         keys = (self._key(shard, f"queue:{ticket.queue}"), self._key(shard, f"ticket:{ticket.id}"))
         arguments = ("pair", ticket.player_tag, fresh_id, ticket.seats, full_id, int(ticket.ttl * 1000) + 1)
-        _, room_id = await self._run(shard, keys, arguments, grows=True, confirm=True)
-        return str(room_id.decode())
+        _, room_id, own = await self._run(shard, keys, arguments, grows=True, confirm=True)
+        return room_id.decode(), bool(own)

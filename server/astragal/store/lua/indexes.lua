@@ -10,7 +10,8 @@ ops.drop_timer = { keys = 2, args = 1, run = function(k, a)
   return 1
 end }
 
-ops.sweep_lobby = { keys = 2, args = 0, run = function(k)
+ops.sweep = { keys = 3, args = 1, run = function(k, a)
+  call('XTRIM', KEYS[k + 3], 'MINID', whole(math.max(0, now() - ARGV[a + 1])))
   local dead = call('ZRANGE', KEYS[k + 2], '-inf', whole(now()), 'BYSCORE', 'LIMIT', 0, 1000)
   if #dead > 0 then
     call('ZREM', KEYS[k + 1], unpack(dead))
@@ -27,9 +28,14 @@ ops.card = { keys = 1, args = 0, run = function(k)
   return { 'ok', call('HMGET', KEYS[k + 1], 'listing', 'card', 'presence') }
 end }
 
--- Only if nobody has come or gone since the caller looked.
-ops.unlist = { keys = 2, args = 2, run = function(k, a)
-  if (call('HGET', KEYS[k + 1], 'presence') or '') == ARGV[a + 2] then call('ZREM', KEYS[k + 2], ARGV[a + 1]) end
+-- Only if nobody has come or gone since the caller looked. A lapsed node that is alive after all then
+-- finds its entry gone, writes it afresh, and so lists the room again.
+ops.unlist = { keys = 2, args = 3, run = function(k, a)
+  local presence = call('HGET', KEYS[k + 1], 'presence')
+  if (presence or '') == ARGV[a + 2] then
+    attend(KEYS[k + 1], presence, nil, ARGV[a + 3])
+    call('ZREM', KEYS[k + 2], ARGV[a + 1])
+  end
   return 1
 end }
 
@@ -62,7 +68,7 @@ ops.pair = { keys = 2, args = 5, run = function(k, a)
   local kept = call('GET', ticket)
   if kept and kept ~= full then
     call('SET', ticket, kept, 'PX', ttl)
-    return { 'ok', kept }
+    return { 'ok', kept, 0 }
   end
 
   local best = { room = fresh, ends = whole(now() + OFFER_MS), free = tonumber(seats), players = '' }
@@ -80,5 +86,5 @@ ops.pair = { keys = 2, args = 5, run = function(k, a)
   call('SET', ticket, own or best.room, 'PX', ttl)
   if not own then offer(queue, best.room, best.ends, best.free - 1, best.players .. ' ' .. player) end
   if #stale > 0 then redis.pcall('HDEL', queue, unpack(stale)) end
-  return { 'ok', own or best.room }
+  return { 'ok', own or best.room, own and 1 or 0 }
 end }

@@ -39,22 +39,22 @@ local function snapshot(room, log, version, seq)
   return { 'newer', stored[4], stored[1], stored[2], stored[3], charter, since }
 end
 
--- Set this node's presence ('' removes it), and drop that of the nodes in `lapsed`.
+-- Set this node's presence ('' removes it, nil keeps it), and drop that of the nodes in `lapsed`.
 local function attend(room, stored, entry, lapsed)
   local nodes = cjson.decode(stored or '{}')
-  local changed = (nodes[NODE] and nodes[NODE][2] or '') ~= entry
+  local changed = entry and (nodes[NODE] and nodes[NODE][2] or '') ~= entry
   if changed then nodes[NODE] = entry ~= '' and { whole(now()), entry } or nil end
   for node in string.gmatch(lapsed, '%S+') do
     changed = changed or nodes[node] ~= nil
     nodes[node] = nil
   end
-  if not changed then return stored, false end
+  if not changed then return stored end
   local first = next(nodes)
   local alone = first and not next(nodes, first) and first or ''
   stored = cjson.encode(nodes)
   call('HSET', room, 'presence', stored, 'alone', alone)
   if alone ~= NODE or lapsed ~= '' then redis.pcall('SPUBLISH', room, NODE) end
-  return stored, true
+  return stored
 end
 
 -- Returns 1 once the commit is stored, and then also whether this very call stored it.
@@ -127,7 +127,7 @@ ops.commit_and_file = { keys = 6, args = 6, run = function(k, a)
     end
   end
   if filing.result then
-    call('XADD', results, 'MINID', whole(math.max(0, now() - filing.results_ttl)), '*', 'r', filing.result)
+    call('XADD', results, '*', 'r', filing.result)
     outlast(results, whole(now() + filing.results_ttl))
   end
   -- Last: an expiry that has passed deletes the room, and a write after that would bring a part back for good.
@@ -144,10 +144,9 @@ ops.sync = { keys = 3, args = 5, run = function(k, a)
   local version, seq, entry, lapsed, confirm = unpack(ARGV, a + 1, a + 5)
   local stored = call('HMGET', room, 'v', 'presence', 'listing')
   if not stored[1] then return { 'gone' } end
-  local presence, changed = attend(room, stored[2], entry, lapsed)
-  if changed and entry ~= '' and stored[3] then
-    -- It may have left the lobby while nobody was there.
-    call('ZADD', lobby, 0, stored[3])
+  local presence = attend(room, stored[2], entry, lapsed)
+  -- It may have left the lobby while nobody was there, or while this node was taken for dead.
+  if entry ~= '' and stored[3] and call('ZADD', lobby, 0, stored[3]) == 1 then
     outlast(lobby, whole(call('PEXPIRETIME', room)))
   end
   if confirm ~= '' then touch(room, stored[1]) end

@@ -1,0 +1,46 @@
+import pytest
+
+from astragal.game import Action, Game, Seat, Seats
+from astragal.refusal import Refused
+from astragal.room.acting import Act
+from astragal.room.founding import Plan
+from astragal.room.rulebook import HouseRules, Rulebook
+from astragal.testing import Playtest
+
+
+class Go(Action):
+    pass
+
+
+class HotSeat(Game):
+    name = "hot_seat"
+    actions = (Go,)
+
+    @classmethod
+    def seats(cls, options):
+        return Seats(2, names=["Ann", "Bob"])
+
+    def act(self, table, seat, action):
+        table.emit({"type": "went", "seat": seat})
+        table.turn = [1 - seat]
+        table.timer("trap", 1)
+
+    def on_timer(self, table, name):
+        raise ZeroDivisionError
+
+    def view(self, table):
+        return {}
+
+
+def test_a_host_who_holds_every_seat_acts_for_the_one_whose_turn_it_is():
+    play = Playtest(HotSeat)
+    assert [play.act(0, Go())[0]["seat"] for _ in range(3)] == [0, 1, 0]
+
+
+def test_a_failing_timer_does_not_stop_the_clock():
+    book = Rulebook(HotSeat, HouseRules(100, 100, 0))
+    plan = Plan(book=book, options={"clock": {"per_move": 5}}, host=Seat("host", "Host"))
+    room, _ = plan.found("room", bytes(32), 1000)[0].apply(Act("host", {"type": "go"}), 1000)
+    with pytest.raises(Refused, match="ZeroDivisionError"):
+        room.tick(1002, outage_end=0)
+    assert room.tick(1005, outage_end=0)[0].state.lineup.result.how == "timeout"
