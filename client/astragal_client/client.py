@@ -165,7 +165,7 @@ class Client:
             self._rooms[room_id] = Room(self._connection, message, join=self.join, forget=self._rooms.pop)
 
     def _status_changed(self, status: Status) -> None:
-        for room in list(self._rooms.values()):
+        for room in sorted(self._rooms.values(), key=lambda room: room.status == "finished"):
             if status == "closed":
                 room._end(self._connection.error)
             elif status == "online":

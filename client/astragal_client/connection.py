@@ -33,6 +33,7 @@ log = logging.getLogger("astragal_client")
 FIRST_DELAY = 0.25
 LONGEST_DELAY = 5.0
 UNAVAILABLE_BEFORE_MOVING = 2
+RESUMING_AT_ONCE = 16  # hundreds of joins in one burst would be taken for a flood
 LARGEST_MESSAGE = 64 * 2**20
 
 
@@ -126,6 +127,7 @@ class Connection:
         self.welcome: Message = {}
         self.error: Exception = Closed("the client is closed")
         self.timeout = timeout
+        self.resuming = asyncio.Semaphore(RESUMING_AT_ONCE)
         self._name = name
         self._token = token
         self._socket_options = socket_options

@@ -8,8 +8,8 @@ from typing import Any, TypeVar, cast
 
 from astragal_client import callbacks
 from astragal_client.addresses import room_link
-from astragal_client.connection import Connection, without_none
-from astragal_client.errors import AstragalError, Closed, NoRoom
+from astragal_client.connection import Connection, backoff, without_none
+from astragal_client.errors import AstragalError, Closed, NoRoom, TooMany
 from astragal_client.records import DiceCheck, Record, Witness, check_dice, fetch_record_from_any
 from astragal_client.shapes import Event, Message, Result, Role, RoomStatus, State, Update
 
@@ -56,6 +56,7 @@ class Room:
         self._member = asyncio.Event()  # set while the present socket is in the room, and once ended
         self._member.set()
         self._acting = asyncio.Lock()
+        self._doorway = asyncio.Lock()  # so that resuming cannot undo a `leave`
         self._resuming: asyncio.Future[None] | None = None
         self._ended: Exception | None = None
 
@@ -117,9 +118,10 @@ class Room:
 
     async def leave(self) -> None:
         """Stop the updates. The seat is freed only while the room is waiting."""
-        if not self._ended:
-            await self._request({"type": "leave"})
-            self._end(Closed(f"you have left room {self.id}"))
+        async with self._doorway:
+            if not self._ended:
+                await self._connection.request(lambda: {"type": "leave", "room": self.id})
+                self._end(Closed(f"you have left room {self.id}"))
 
     def on(self, kind: str, listener: Listener) -> Listener:
         """Call `listener(event)`, plain or async, for each event of this type; `"*"` is every type."""
@@ -202,14 +204,20 @@ class Room:
             self._resuming = callbacks.spawn(self._rejoin())
 
     async def _rejoin(self) -> None:
-        try:
-            while not self._member.is_set():
-                # A seated player gets their seat back anyway; a watcher must not be given one.
-                await self._connection.request(lambda: self._join_request("spectator"))
-        except NoRoom:
-            self._receive({"type": "gone"})
-        except AstragalError as error:
-            self._end(error)
+        refusals = 0
+        while not self._member.is_set():
+            try:
+                async with self._connection.resuming, self._doorway:
+                    if not self._member.is_set():
+                        # A seated player gets their seat back anyway; a watcher must not be given one.
+                        await self._connection.request(lambda: self._join_request("spectator"))
+            except TooMany:  # the server counts joins in flight too, even those of finished rooms
+                refusals += 1
+                await asyncio.sleep(backoff(refusals))
+            except NoRoom:
+                self._receive({"type": "gone"})
+            except AstragalError as error:
+                self._end(error)
 
     def _receive(self, message: Message) -> None:
         match message["type"]:

@@ -161,3 +161,31 @@ async def test_a_frozen_node_is_left_by_a_player_and_by_an_idle_watcher(start_no
     frozen.thaw()
     latecomer = await (await sdk(frozen)).join(room.id)
     assert score(latecomer) == 1
+
+
+async def test_more_rooms_than_may_be_entered_at_once_all_resume(start_node, sdk):
+    node = start_node("--max-rooms", "3")
+    client = await sdk(node)
+    for _ in range(6):
+        await (await client.create("ur", {"bot": "easy"})).resign()
+    rooms = [await client.create("scoreboard", COUNTER) for _ in range(3)]
+    await asyncio.to_thread(node.restart)
+    await asyncio.gather(*(room.act(ADD_ONE) for room in rooms))
+    assert [score(room) for room in rooms] == [1, 1, 1]
+
+
+async def test_a_room_that_is_left_while_it_resumes_stays_left(server, relay, sdk):
+    host = await (await sdk(server)).create("scoreboard", COUNTER)
+    client = await sdk(relay)
+    room = await client.join(host.id)
+
+    def skip_ahead_of_the_reply(frame):
+        if frame["type"] != "ok" or "at" in frame:
+            return frame
+        relay.on_frame = lambda frame: frame
+        return [{"type": "update", "room": room.id, "seq": 99, "events": [], "state": {}}, frame]
+
+    relay.on_frame = skip_ahead_of_the_reply
+    await room.leave()
+    await client.ping()
+    assert [request["type"] for request in relay.requests[-2:]] == ["leave", "ping"]
