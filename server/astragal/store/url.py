@@ -68,7 +68,7 @@ def parse(url: str) -> Target:
 def _require_encoded_login(url: str) -> None:
     """A bare / ? or # would end a password early, and its start would be shown as a host or a port."""
     login, at, _ = url.partition("://")[2].rpartition("@")
-    in_a_path_or_option = login.startswith("/") or _OPTION.search(login)
+    in_a_path_or_option = login.startswith("/") or "@/" in login or _OPTION.search(login)
     if at and any(mark in login for mark in "/?#") and not in_a_path_or_option:
         raise ValueError
 
