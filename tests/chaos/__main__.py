@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import gc
+import resource
 import sys
 import tempfile
 
@@ -44,6 +45,11 @@ def report(run):
     )
 
 
+def allow_sockets(count):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, count + 256), hard))
+
+
 def first_of(error):
     return first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
@@ -52,6 +58,7 @@ def main():
     settings, finding = read_settings(), None
     sys.stdout.reconfigure(line_buffering=True)
     gc.set_threshold(50_000)  # The players share the machine with the nodes, and make few cycles.
+    allow_sockets(settings.rooms * (2 + settings.spectators))
     with contextlib.ExitStack() as stack:
         env = None
         if settings.flaw in EDITS:

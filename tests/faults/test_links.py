@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tests.support.client import start_ur
+from tests.support.client import play_move, start_ur
 from tests.support.play import (
     STEP,
     act_once,
@@ -19,6 +19,9 @@ from tests.support.play import (
     start_scoreboard,
 )
 from tests.support.waiting import eventually
+
+# A commit that gets no answer is sent again while its node has patience: at most this often.
+SENDINGS = 3
 
 
 async def subscribed(store, link):
@@ -91,12 +94,23 @@ async def test_a_reply_is_lost_after_redis_has_committed(start_node, connect, li
         assert_told_only(stored, client, room)
 
 
+async def test_members_hear_of_a_timeout_whose_reply_was_lost(start_node, connect, link):
+    node = start_node(redis_url=link.url)
+    players = [await connect(node), await connect(node)]
+    room = await start_ur(*players, clock={"per_move": 1})
+    for _ in range(SENDINGS):
+        link.trap('"how":"timeout"', reply=True)
+    await play_move(room, *players)
+    for player in players:
+        await player.wait_event(room, "finished", how="timeout")
+
+
 async def test_a_commit_that_arrives_after_its_node_gave_up_is_heard_or_void(start_node, connect, link):
     node = start_node(redis_url=link.url)
     mover, waiter = await connect(node), await connect(node)
     room = await start_scoreboard(mover, waiter)
 
-    traps = [link.trap("\r\ncommit") for _ in range(3)]  # It is sent again while the node has patience.
+    traps = [link.trap("\r\ncommit") for _ in range(SENDINGS)]
     assert (await mover.act(room, STEP, key="late"))["code"] == "unavailable"
     await persist(waiter, "join", room=room)  # The node has looked, and found nothing new.
     links = [trap.link for trap in traps if trap.sprung]
