@@ -39,14 +39,9 @@ class Audience:
         self, room: Room, before: Room | None, update: Update, version: bytes, caller: Caller | None = None
     ) -> None:
         """Send the update that made `room`: with the sections changed since `before`, or with all."""
-
-        def message_for(seat: int | None, before: Room | None) -> bytes:
-            state = room.views.whole(seat) if before is None else room.views.changes(before.views, seat)
-            return messages.update(self._id_json, update.seq, version, update.events_for(seat), state)
-
         sender = None if caller is None else caller.member
         alike = not (update.hidden or room.views.game_by_seat)
-        public = message_for(None, before)
+        public = self._update_for(None, room, before, update, version)
         frame = None
         for member in self.members:
             if member is sender:
@@ -55,12 +50,20 @@ class Audience:
                 frame = frame or member.frame(public)
                 member.write(frame)
             else:
-                member.write(member.frame(message_for(seat, before)))
-        if caller is not None and sender is not None:
-            if sender not in self.members:
-                caller.reply(message_for(room.seat_of(sender.player), None))
-            else:
-                caller.reply(public if alike else message_for(room.seat_of(sender.player), before))
+                member.write(member.frame(self._update_for(seat, room, before, update, version)))
+        if caller is None or sender is None:
+            return
+        if alike and sender in self.members:
+            caller.reply(public)
+        else:
+            known = before if sender in self.members else None
+            caller.reply(self._update_for(room.seat_of(sender.player), room, known, update, version))
+
+    def _update_for(
+        self, seat: int | None, room: Room, before: Room | None, update: Update, version: bytes
+    ) -> bytes:
+        state = room.views.whole(seat) if before is None else room.views.changes(before.views, seat)
+        return messages.update(self._id_json, update.seq, version, update.events_for(seat), state)
 
     def send_events(self, room: Room, update: Update, version: bytes) -> None:
         """Send an update that a later one has overtaken, so it has no state."""

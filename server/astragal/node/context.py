@@ -28,7 +28,7 @@ class Context:
         self.store = store
         self.heartbeat = Heartbeat(store.nodes)
         self.tally = Tally()
-        self.starting_jobs = Phase()
+        self.starting_jobs, self.sealing = Phase(), Phase()
         self.on_timer: Callable[[str, float], None] = lambda room_id, due: None
         """Told of each timer that this node stores, which it can then fire without waiting for a poll."""
         house = HouseRules(settings.max_updates, settings.max_chat, settings.bot_delay)

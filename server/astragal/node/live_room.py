@@ -113,7 +113,9 @@ class LiveRoom:
                     ):
                         continue
                     return None
-                after, update = room.apply(command, self.now())
+                draft = room.draft(command, self.now())
+                await self._context.sealing
+                after, update = room.seal(draft)
             except (Refused, Duplicate) as outcome:
                 if await self._was_behind(confirm=isinstance(outcome, Duplicate)):
                     continue

@@ -6,7 +6,7 @@ way of a move, with its system calls, does not.
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +20,13 @@ class Phase:
         if not self._waiting:
             self._soon(self._run)
         self._waiting.append(work)
+
+    def __await__(self) -> Generator["Phase", None, None]:
+        """For a room's job: go on in this phase."""
+        yield self
+
+    add_done_callback = add
+    """How `Jobs` waits for whatever a job awaits."""
 
     def _run(self) -> None:
         waiting, self._waiting = self._waiting, []

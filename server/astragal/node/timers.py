@@ -80,21 +80,24 @@ class Timers:
         known = {*self._scheduled, *self._firing, *self._thinking, *self._backing_off}
         passed_over = Counter(room_id[:2] for room_id in known)
         horizon = self._context.heartbeat.now() + _LOOK_AHEAD
+        # Each server is asked apart, so that one that hangs delays only its own rooms.
+        by_server: dict[object, dict[str, int]] = {}
         for shard in SHARDS:
             if shard not in self._polling:
-                self._polling.add(shard)
-                self._spawn(self._poll(shard, horizon, _A_SHARD + passed_over[shard]))
+                server = self._context.store.topology.address_of(shard)
+                by_server.setdefault(server, {})[shard] = _A_SHARD + passed_over.get(shard, 0)
+        for most in by_server.values():
+            self._polling.update(most)
+            self._spawn(self._poll(most, horizon))
 
-    async def _poll(self, shard: str, horizon: float, most: int) -> None:
+    async def _poll(self, most: dict[str, int], horizon: float) -> None:
         try:
-            timers = await self._context.store.indexes.due(shard, horizon, most)
+            timers = await self._context.store.indexes.due(most, horizon)
         except Unavailable:
             return
-        except Refused:
-            timers = []  # One shard's damaged index is no outage for all the others.
         finally:
-            self._polling.discard(shard)
-        self._polled_at[shard] = time.monotonic()
+            self._polling.difference_update(most)
+        self._polled_at |= dict.fromkeys(most, time.monotonic())
         for room_id, due in timers:
             if (
                 room_id not in self._scheduled

@@ -69,15 +69,22 @@ class Room:
 
     def apply(self, command: Command, now: float) -> tuple["Room", Update]:
         """Raises Refused or Duplicate, and this room stays as it is whatever happens."""
-        terms, before = self.terms, self.state
-        state = before.__copy__()
+        return self.seal(self.draft(command, now))
+
+    def draft(self, command: Command, now: float) -> Draft:
+        """The first half of `apply`: run the command on a working copy."""
+        terms, state = self.terms, self.state.__copy__()
         state.seq += 1
         if now > state.at:
             state.at = now
         game, self._spare_game = self._spare_game, None
         draft = self.draft_type(terms, state, game if game is not None else _decode_game(terms, state))
         command(draft)
+        return draft
 
+    def seal(self, draft: Draft) -> tuple["Room", Update]:
+        """The second half: everything that is to be stored and sent."""
+        terms, before, state = self.terms, self.state, draft.state
         if state.seq >= terms.book.house.max_updates:
             draft.finish((), "limit")
         spare_game = None

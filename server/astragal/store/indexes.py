@@ -1,8 +1,11 @@
 """Each shard's timers, lobby, results and quickplay queues."""
 
+import asyncio
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from astragal.store.batcher import Batcher
+from astragal.store.errors import Damaged
 from astragal.store.keys import Keys, RoomKeys
 
 
@@ -27,10 +30,22 @@ class IndexStore:
         self._run = batcher.run
         self._key = keys.of
 
-    async def due(self, shard: str, until: float, most: int) -> list[tuple[str, float]]:
-        """The rooms whose timers come due by `until`, earliest first, with the time of each."""
-        _, flat = await self._run(shard, (self._key(shard, "timers"),), ("due", int(until * 1000), most))
-        return [(flat[i].decode(errors="replace"), float(flat[i + 1]) / 1000) for i in range(0, len(flat), 2)]
+    async def due(self, most: Mapping[str, int], until: float) -> list[tuple[str, float]]:
+        """The rooms whose timers come due by `until`, and when: the earliest `most[shard]` of each shard."""
+        asked = [
+            self._run(shard, (self._key(shard, "timers"),), ("due", int(until * 1000), count))
+            for shard, count in most.items()
+        ]
+        timers = []
+        for reply in await asyncio.gather(*asked, return_exceptions=True):
+            if isinstance(reply, Damaged):
+                continue  # One shard's damaged index must not stop the others' clocks.
+            if isinstance(reply, BaseException):
+                raise reply
+            flat = reply[1]
+            for i in range(0, len(flat), 2):
+                timers.append((flat[i].decode(errors="replace"), float(flat[i + 1]) / 1000))
+        return timers
 
     async def drop_timer_if_gone(self, room: RoomKeys) -> None:
         await self._run(room.shard, (room.room, self._key(room.shard, "timers")), ("drop_timer", room.id))
