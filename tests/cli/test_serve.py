@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import fcntl
 import importlib.metadata
 import json
 import re
@@ -16,7 +17,7 @@ from tests.support.http import fetch
 from tests.support.nodes import Node, refusal, run_astragal
 from tests.support.processes import free_port
 from tests.support.redis_servers import RedisServer
-from tests.support.waiting import eventually, wait_until
+from tests.support.waiting import eventually
 
 one_or_several_workers = pytest.mark.parametrize("workers", [1, 2])
 
@@ -138,9 +139,12 @@ async def test_signals_to_every_process_drain_it_however_often_they_come(
 def test_a_signal_while_it_starts_stops_it_cleanly(run, workers):
     node = Node("--workers", workers)
     run(contextlib.closing(node)).launch()
-    wait_until((node.data_dir / "redis.log").exists)
+    while node.running and not (node.data_dir / "redis.log").exists():
+        pass  # No pause: the signal should come just as Redis is being started.
     node.signal_group(signal.SIGINT)
     assert node.wait() == 0
+    with (node.data_dir / "redis.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # It raises if that Redis still runs.
     assert "Traceback" not in node.log()
 
 

@@ -4,7 +4,6 @@ import contextlib
 import logging
 import os
 import signal
-import sys
 from collections.abc import Callable, Iterator
 
 SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -21,7 +20,8 @@ class Stopping:
 
     def __init__(self, grace: float) -> None:
         self.asked = False
-        self.action: Callable[[], object] = sys.exit
+        # Start-up is not interrupted, which could strand a half-started child; it looks at `asked` after.
+        self.action: Callable[[], object] = lambda: None
         self._grace = grace
 
     def __enter__(self) -> "Stopping":

@@ -37,7 +37,6 @@ def run_workers(
     on_ready: Callable[[], None],
 ) -> None:
     """Run a worker on each set of listeners until asked to stop."""
-    stopping.action = lambda: None
     resource_tracker.ensure_running()  # Started on demand, it would undo `signals_held`.
     workers = [Worker(settings, own, logs) for own in listeners]
     with tempfile.TemporaryDirectory(prefix="astragal-metrics-", ignore_cleanup_errors=True) as metrics:
