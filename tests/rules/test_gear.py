@@ -209,3 +209,23 @@ def test_the_view_says_why_a_kind_cannot_be_bought():
         ],
     }
     assert (kit.why_not("pick"), kit.why_not("sled")) == ("hidden", "unknown")
+
+
+def test_a_named_table_cannot_give_itself_another_key():
+    with pytest.raises(ValueError, match="kind 'hat': key must be left out"):
+        Catalogue.from_data({"kinds": {"hat": {"key": "cap"}}})
+
+
+@pytest.mark.parametrize("attribute", ["gold", "hand"])
+def test_a_kit_takes_no_attribute_that_it_would_not_store(attribute):
+    with pytest.raises(AttributeError, match=attribute):
+        setattr(Kit(Catalogue()), attribute, 5)
+
+
+@pytest.mark.parametrize("attribute", ["money", "rep"])
+@pytest.mark.parametrize("amount", [float("inf"), float("nan"), None, "5"])
+def test_a_kit_is_not_dumped_with_an_amount_that_would_not_come_back_a_number(attribute, amount):
+    kit = Kit(Catalogue())
+    setattr(kit, attribute, amount)
+    with pytest.raises(ValueError, match=f"{attribute} must be a finite number"):
+        kit.dump()

@@ -92,7 +92,7 @@ def _convert(extras: Any, key: str = "") -> Economy:
         where = place.rstrip("`").replace("[...]", f".{key}") or "the catalogue"
         if where.endswith(".does"):
             cause += "; an effect does earnings, purse, blank_roll or protect"
-        raise ValueError(f"{where}: {cause}") from None
+        raise ValueError(checks.printable(f"{where}: {cause}")) from None
 
 
 def _check_sizes(catalogue: Catalogue, economy: Economy) -> None:

@@ -176,7 +176,7 @@ def _registry(sort: type[Definition], entries: Iterable[Definition]) -> Mapping[
 def _read(sort: type[Definition], section: object, required: Sequence[str] = ()) -> list[Definition]:
     noun = sort.__name__.lower()
     if isinstance(section, Mapping):
-        section = [{"key": key, **checks.table(entry, f"{noun} {key!r}")} for key, entry in section.items()]
+        section = [_keyed(key, entry, f"{noun} {key!r}") for key, entry in section.items()]
     definitions = []
     for index, entry in enumerate(checks.each(checks.table)(section, f"{noun}s")):
         where = f"{noun} {entry['key']!r}" if "key" in entry else f"{noun}s[{index}]"
@@ -186,3 +186,10 @@ def _read(sort: type[Definition], section: object, required: Sequence[str] = ())
                 raise ValueError(f"{where}: {name} is missing")
         definitions.append(sort(**entry))
     return definitions
+
+
+def _keyed(key: str, entry: object, where: str) -> dict[str, Any]:
+    keyed = {"key": key, **checks.table(entry, where)}
+    if keyed["key"] != key:
+        raise checks.mistake(f"{where}: key", "left out, as the table has a name", keyed["key"])
+    return keyed

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 import reprlib
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar
@@ -10,22 +11,30 @@ T = TypeVar("T")
 
 # A catalogue is sent to clients, and JSON carries whole numbers exactly only this far.
 LARGEST_WHOLE = 2**53 - 1
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def mistake(what: str, wanted: str, value: object) -> ValueError:
     return ValueError(f"{what} must be {wanted}, not {reprlib.repr(value)}")
 
 
+def printable(words: str) -> str:
+    """For a message: with line breaks and a terminal's escape codes spelled out."""
+    return words if words.isprintable() else repr(words)[1:-1]
+
+
 def text(value: object, what: str) -> str:
     if not isinstance(value, str):
         raise mistake(what, "text", value)
+    if _SURROGATE.search(value):
+        raise mistake(what, "text that UTF-8 can hold", value)
     return value
 
 
 def key(value: object, what: str) -> str:
     if not isinstance(value, str) or not value:
         raise mistake(what, "text that is not empty", value)
-    return value
+    return text(value, what)
 
 
 def optional_key(value: object, what: str) -> str | None:
@@ -91,8 +100,10 @@ def only(found: Iterable[object], known: Collection[str], what: str) -> None:
 
 def json_data(value: object, what: str) -> Any:
     """A deep copy, as it would come back from JSON."""
-    if value is None or isinstance(value, str | bool):
+    if value is None or isinstance(value, bool):
         return value
+    if isinstance(value, str):
+        return text(value, what)
     if isinstance(value, int):
         return whole(value, what)
     if isinstance(value, float):
@@ -100,5 +111,5 @@ def json_data(value: object, what: str) -> Any:
     if isinstance(value, list | tuple):
         return list(each(json_data)(value, what))
     if isinstance(value, Mapping):
-        return {text(k, f"a key of {what}"): json_data(v, f"{what}.{k}") for k, v in value.items()}
+        return {text(k, f"a key of {what}"): json_data(v, f"{what}.{printable(k)}") for k, v in value.items()}
     raise mistake(what, "JSON data", value)

@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from . import _checks as checks
 from ._catalogue import Catalogue
 from ._state import Gear
 
 
 class Kit(Gear):
     """`Gear` whose ports are plain attributes, for the game to change. `data` is an earlier `dump()`."""
+
+    # Any other attribute would be gone by the room's next command, so setting one is an error.
+    __slots__ = ("hidden", "money", "pack", "rep")
 
     money: int
     rep: int
@@ -37,6 +41,8 @@ class Kit(Gear):
 
     def dump(self) -> dict[str, Any]:
         """Everything but the waiting facts, as JSON data. Unlike `save`, it rounds and drops nothing."""
+        checks.number(self.money, "a kit's money")
+        checks.number(self.rep, "a kit's rep")
         return {
             **self._belongings(),
             "left": dict(self._left),

@@ -48,6 +48,8 @@ def stack_limit(base: int, mult: float) -> int:
 class Gear:
     """One player's gear under a catalogue. An unknown key is a `KeyError`, except when buying."""
 
+    __slots__ = ("_facts", "_hand", "_left", "_levels", "_pack", "_purse", "_running", "_world", "catalogue")
+
     _levels: dict[str, int]
     _left: dict[str, float]
     _running: set[str]
