@@ -256,3 +256,14 @@ def test_a_copy_plays_on_its_own(clone):
     twin = clone(game)
     assert repr(twin) == repr(eval(repr(game)))
     assert twin.undo() and (twin.depth, game.depth) == (0, 1)
+
+
+@pytest.mark.parametrize("throw", [-1, 8, True, [1, 0, 1]])
+def test_a_throw_that_the_dice_cannot_give_has_no_roll(throw):
+    with pytest.raises(ValueError, match="3 dice is from 0 to 7"):
+        RuleSet.of("masters").roll(throw)
+
+
+def test_find_says_when_its_arguments_are_swapped():
+    with pytest.raises(TypeError, match="and then the roll"):
+        Game().find(2, "hand")

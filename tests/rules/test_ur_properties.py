@@ -78,3 +78,28 @@ def test_any_text_is_refused_or_round_trips():
         read += 1
         assert Board.parse(board.position) == board
     assert read > 100
+
+
+@pytest.mark.parametrize("route", ["short", "long"])
+def test_any_board_is_refused_or_can_be_played_to_its_end(route):
+    chance = random.Random(route)
+    played = 0
+    for _ in range(200):
+        cells = {
+            cell: chance.choice(["light", "dark"]) for cell in chance.sample(CELLS, chance.randint(0, 4))
+        }
+        homes = {side: chance.randint(0, 2) for side in ("light", "dark")}
+        hands = {side: abs(3 - homes[side] - list(cells.values()).count(side)) for side in homes}
+        board = Board(cells, hands, homes, chance.choice(list(homes)))
+        try:
+            game = Game({"route": route, "pieces": 3}, board.position)
+        except PositionError as error:
+            assert error.code in ("route", "pieces")
+            continue
+        played += 1
+        assert game.board == board
+        while not game.is_over:
+            moves = game.moves(chance.randint(1, 3))
+            assert game.apply(moves[-1]) if moves else game.forfeit()
+        assert game.how == "home"
+    assert 50 < played < 200

@@ -98,6 +98,8 @@ class Game:
         >>> Game().find("hand", 3)
         <Move light 3: hand-b1>
         """
+        if not isinstance(text, str):
+            raise TypeError(f"find takes text such as 'hand-b1', and then the roll, not {text!r:.40}")
         if self.is_over:
             raise IllegalMove("the game is over", "game_over")
         _check_roll(roll)

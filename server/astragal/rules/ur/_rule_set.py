@@ -71,6 +71,10 @@ class RuleSet:
 
     def roll(self, throw: int) -> int:
         """The worth of a throw: a number below 2 ** `dice` whose bit i says whether die i is marked."""
+        if type(throw) is not int or not 0 <= throw < 1 << self.dice:
+            raise ValueError(
+                f"a throw of {self.dice} dice is from 0 to {(1 << self.dice) - 1}, not {throw!r:.40}"
+            )
         return throw.bit_count() or self.zero_rolls
 
 
