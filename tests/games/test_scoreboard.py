@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from astragal.games.scoreboard import Scoreboard
@@ -275,3 +277,31 @@ def test_a_bad_action_is_refused_by_name(type, field, value):
     refused = refusal(board(), 0, type, **{field: value})
     assert refused.code == "bad_request"
     assert field in refused.message
+
+
+def test_settings_that_amount_to_a_preset_are_spelled_as_it_so_that_quickplay_pairs_them():
+    spelled_out = board(victory={"op": ">=", "value": 20.0}).state()["room"]["options"]
+    assert spelled_out == board(preset="first_to_20").state()["room"]["options"]
+    assert board(victory={"op": ">=", "value": 21}).state()["room"]["options"]["preset"] is None
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_run_of_actions_leaves_a_board_that_the_host_can_finish(seed):
+    chance = random.Random(seed)
+    priority = chance.choice(["lose", "win", "win_lose", "lose_win"])
+    play = board(**LIVES, victory={"op": ">", "value": 6}, players=4, priority=priority, ends=seed % 4 > 0)
+    for _ in range(80):
+        kind = chance.choices(["add", "subtract", "set", "step", "undo", "resign"], [4, 4, 4, 4, 12, 1])[0]
+        values = chance.choices([0, 1, 2, 0.1, 5, LARGEST], k=2) if kind in ("add", "subtract", "set") else []
+        before, (by, seat) = scores(play), chance.choices(range(4), k=2)
+        try:
+            events = send(play, by, kind, *values, **({"seat": seat} if by == 0 and kind != "resign" else {}))
+        except Refused as refused:
+            assert refused.code in ("illegal_action", "not_playing") and scores(play) == before
+            continue
+        for _, changed, score in (event for event in events if event[0] in ("scored", "undone")):
+            before[changed] = score
+        assert scores(play) == before
+    if not play.result:
+        send(play, 0, "finish")
+    assert not set(play.result["winners"]) & set(play.game.resigned)

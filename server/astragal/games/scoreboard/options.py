@@ -22,6 +22,7 @@ class Condition(msgspec.Struct, forbid_unknown_fields=True):
         self.value = plain(self.value)
 
 
+_Preset = Literal["first_to_20", "darts_301"]
 _DEFAULTS: dict[str, Any] = {
     "default_name": "Player",
     "default_score": 0,
@@ -32,7 +33,7 @@ _DEFAULTS: dict[str, Any] = {
     "defeat": None,
     "invalid": None,
 }
-_PRESETS: dict[str | None, dict[str, Any]] = {
+_PRESETS: dict[_Preset | None, dict[str, Any]] = {
     None: {},
     "first_to_20": {"victory": Condition(">=", 20)},
     "darts_301": {
@@ -50,7 +51,7 @@ _Names = Annotated[list[Name | None], Meta(min_length=1, max_length=MOST_PLAYERS
 class ScoreboardOptions(Options):
     """What is left out comes from the preset. `players` is a number of seats, or a list of names."""
 
-    preset: Literal["first_to_20", "darts_301"] | None = None
+    preset: _Preset | None = None
     default_name: Name | UnsetType = UNSET
     default_score: Number | UnsetType = UNSET
     default_step: Number | UnsetType = UNSET
@@ -69,6 +70,9 @@ class ScoreboardOptions(Options):
                 setattr(self, setting, default)
             elif isinstance(value, float):
                 setattr(self, setting, plain(value))
+        if self.preset is None:
+            settings = {setting: getattr(self, setting) for setting in _DEFAULTS}
+            self.preset = next((name for name in _PRESETS if _DEFAULTS | _PRESETS[name] == settings), None)
         if isinstance(self.players, list):
             self.players = [str(self.default_name) if name is None else name for name in self.players]
 
