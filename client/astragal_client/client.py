@@ -6,6 +6,7 @@ from typing import Any, Self
 from astragal_client import callbacks
 from astragal_client.addresses import DEFAULT_URL, split_link
 from astragal_client.connection import Connection, Status, Token, without_none
+from astragal_client.errors import AstragalError
 from astragal_client.room import Room, fresh
 from astragal_client.shapes import GameInfo, Message, Role, RoomStatus, RoomSummary
 
@@ -110,19 +111,39 @@ class Client:
 
     async def quickplay(self, game: str, options: Mapping[str, Any] | None = None) -> Room:
         """Sit down with someone who asked for the same, or in a new room that waits for them."""
-        fields = {"game": game, "options": dict(options or {})}
-        return await self._enter({"type": "quickplay", **fields, "key": fresh(), "entropy": fresh()})
+        entropy, attempts = fresh(), 0
+        request = {"type": "quickplay", "game": game, "options": dict(options or {}), "key": fresh()}
+
+        def build() -> Message:
+            nonlocal attempts
+            attempts += 1
+            return {**request, "entropy": entropy}
+
+        joined = await self._connection.request(build)
+        room = self._entered(joined)
+        # Otherwise this player may have been waiting there already, on an earlier request's entropy.
+        if attempts == 1 and joined["state"]["room"]["status"] != "waiting":
+            room._witness.sent(None, entropy)
+        return room
 
     async def join(self, room: str, *, role: Role | None = None) -> Room:
         """Enter by id or link: in your own seat, else a free one, else watching, unless `role` insists."""
-        room_id, entropy = split_link(room)[1], fresh()
-
-        def build() -> Message:
-            known = self._rooms.get(room_id)
-            request = known._join_request(role) if known else {"type": "join", "room": room_id, "as": role}
-            return without_none({**request, "entropy": entropy})
-
-        return self._entered(await self._connection.request(build))
+        room_id = split_link(room)[1]
+        was_inside = room_id in self._rooms
+        # Look first: only then do we know whether the seat was taken with our entropy or was ours already.
+        entered = await self._join(room_id, "spectator")
+        if role == "spectator" or entered.seat is not None or (not role and entered.status != "waiting"):
+            return entered
+        entropy = entered._sitting_entropy
+        try:
+            entered = await self._join(room_id, role, entropy)
+        except AstragalError:
+            if not was_inside:
+                await entered.leave()
+            raise
+        if entered.seat is not None:
+            entered._witness.sent(None, entropy)
+        return entered
 
     async def lobby(
         self, game: str | None = None, status: RoomStatus | None = None
@@ -149,6 +170,14 @@ class Client:
 
     async def _enter(self, request: Message) -> Room:
         return self._entered(await self._request(request))
+
+    async def _join(self, room_id: str, role: Role | None, entropy: str | None = None) -> Room:
+        def build() -> Message:
+            known = self._rooms.get(room_id)
+            request = known._join_request(role) if known else {"type": "join", "room": room_id, "as": role}
+            return without_none({**request, "entropy": entropy})
+
+        return self._entered(await self._connection.request(build))
 
     def _entered(self, joined: Message) -> Room:
         if joined["room"] not in self._rooms:

@@ -19,7 +19,7 @@ from astragal_client.addresses import http_url
 from astragal_client.connection import backoff
 from astragal_client.errors import AstragalError, BadRecord, Unavailable, error_from
 
-__all__ = ["DiceCheck", "Record", "Witness", "check_dice", "fetch_record"]
+__all__ = ["DiceCheck", "Record", "check_dice", "fetch_record"]
 
 Record = dict[str, Any]
 

@@ -47,6 +47,7 @@ class Room:
         self._join = join
         self._forget = forget
         self._witness = Witness(self.state["room"]["commitment"])
+        self._sitting_entropy = fresh()  # one for all, as any of several joins at once may take the seat
         self._listeners: dict[str, list[Callable[[Event], object]]] = {}
         self._events: deque[Event] = deque(maxlen=KEPT_EVENTS)
         self._events_heard = 0

@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import random
 
 import pytest
 
@@ -92,6 +93,39 @@ async def test_a_server_that_swaps_the_entropy_of_a_move_is_caught(server, relay
     await room.resign()
     with pytest.raises(BadRecord, match=r"update 3 lacks the entropy .* that this client sent"):
         await room.check_dice()
+
+
+@pytest.mark.parametrize("way", ["join", "quickplay"])
+async def test_a_server_that_swaps_the_entropy_of_a_sitting_is_caught(server, relay, sdk, way):
+    def swap(update):
+        for event in update.get("events", ()):
+            if event["type"] == "entropy" and event["seat"] == 1:
+                event["value"] = "chosen"
+        return update
+
+    def swap_all(message):
+        for update in message.get("updates", ()):
+            swap(update)
+        return swap(message)
+
+    relay.on_frame = relay.on_page = swap_all
+    options = {"clock": {"per_move": random.randrange(1000, 80_000)}}  # a queue of this test's own
+    waiting = await (await sdk(server)).quickplay("ur", options)
+    client = await sdk(relay)
+    room = await (client.join(waiting.id) if way == "join" else client.quickplay("ur", options))
+    with pytest.raises(BadRecord, match=r"lacks the entropy .* that this client sent"):
+        await room.check_dice()
+
+
+async def test_a_player_who_already_has_the_seat_accuses_nobody(server, sdk):
+    ada, bob = await sdk(server), await sdk(server)
+    options = {"clock": {"per_move": 999}}
+    rooms = [await ada.quickplay("ur", options)]
+    rooms.append(await (await sdk(server, token=ada.token)).quickplay("ur", options))
+    rooms += await asyncio.gather(bob.join(rooms[0].id), bob.join(rooms[0].id))
+    rooms.append(await (await sdk(server, token=bob.token)).join(rooms[0].id))
+    assert [room.seat for room in rooms] == [0, 0, 1, 1, 1]
+    assert [(await room.check_dice()).entropies for room in rooms] == [2] * 5
 
 
 async def test_before_the_end_nothing_is_claimed_of_the_throws(server, sdk):
