@@ -121,6 +121,13 @@ def test_a_stall_counts_against_every_move_that_it_held_up(start_node, running):
     assert report["interrupted"]
 
 
+def test_a_beat_that_no_server_could_keep_still_ends_in_a_report(server):
+    _, report = loadtest(server.url, "--think", 1e-9)
+    mover = report["latency_ms"]["mover"]
+    assert report["unanswered"] == pytest.approx(3 * 2e9, rel=0.01)
+    assert mover["p50"] == pytest.approx(1000, rel=0.02)
+
+
 def test_it_comes_back_after_a_restart_and_says_how_long_that_took(start_node, running):
     node = start_node()
     process = running(node.url, "--spectators", 1)
@@ -145,6 +152,8 @@ def test_what_stops_it_is_said_plainly(server, tmp_path):
     for arguments, complaint in [
         ([f"127.0.0.1:{free_port()}"], "cannot connect"),
         ([server.url, "--game", "scoreboard"], "give --pick"),
+        (["--game", "absent.py:Game"], "there is no file"),
+        ([server.url, "--secret", ""], "must not be empty"),
         ([server.url, "-o", "colour=red"], "colour"),
         ([server.url, "--pick", f"{tmp_path}/bot.py:absent"], "has no function absent"),
         ([server.url, "--pick", f"{tmp_path}/bot.py:broken"], "KeyError: 'no such section'"),

@@ -155,14 +155,17 @@ class Table:
     def count_unanswered(self) -> None:
         """At the very end: a move never confirmed counts as having taken until now, or until the stop."""
         tally, ends_at = self.crowd.tally, self.crowd.ends_at
-        waits = [time.monotonic() - self.move.due] if self.move else []
-        due = self._due
-        while self._think and not self._idle and due + self._think < ends_at:
-            waits.append(ends_at - due)
-            due += self._think
-        for wait in waits:
+        if self.move:
             tally.unanswered += 1
-            tally.mover.record(wait)
+            tally.mover.record(time.monotonic() - self.move.due)
+        if self._think and not self._idle and self._due < ends_at:
+            wait = ends_at - self._due
+            beats = int(wait / self._think)
+            tally.unanswered += beats
+            while beats:  # a short beat leaves millions, so those within 1% are recorded together
+                alike = max(1, beats // 200)
+                tally.mover.record(wait, alike)
+                beats, wait = beats - alike, wait - alike * self._think
         tally.missing += sum(self.seq - bot.seq for bot in self.laggards())
 
     def laggards(self) -> list[Bot]:

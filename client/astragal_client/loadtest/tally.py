@@ -15,8 +15,8 @@ class Histogram:
         self._buckets: Counter[int] = Counter()
         self.longest = 0.0
 
-    def record(self, seconds: float) -> None:
-        self._buckets[math.ceil(math.log(max(seconds, _SHORTEST)) * _BUCKETS_PER_E)] += 1
+    def record(self, seconds: float, times: int = 1) -> None:
+        self._buckets[math.ceil(math.log(max(seconds, _SHORTEST)) * _BUCKETS_PER_E)] += times
         if seconds > self.longest:
             self.longest = seconds
 

@@ -15,12 +15,13 @@ from typing import Any
 
 import click
 
-from astragal.cli.values import Number
+from astragal.cli.logs import printable
+from astragal.cli.values import Number, Text
+from astragal.config import SetupError
 from astragal.registry import load_games
 from astragal_client.loadtest import leader, page, summary
 from astragal_client.loadtest.plan import LoadTestError, Plan
 from astragal_client.loadtest.results import Limits, Moment
-from astragal_client.terminal.screens import harmless
 
 START_PATIENCE = 60
 SECONDS = Number(float, 0, 30 * 86_400, "SECONDS")
@@ -50,7 +51,13 @@ class CannotRun(click.ClickException):
     "--option", "-o", "options", multiple=True, metavar="NAME=VALUE", help="An option of the rooms."
 )
 @click.option("--pick", metavar="FILE.py:FUNCTION", help="function(state, seat) gives an action, or None.")
-@click.option("--secret", envvar="ASTRAGAL_LOADTEST_SECRET", show_envvar=True, help="Sign tokens with this.")
+@click.option(
+    "--secret",
+    type=Text("SECRET"),
+    envvar="ASTRAGAL_LOADTEST_SECRET",
+    show_envvar=True,
+    help="Sign tokens with this.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @click.option("--html", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Write a page.")
 @click.option("--max-p99", type=MILLISECONDS, help="Fail above this latency to the mover.")
@@ -72,21 +79,19 @@ def loadtest(
     if html and not os.access(html.parent, os.W_OK):
         raise click.UsageError(f"--html: {html.parent} is not a folder that can be written to.")
     specs = [game] if ":" in game else []
-    if specs:
-        built_in = load_games([], None)
-        game = next(
-            (name for name, kind in load_games(specs, None).items() if kind is not built_in.get(name)), ""
-        )
     try:
+        if specs:
+            built_in, served = load_games([], None), load_games(specs, None)
+            game = next((name for name, kind in served.items() if kind is not built_in.get(name)), "")
         with contextlib.ExitStack() as stack:
             urls = urls or [stack.enter_context(_own_server(specs, numbers["secret"]))]
             plan = leader.prepare(Plan(urls=urls, game=game, **numbers), options)
             report = leader.run(plan, lambda moment: _show_progress(moment, plan)).report(limits)
-    except LoadTestError as error:
-        raise CannotRun("\n".join(map(harmless, str(error).splitlines()))) from None
+    except (LoadTestError, SetupError) as error:
+        raise CannotRun("\n".join(map(printable, str(error).splitlines()))) from None
     finally:
         _clear_progress()
-    click.echo(json.dumps(report, indent=2) if as_json else "\n".join(map(harmless, summary.text(report))))
+    click.echo(json.dumps(report, indent=2) if as_json else "\n".join(map(printable, summary.text(report))))
     if html:
         html.write_text(page.render(report), encoding="utf-8")
         click.echo(f"Wrote {html}", err=True)
