@@ -64,6 +64,8 @@ def serve(
                 logs.announce(data)
                 logs.announce(f"Listening on {urls}" + (f" with {workers} workers" if workers > 1 else ""))
 
+            if stopping.asked:
+                return
             if workers == 1:
                 run_node(settings, listeners[0], stopping, announce)
             else:

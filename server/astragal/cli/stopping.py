@@ -1,5 +1,6 @@
 """How a process is asked to stop, and how long it may take."""
 
+import atexit
 import contextlib
 import logging
 import os
@@ -39,6 +40,8 @@ class Stopping:
             self.asked = True
             signal.signal(signal.SIGALRM, self._give_up)
             signal.setitimer(signal.ITIMER_REAL, self._grace)
+            # Python drops its handlers as it exits, and the alarm would then be fatal.
+            atexit.register(signal.setitimer, signal.ITIMER_REAL, 0)
             self.action()
 
     def _give_up(self, *_: object) -> None:
