@@ -169,12 +169,16 @@ class Game(msgspec.Struct):
 
     def on_timer(self, table: Table, name: str) -> None:
         """A timer set with `table.timer` has come due."""
+        raise NotImplementedError(f"{type(self).__name__} must define on_timer() to set timers")
 
     def on_score(self, table: Table, seat: int, outcome: Outcome) -> None:
         """A seat's score has `"changed"` or was `"refused"`, or has brought `"victory"` or `"defeat"`."""
 
     def on_quit(self, table: Table, seat: int, how: str) -> None:
-        """A seat has `"resigned"` or had a `"timeout"`: play for it, drop it, or end."""
+        """A seat has `"resigned"` or had a `"timeout"`: play for it, drop it, or end.
+
+        `Illegal` refuses a resignation. A timeout cannot be refused, and then gives the others the game.
+        """
         table.finish([other for other in range(len(table.seats)) if other != seat], how)
 
     @classmethod

@@ -1,7 +1,7 @@
 """Play a game in a test: the real room, with scripted dice and no Redis."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -16,7 +16,6 @@ from astragal.room.founding import Plan
 from astragal.room.room import Command, Room
 from astragal.room.rulebook import HouseRules, Rulebook
 from astragal.room.seating import Sit
-from astragal.room.timing import Tick
 from astragal.room.update import Update
 
 __all__ = ["Playtest", "Refused"]
@@ -94,8 +93,9 @@ class Playtest:
     def act(self, seat: int, action: Action | Mapping[str, Any], entropy: str | None = None) -> list[Event]:
         """Send an action from a seat, and return the events that this seat sees."""
         sent = msgspec.json.decode(msgspec.json.encode(action))
-        sitter = self._room.state.lineup.seats[seat]
-        assert sitter is not None
+        sitter = dict(enumerate(self._room.state.lineup.seats)).get(seat)
+        if sitter is None:
+            raise ValueError(f"the room has no seat {seat!r}")
         return self._run(Act(sitter.player, sent, entropy=entropy, seat=seat if sitter.bot else None), seat)
 
     def wait(self, seconds: float) -> list[Event]:
@@ -103,14 +103,17 @@ class Playtest:
         end, events = round(self._now + seconds, 3), []
         while self._room.deadline is not None and self._room.deadline <= end:
             self._now = self._room.deadline
-            events += self._run(Tick(outage_end=0))
+            events += self._step(lambda: self._room.tick(self._now, outage_end=0))
         self._now = end
         return events
 
     def _run(self, command: Command, seat: int | None = None) -> list[Event]:
+        return self._step(lambda: self._room.apply(command, self._now), seat)
+
+    def _step(self, change: Callable[[], tuple[Room, Update]], seat: int | None = None) -> list[Event]:
         unused = list(self._script)
         try:
-            room, update = self._room.apply(command, self._now)
+            room, update = change()
         except Refused as refusal:
             self._script.clear()
             self._script.extend(unused)

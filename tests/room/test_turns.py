@@ -1,6 +1,6 @@
 import pytest
 
-from astragal.game import Action, Game, Seat, Seats
+from astragal.game import Action, Game, Illegal, Seat, Seats
 from astragal.refusal import Refused
 from astragal.room.acting import Act
 from astragal.room.founding import Plan
@@ -44,3 +44,31 @@ def test_a_failing_timer_does_not_stop_the_clock():
     with pytest.raises(Refused, match="ZeroDivisionError"):
         room.tick(1002, outage_end=0)
     assert room.tick(1005, outage_end=0)[0].state.lineup.result.how == "timeout"
+
+
+class NoQuitting(HotSeat):
+    def on_timer(self, table, name):
+        pass
+
+    def on_quit(self, table, seat, how):
+        raise Illegal("play on")
+
+
+def test_a_game_can_refuse_a_resignation_but_not_a_timeout():
+    play = Playtest(NoQuitting, {"clock": {"per_move": 5}})
+    play.act(0, Go())
+    with pytest.raises(Refused, match="play on"):
+        play.act(0, {"type": "resign"})
+    play.wait(5)
+    assert play.result == {"winners": [0], "how": "timeout"}
+
+
+class Botless(HotSeat):
+    @classmethod
+    def seats(cls, options):
+        return Seats(2, bots={1: "easy"})
+
+
+def test_a_bots_seat_needs_a_bot():
+    with pytest.raises(TypeError, match="must define bot"):
+        Playtest(Botless)

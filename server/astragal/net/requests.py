@@ -7,6 +7,7 @@ import orjson
 
 from astragal.config import Settings
 from astragal.refusal import Refused
+from astragal.room.explaining import explain
 from astragal.room.rulebook import MOST_SEATS
 
 _LONGEST_ID = 128
@@ -111,7 +112,7 @@ def read_request(message: dict[str, Any], text: bytes, settings: Settings) -> Re
     try:
         request = msgspec.convert(message, shape)
     except msgspec.ValidationError as error:
-        raise Refused("bad_request", f"{name}: {str(error).replace('`$.', '`')}") from None
+        raise Refused("bad_request", f"{name}: {explain(error, shape)}") from None
     if (
         isinstance(request, Change)
         and max(len(request.key or ""), len(request.entropy or "")) > settings.max_key

@@ -19,7 +19,7 @@ class Attendance(NamedTuple):
     spectators: int = 0
 
     @classmethod
-    def count(cls, present: Collection[str], seats: Iterable[Seat | None]) -> "Attendance":
+    def among(cls, present: Collection[str], seats: Iterable[Seat | None]) -> "Attendance":
         players = sorted({seat.player for seat in seats if seat is not None and seat.player in present})
         return cls(tuple(players), len(present) - len(players))
 

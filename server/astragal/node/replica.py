@@ -66,7 +66,7 @@ class Replica:
     def attendance(self) -> Attendance:
         if self.room is None:
             return NOBODY
-        return Attendance.count(self._audience.players, self.room.state.lineup.seats)
+        return Attendance.among(self._audience.players, self.room.state.lineup.seats)
 
     async def sync(self, *, confirm: bool = False) -> Room:
         """Take whatever is newer from Redis, and store this node's presence."""
@@ -114,7 +114,7 @@ class Replica:
             filing = filing_for(before, after, expiry, expiry != self._expiry, context.settings)
             filing.contested = contested
             if joining is not None:
-                attendance = Attendance.count({*self._audience.players, joining}, after.state.lineup.seats)
+                attendance = Attendance.among({*self._audience.players, joining}, after.state.lineup.seats)
                 filing.presence, self.announced = attendance.encode(), None
 
         commit = Commit(self.version, new_version(), update.seq, after.data, update.encode())

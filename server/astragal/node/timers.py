@@ -69,8 +69,10 @@ class Timers:
                     self._spawn(self._note_serving())
         finally:
             self._running = False
-            for pending in (*self._scheduled.values(), *self._tasks):
-                pending.cancel()
+            for handle in self._scheduled.values():
+                handle.cancel()
+            for task in self._tasks:
+                task.cancel()
 
     def _poll_all(self) -> None:
         now = time.monotonic()

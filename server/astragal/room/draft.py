@@ -112,9 +112,9 @@ class Draft(Table):
         return drawn
 
     def emit(self, event: Mapping[str, Any], only: Iterable[int] | None = None) -> None:
-        name = event.get("type")
+        name = event.get("type") if hasattr(event, "get") else None
         if type(name) is not str:
-            raise TypeError("an event needs a `type`, as text")
+            raise TypeError('an event is a dict with a `type`, such as {"type": "placed"}')
         if name in ROOM_EVENTS:
             raise ValueError(f"a game may not emit `{name}`: every room has that event")
         self.tell(event)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 import msgspec
+from msgspec.structs import replace
 
 from astragal.game import Game
 from astragal.refusal import Refused
@@ -65,7 +66,12 @@ class Room:
         except Refused:
             if not timing.has_fallen(self.state, now):
                 raise
+        try:
             return self.apply(timing.Tick(outage_end, past_timers=True), now)
+        except Refused as refusal:
+            if refusal.code != "illegal_action":
+                raise
+        return self.apply(timing.forfeit, now)
 
     def apply(self, command: Command, now: float) -> tuple["Room", Update]:
         """Raises Refused or Duplicate, and this room stays as it is whatever happens."""
@@ -73,7 +79,7 @@ class Room:
 
     def draft(self, command: Command, now: float) -> Draft:
         """The first half of `apply`: run the command on a working copy."""
-        terms, state = self.terms, self.state.__copy__()
+        terms, state = self.terms, replace(self.state)
         state.seq += 1
         if now > state.at:
             state.at = now

@@ -1,5 +1,6 @@
 """A game class made ready for use: checked once, with its options and actions parsed by their types."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -9,6 +10,7 @@ from astragal.game import Action, Game, Options, Seats
 from astragal.refusal import Refused
 from astragal.room.declarations import action_name, check_declarations
 from astragal.room.errors import GAME_ERRORS, GameFault, Unsupported
+from astragal.room.explaining import explain
 from astragal.room.state import encode
 from astragal.room.vocabulary import ROOM_ACTIONS, RoomOptions
 
@@ -92,6 +94,8 @@ class Rulebook:
             raise GameFault(self.name, f"seats() must give from 1 to {MOST_SEATS} seats, the fewest first")
         if len(seats.names) not in (0, seats.most) or not set(seats.bots) <= set(range(seats.most)):
             raise GameFault(self.name, "the names or bots of seats() do not fit its number of seats")
+        if seats.bots and inspect.getattr_static(self.game, "bot") is vars(Game)["bot"]:
+            raise GameFault(self.name, "seats() seats a bot, so it must define bot()")
         return msgspec.structs.replace(seats, fewest=fewest)
 
     def store(self, game: Game) -> tuple[bytes, Game]:
@@ -129,7 +133,7 @@ class Rulebook:
         try:
             return msgspec.convert(data, shape)
         except msgspec.ValidationError as error:
-            raise Refused("bad_request", f"{what}: {str(error).replace('`$.', '`')}") from None
+            raise Refused("bad_request", f"{what}: {explain(error, shape)}") from None
         except GAME_ERRORS as error:
             raise GameFault.raised(self.name, f"{shape.__name__}.__post_init__", error) from error
 

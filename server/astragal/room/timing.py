@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from astragal.game import Game
 from astragal.room import clock as clocks
 from astragal.room.draft import Draft
 from astragal.room.state import State
@@ -50,6 +51,13 @@ class Tick:
         name = min(state.timers, key=state.timers.__getitem__)
         draft.timer(name, None)
         draft.lend(game.on_timer, name)
+
+
+def forfeit(draft: Draft) -> None:
+    """A game may refuse a resignation, but a timeout that it refuses ends the room in the usual way."""
+    falls = draft.state.clock and clocks.first_to_fall(draft.state.clock)
+    assert draft.game is not None and falls
+    Game.on_quit(draft.game, draft, falls[1], "timeout")
 
 
 def follow_turn(draft: Draft) -> None:
