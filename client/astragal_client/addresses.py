@@ -14,7 +14,7 @@ def http_url(address: str) -> str:
     text = address.strip()
     try:
         parts = urlsplit(text if "://" in text else f"http://{text}")
-        usable = parts.scheme in _HTTP_SCHEMES and parts.hostname and parts.port != 0
+        usable = parts.scheme in _HTTP_SCHEMES and parts.port != 0 and (parts.hostname or "").encode("idna")
     except ValueError:
         usable = False
     if not usable or not text.isprintable() or " " in text:

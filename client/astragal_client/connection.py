@@ -55,10 +55,7 @@ class _Socket:
     async def call(self, request: Message) -> Message | None:
         """The reply, or None if the socket was lost and the outcome is unknown."""
         number = next(self._ids)
-        try:
-            frame = orjson.dumps({**request, "id": number})
-        except TypeError as error:
-            raise BadRequest(f"the request cannot be sent as JSON: {error}") from None
+        frame = _encode(request, number)
         reply: asyncio.Future[Message | None] = asyncio.get_running_loop().create_future()
         self._waiting[number] = reply, len(frame)
         try:
@@ -100,6 +97,13 @@ class _Socket:
     def drop(self, why: str) -> None:
         self.why_dropped = self.why_dropped or why
         self._websocket.transport.abort()
+
+
+def _encode(request: Message, number: int) -> bytes:
+    try:
+        return orjson.dumps({**request, "id": number})
+    except TypeError as error:
+        raise BadRequest(f"the {request['type']} request cannot be sent as JSON: {error}") from None
 
 
 def _too_large(closed: websockets.ConnectionClosed) -> bool:
@@ -230,7 +234,7 @@ class Connection:
 
     async def _greet(self, websocket: ClientConnection, hello: Message) -> Message:
         async with asyncio.timeout(self.timeout):
-            await websocket.send(orjson.dumps({**hello, "id": 0}), text=True)
+            await websocket.send(_encode(hello, 0), text=True)
             while (reply := orjson.loads(await websocket.recv())).get("type") not in ("welcome", "error"):
                 pass
         if reply["type"] == "error":

@@ -18,7 +18,9 @@ def test_any_form_of_an_address_gives_the_socket(address, url):
     assert socket_url(address) == url
 
 
-@pytest.mark.parametrize("address", ["", "ftp://example.com", "host:port", "host:99999", "a b", "[::1"])
+@pytest.mark.parametrize(
+    "address", ["", "ftp://example.com", "host:port", "host:99999", "a b", "a..b", "[::1"]
+)
 def test_what_is_no_address_is_refused(address):
     with pytest.raises(ValueError, match="not a server's address"):
         socket_url(address)

@@ -50,6 +50,8 @@ async def _run(wishes: Wishes) -> bool:
     linked, room_id = (None, None) if wishes.room is None else split_link(wishes.room)
     servers = [http_url(url) for url in wishes.urls or [DEFAULT_URL]]
     if linked and linked not in servers:
+        if wishes.token and wishes.urls:
+            raise ValueError(f"your token is for {servers[0]}, not {linked}: drop the token, or change --url")
         servers = [linked]
     screen = _choose_screen()
     if task := asyncio.current_task():

@@ -4,12 +4,11 @@ from typing import Any
 
 import click
 
+from astragal.cli.logs import printable
 from astragal_client import AstragalError, Unavailable
 from astragal_client.addresses import DEFAULT_URL
-from astragal_client.terminal import app
-from astragal_client.terminal.screens import harmless
 
-_urls = click.option(
+url_option = click.option(
     "--url",
     "urls",
     multiple=True,
@@ -25,7 +24,7 @@ _token = click.option(
 
 @click.command()
 @click.argument("room", required=False)
-@_urls
+@url_option
 @click.option("--name", envvar="ASTRAGAL_NAME", show_envvar=True, help="Your name. It is remembered.")
 @click.option("--bot", metavar="LEVEL", help="Play the computer at once: easy, medium or hard.")
 @click.option("--quickplay", is_flag=True, help="Play whoever asks for the same game and options.")
@@ -48,25 +47,27 @@ def play(
     if bot and quickplay:
         raise click.UsageError("Choose one opponent: --bot or --quickplay.")
     options += (f"bot={bot}",) if bot else ()
-    _run(app.Wishes(room=room, game=game or "ur", options=options, quickplay=quickplay, **who))
+    _run(room=room, game=game or "ur", options=options, quickplay=quickplay, **who)
 
 
 @click.command()
 @click.argument("room")
-@_urls
+@url_option
 @_token
 def watch(**wishes: Any) -> None:
     """Watch ROOM (an id or a link) in the terminal."""
-    _run(app.Wishes(watch=True, **wishes))
+    _run(watch=True, **wishes)
 
 
-def _run(wishes: app.Wishes) -> None:
+def _run(**wishes: Any) -> None:
+    from astragal_client.terminal import app  # slow to import, and `--help` needs none of it
+
     try:
-        dice_were_fair = app.run(wishes)
+        dice_were_fair = app.run(app.Wishes(**wishes))
     except Unavailable as error:
         hint = "Start a server with `astragal serve`, or name yours with --url."
-        raise click.ClickException(f"{harmless(str(error))}\n{hint}") from None
+        raise click.ClickException(f"{printable(str(error))}\n{hint}") from None
     except (AstragalError, ValueError) as error:
-        raise click.ClickException(harmless(str(error))) from None
+        raise click.ClickException(printable(str(error))) from None
     if not dice_were_fair:
         raise SystemExit(1)
