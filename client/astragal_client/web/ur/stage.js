@@ -114,14 +114,14 @@ export class Stage {
         this.news,
       );
       this.#drawPlayers();
+    } else if (event.type === "moved") {
+      fill(this.detail, this.news);
     }
     await performance;
     this.show(after);
     if (event.type === "rolled") {
       this.say(words, this.news);
       this.#throwSeen = pause(350);
-    } else if (event.type === "moved") {
-      fill(this.detail, this.news);
     }
     const hold = HOLDS.get(event.type);
     if (hold) {
