@@ -33,15 +33,7 @@ def _commitment(ctx: click.Context, param: click.Parameter, text: str | None) ->
 
 @click.command()
 @click.argument("sources", nargs=-1, required=True, metavar="ROOM|URL|FILE...")
-@click.option(
-    "--url",
-    "urls",
-    multiple=True,
-    envvar="ASTRAGAL_URL",
-    show_envvar=True,
-    metavar="URL",
-    help=f"The server that has ROOM. Repeat it for several nodes.  [default: {DEFAULT_URL}]",
-)
+@url_option
 @click.option("--commitment", callback=_commitment, metavar="HEX", help="The one that you saw during play.")
 @click.option("--save", type=click.Path(path_type=Path), metavar="FILE", help="Also write the record here.")
 def verify(sources: Sequence[str], urls: Sequence[str], commitment: str | None, save: Path | None) -> None:
