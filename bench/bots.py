@@ -18,7 +18,7 @@ from astragal.games.ur import Ur
 from astragal.testing import Playtest
 
 PLAYERS = ("random", "easy", "medium", "hard")
-PAIRS = ("easy:random", "medium:random", "medium:easy", "hard:easy", "hard:medium")
+PAIRS = ("easy:random", "medium:random", "medium:easy", "hard:easy")
 TARGETS = {"medium:random": 0.97, "hard:easy": 0.75}
 
 Costs = dict[str, list[float]]
