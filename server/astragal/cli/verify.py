@@ -11,6 +11,7 @@ import orjson
 
 from astragal import verify as checks
 from astragal.cli.logs import printable
+from astragal.cli.play import url_option
 from astragal.verify.reading import Unreadable, join_pages, read_pages
 from astragal_client import AstragalError, BadRecord, Unavailable
 from astragal_client.addresses import DEFAULT_URL, split_link
