@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 
 import pytest
 import redis
@@ -133,3 +134,12 @@ async def test_old_results_are_dropped(start_node, connect, redis_url, prefix):
     assert (await get(f"{node.http}/api/results", token=issue(SECRET, "b", admin=True))).json()[
         "results"
     ] == []
+
+
+async def test_the_pages_files_are_compressed_and_revalidated(server):
+    plain = await get(f"{server.http}/astragal.js")
+    packed = await get(f"{server.http}/astragal.js", headers={"Accept-Encoding": "br, gzip"})
+    assert gzip.decompress(packed.body) == plain.body
+    assert (
+        await get(f"{server.http}/astragal.js", headers={"If-None-Match": plain.headers["ETag"]})
+    ).status == 304

@@ -81,7 +81,9 @@ class Routes:
             name = path.removeprefix("/web").removeprefix("/")
         else:
             raise Refused("not_found", "there is no such page")
-        return self._static.respond(name, _header(request, "If-None-Match"))
+        return self._static.respond(
+            name, _header(request, "If-None-Match"), _header(request, "Accept-Encoding")
+        )
 
     async def _api(self, request: Request, path: str, query: dict[str, str]) -> object:
         node = self._service.node

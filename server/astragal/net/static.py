@@ -1,7 +1,9 @@
 """The web client's files."""
 
+import gzip
 import hashlib
 from collections.abc import Iterator
+from functools import lru_cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
@@ -22,6 +24,7 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
     "manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
+_compress = lru_cache(maxsize=128)(gzip.compress)
 
 
 class StaticFiles:
@@ -29,14 +32,19 @@ class StaticFiles:
         # Listed once, so a request can only ever name one of these.
         self._files = dict(_walk(files("astragal_client") / "web", ""))
 
-    def respond(self, name: str, known_tags: str) -> Response:
+    def respond(self, name: str, known_tags: str, encodings: str) -> Response:
         if name not in self._files:
             raise Refused("not_found", "there is no such file")
         body = self._files[name].read_bytes()
-        tag = f'"{hashlib.sha256(body).hexdigest()[:20]}"'
+        tag = f'W/"{hashlib.sha256(body).hexdigest()[:20]}"'
+        compressed = "gzip" in encodings and "gzip;q=0," not in encodings.replace(" ", "") + ","
+        body = _compress(body) if compressed else body
         reply = response(304 if tag in known_tags else 200, body, _TYPES[name.rpartition(".")[2]], "no-cache")
         if reply.status_code == 304:
             reply.body = b""
+        if compressed:
+            reply.headers["Content-Encoding"] = "gzip"
+        reply.headers["Vary"] = "Accept-Encoding"
         reply.headers["ETag"] = tag
         reply.headers["Content-Security-Policy"] = _POLICY
         reply.headers["Referrer-Policy"] = "no-referrer"  # A room's link is its invitation.
