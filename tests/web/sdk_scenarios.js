@@ -35,6 +35,16 @@ const losing = (lose) =>
     }
   };
 
+/** A WebSocket class on which `change(frame, socket)` sees, and may alter, each request. */
+const sending = (change) =>
+  class extends WebSocket {
+    send(text) {
+      const frame = JSON.parse(text);
+      change(frame, this);
+      super.send(JSON.stringify(frame));
+    }
+  };
+
 async function seatTwo(options = SHORT, clientOptions = {}) {
   const ada = await (await open({ name: "Ada", ...clientOptions })).create("ur", options);
   const bo = await (await open({ name: "Bo", ...clientOptions })).join(ada.id);
@@ -163,14 +173,10 @@ const SCENARIOS = {
 
   async hashesEntropyOfEveryLength() {
     let length = 0;
-    class Rewriting extends WebSocket {
-      send(text) {
-        const frame = JSON.parse(text);
-        if (frame.type === "act") frame.entropy = "é".repeat(++length >> 1) + "x".repeat(length & 1);
-        super.send(JSON.stringify(frame));
-      }
-    }
-    const rooms = await seatTwo({ first_to: 9 }, { WebSocket: Rewriting });
+    const WebSocket = sending((frame) => {
+      if (frame.type === "act") frame.entropy = "é".repeat(++length >> 1) + "x".repeat(length & 1);
+    });
+    const rooms = await seatTwo({ first_to: 9 }, { WebSocket });
     await play(rooms, 100);
     await rooms[0].act({ type: "resign" });
     assert.ok(checkDice(await rooms[0].record()).draws > 100);
@@ -204,6 +210,84 @@ const SCENARIOS = {
     assert.ok(checkDice(swapped).draws && checkDice(record, seen).draws);
     assert.throws(() => checkDice(swapped, seen), /commitment is not the one shown/);
     assert.throws(() => checkDice(swapped, { updates: seen.updates }), /not what was shown during play/);
+  },
+
+  async catchesSwappedSeatingEntropy() {
+    const WebSocket = sending((frame) => frame.type !== "act" && (frame.entropy &&= "swapped"));
+    const rooms = await seatTwo(SHORT, { WebSocket });
+    const unusual = { first_to: 97 };
+    const waiter = await (await open()).quickplay("ur", unusual);
+    rooms.push(await (await open({ WebSocket })).quickplay("ur", unusual));
+    const secondTab = await (await open({ token: clients[1].token })).join(rooms[1].id, { as: "player" });
+    for (const room of [rooms[0], waiter]) await room.act({ type: "resign" });
+    for (const room of rooms) await assert.rejects(room.checkDice(), /took its seat/);
+    for (const room of [waiter, secondTab]) assert.ok((await room.checkDice()).draws);
+  },
+
+  async iteratesOverEventsAndStates() {
+    const rooms = await seatTwo();
+    await Promise.all(
+      rooms.map(async (room) => {
+        for await (const { game } of room.states()) {
+          if (game.turn === room.seat) await room.act({ type: "move", from: game.moves.at(-1).from });
+        }
+      }),
+    );
+    const [ada, bo] = rooms;
+    const heard = [];
+    for await (const event of ada.events()) if (heard.push(event) === 3) break;
+    const readToTheEnd = async (room, events = []) => {
+      for await (const event of room.events()) events.push(event);
+      return events;
+    };
+    const [, heardByBo] = await Promise.all([
+      readToTheEnd(ada, heard),
+      readToTheEnd(bo),
+      ada.leave(),
+      clients[1].close(),
+    ]);
+    assert.deepEqual(
+      heard,
+      ada.history.flatMap(({ events }) => events),
+    );
+    assert.equal(heardByBo.at(-1).type, "finished");
+  },
+
+  async staysOutOfARoomThatItLeft() {
+    const requests = [];
+    const noting = sending(({ type, room }, socket) => {
+      requests.push(type);
+      // A gap in the updates asks for a resume, just as the `leave` is on its way.
+      const data = JSON.stringify({ type: "update", room, seq: 99, events: [], state: {} });
+      if (type === "leave") queueMicrotask(() => socket.dispatchEvent(new MessageEvent("message", { data })));
+    });
+    const client = await open({ WebSocket: noting });
+    await (await client.create("ur")).leave();
+    await client.games();
+    assert.deepEqual(requests.slice(-2), ["leave", "games"]);
+  },
+
+  async freesItsSeatAfterAReconnection() {
+    let socket;
+    const client = await open({ WebSocket: sending((_, current) => (socket = current)) });
+    const room = await client.create("ur");
+    const watcher = await (await open()).join(room.id, { as: "spectator" });
+    socket.close();
+    await room.leave();
+    await until(() => watcher.state.room.seats[0] === null);
+  },
+
+  async resumesMoreRoomsThanMayBeEnteredAtOnce() {
+    const client = await open();
+    for (let n = 0; n < 6; n++) await (await client.create("ur", { bot: "easy" })).act({ type: "resign" });
+    const rooms = [];
+    for (let n = 0; n < 3; n++) rooms.push(await client.create("scoreboard", { players: ["Ada"] }));
+    await cause("restart");
+    await Promise.all(rooms.map((room) => room.act({ type: "step" })));
+    assert.deepEqual(
+      rooms.map((room) => room.state.scores[0].score),
+      [1, 1, 1],
+    );
   },
 
   async survivesAFault() {

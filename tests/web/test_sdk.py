@@ -38,6 +38,10 @@ def run_scenario(name, *nodes, **faults):
         "keepsItsIdentity",
         "hashesEntropyOfEveryLength",
         "catchesTampering",
+        "catchesSwappedSeatingEntropy",
+        "iteratesOverEventsAndStates",
+        "staysOutOfARoomThatItLeft",
+        "freesItsSeatAfterAReconnection",
     ],
 )
 def test_on_one_node(server, name):
@@ -67,6 +71,11 @@ def test_moves_on_from_a_frozen_node(start_node):
 def test_waits_for_its_only_node_to_restart(start_node):
     node = start_node()
     run_scenario("survivesAFault", node, fault=node.restart, thaw=node.thaw)
+
+
+def test_resumes_more_rooms_than_may_be_entered_at_once(start_node):
+    node = start_node("--max-rooms", "3")
+    run_scenario("resumesMoreRoomsThanMayBeEnteredAtOnce", node, restart=node.restart)
 
 
 def test_waits_out_a_rate_limit(start_node):

@@ -87,6 +87,8 @@ export class AstragalError extends Error {
 const FRAME_TOO_LARGE = 1009;
 const SLOW_REPLY = 2;
 const TRIES_PER_NODE = 4;
+/** Hundreds of joins in one burst would be taken for a flood. */
+const RESUMING_AT_ONCE = 16;
 
 const after = (/** @type {number} */ seconds, /** @type {() => void} */ then) =>
   setTimeout(then, seconds * 1000);
@@ -107,6 +109,16 @@ class Listeners {
     return () => void this.#all.delete(listener);
   }
 
+  /** @returns {Promise<T>} */
+  next() {
+    return new Promise((resolve) => {
+      const stop = this.add((value) => {
+        stop();
+        resolve(value);
+      });
+    });
+  }
+
   /** @param {T} value */
   call(value) {
     for (const listener of [...this.#all]) {
@@ -118,6 +130,29 @@ class Listeners {
           throw error;
         });
       }
+    }
+  }
+}
+
+/** Runs so many tasks at a time, in the order of the calls. */
+class Semaphore {
+  #free;
+  /** @type {((value?: unknown) => void)[]} */
+  #waiting = [];
+
+  /** @param {number} size */
+  constructor(size) {
+    this.#free = size;
+  }
+
+  /** @param {() => unknown} task */
+  async run(task) {
+    if (this.#free-- <= 0) await new Promise((admit) => this.#waiting.push(admit));
+    try {
+      await task();
+    } finally {
+      this.#free++;
+      this.#waiting.shift()?.();
     }
   }
 }
@@ -145,6 +180,7 @@ class Link {
   changes = new Listeners();
   /** @type {Listeners<Json>} */
   frames = new Listeners();
+  resumptions = new Semaphore(RESUMING_AT_ONCE);
 
   #urls;
   #WebSocket;
@@ -182,9 +218,7 @@ class Link {
   async whenOpen() {
     while (this.status !== "open") {
       if (this.error) throw this.error;
-      await new Promise((resolve) => {
-        const stop = this.changes.add(() => resolve(stop()));
-      });
+      await this.changes.next();
     }
   }
 
@@ -351,7 +385,15 @@ export async function connect(options = {}) {
   return new Client(link);
 }
 
-/** @typedef {{room: Room, receive: (frame: Json) => void, resume: () => void}} Membership */
+/**
+ * @typedef {object} Membership What a client may do to its rooms, and its user may not.
+ * @property {Room} room
+ * @property {(frame: Json) => void} receive
+ * @property {() => void} resume
+ * @property {() => void} end
+ * @property {string} entropy One for all joins, as any of several at once may be the one that takes the seat.
+ * @property {(entropy: string) => void} seatedWith
+ */
 
 /** One player's connection, made by `connect`. */
 export class Client {
@@ -369,7 +411,10 @@ export class Client {
       else if (frame.type === "joined" && "id" in frame) new Room(link, this.#memberships, frame);
     });
     link.changes.add((status) => {
-      if (status === "open") this.#memberships.forEach(({ resume }) => resume());
+      const all = [...this.#memberships.values()];
+      const isOver = (/** @type {Membership} */ { room }) => Number(room.state.room.status === "finished");
+      if (status === "open") all.sort((a, b) => isOver(a) - isOver(b)).forEach(({ resume }) => resume());
+      else if (status === "closed") all.forEach(({ end }) => end());
     });
   }
 
@@ -412,13 +457,23 @@ export class Client {
    * @param {Json} [options]
    * @param {{as?: "player" | "spectator", reserve?: (string | null)[], key?: string}} [how]
    */
-  create(game, options = {}, { as, reserve, key = randomText() } = {}) {
-    return this.#enter({ type: "create", game, options, as, reserve, key });
+  async create(game, options = {}, { as, reserve, key } = {}) {
+    const entropy = randomText();
+    const request = { type: "create", game, options, as, reserve, key: key ?? randomText(), entropy };
+    const { room, seatedWith } = await this.#enter(request);
+    // A caller's own key may have made the room earlier, with other entropy.
+    if (room.seat !== null && key === undefined) seatedWith(entropy);
+    return room;
   }
 
   /** @param {string} game @param {Json} [options] */
-  quickplay(game, options = {}) {
-    return this.#enter({ type: "quickplay", game, options, key: randomText() });
+  async quickplay(game, options = {}) {
+    const request = { type: "quickplay", game, options, key: randomText(), entropy: randomText() };
+    let sendings = 0;
+    const { room, seatedWith } = await this.#enter(request, () => sendings++);
+    // Otherwise this player may have been waiting there already, on an earlier request's entropy.
+    if (sendings === 1 && room.state.room.status !== "waiting") seatedWith(request.entropy);
+    return room;
   }
 
   /**
@@ -427,11 +482,30 @@ export class Client {
    * @param {{as?: "player" | "spectator", history?: boolean}} [how] With `history`, `room.history`
    *   also holds the updates from before joining, up to the last 1,000.
    */
-  join(room, { as, history = false } = {}) {
+  async join(room, { as, history = false } = {}) {
     const id = (/\/r\/([^/?#]+)/.exec(room)?.[1] ?? room).trim().toLowerCase();
     const known = this.#memberships.get(id)?.room;
     const from = history ? { since: 0 } : { since: known?.seq, version: known?.version };
-    return this.#enter({ type: "join", room: id, as, ...from });
+    // Look first: only then is it known whether the seat is taken with this entropy or was ours already.
+    const membership = await this.#enter({ type: "join", room: id, as: "spectator", ...from });
+    const { room: entered, entropy } = membership;
+    const mayBeFree = as === "player" || entered.state.room.status === "waiting";
+    if (as === "spectator" || entered.seat !== null || !mayBeFree) return entered;
+    try {
+      await this.#enter({
+        type: "join",
+        room: id,
+        as,
+        since: entered.seq,
+        version: entered.version,
+        entropy,
+      });
+    } catch (error) {
+      if (!known) await entered.leave().catch(() => {});
+      throw error;
+    }
+    if (entered.seat !== null) membership.seatedWith(entropy);
+    return entered;
   }
 
   /**
@@ -463,13 +537,12 @@ export class Client {
     this.#link.close(new AstragalError("closed", "the client is closed"));
   }
 
-  /** @param {Json} request */
-  async #enter(request) {
-    const entropy = request.as === "spectator" ? undefined : randomText();
-    const joined = await this.#link.request({ ...request, entropy });
+  /** @param {Json} request @param {() => unknown} [beforeSending] */
+  async #enter(request, beforeSending) {
+    const joined = await this.#link.request(request, beforeSending);
     const membership = this.#memberships.get(joined.room);
     if (!membership) throw new AstragalError("no_room", `room ${joined.room} is gone`);
-    return membership.room;
+    return membership;
   }
 }
 
@@ -490,12 +563,21 @@ export class Room {
   #presences = new Listeners();
   /** @type {Listeners<void>} */
   #departures = new Listeners();
+  /** Wakes the iterators. @type {Listeners<void>} */
+  #changes = new Listeners();
+  /** @type {RoomEvent[]} */
+  #events = [];
+  #eventsRead = 0;
+  /** @type {"inside" | "leaving" | "outside"} */
+  #standing = "inside";
   /** @type {Promise<unknown>} */
   #lastAction = Promise.resolve();
   /** @type {Promise<unknown> | null} */
   #resuming = null;
   /** The entropy of our own accepted actions, by `seq`. @type {Map<number, string>} */
   #sent = new Map();
+  /** The entropy of our requests that took a seat. @type {Set<string>} */
+  #seatedWith = new Set();
   #commitment;
 
   /** @param {Link} link @param {Map<string, Membership>} memberships @param {Json} joined */
@@ -515,6 +597,13 @@ export class Room {
       room: this,
       receive: (frame) => this.#receive(frame),
       resume: () => this.#resume(),
+      end: () => this.#end(),
+      entropy: randomText(),
+      seatedWith: (entropy) => this.#seatedWith.add(entropy),
+    });
+    this.onUpdate(({ events, reset }) => {
+      this.#events.push(...(reset ? [{ type: "room:reset" }] : events));
+      this.#changes.call();
     });
   }
 
@@ -532,6 +621,26 @@ export class Room {
   /** Hear of events of one type, such as `victory`. @param {string} type @param {(event: RoomEvent) => void} listener */
   on(type, listener) {
     return this.onUpdate(({ events }) => events.forEach((event) => event.type === type && listener(event)));
+  }
+
+  /** Each event not yet read since joining, until the room is left or gone or the client closed. */
+  async *events() {
+    let position = this.#eventsRead;
+    do {
+      while (position < this.#events.length) {
+        this.#eventsRead = Math.max(this.#eventsRead, position + 1);
+        yield this.#events[position++];
+      }
+    } while (await this.#waitFor(() => position < this.#events.length));
+  }
+
+  /** The state now, then the newest each time it has changed; the last is the finished room's. */
+  async *states() {
+    for (;;) {
+      const { state } = this;
+      yield state;
+      if (state.room.status === "finished" || !(await this.#waitFor(() => this.state !== state))) return;
+    }
   }
 
   /** @param {(presence: Presence) => void} listener */
@@ -557,8 +666,16 @@ export class Room {
 
   /** Stop the updates. The seat is freed only if the room is still waiting. */
   async leave() {
-    await this.#link.request({ type: "leave", room: this.id }, () => this.#resuming);
-    this.#memberships.delete(this.id);
+    if (this.#standing === "outside") return;
+    this.#standing = "leaving";
+    try {
+      await this.#link.request({ type: "leave", room: this.id }, () => this.#resuming);
+    } catch (error) {
+      if (this.#standing === "leaving") this.#standing = "inside";
+      this.#resume();
+      throw error;
+    }
+    this.#end();
   }
 
   /** The room's whole public record. @returns {Promise<RoomRecord>} */
@@ -575,8 +692,22 @@ export class Room {
 
   /** Check a finished room's dice, and that its record agrees with what this client saw and sent. */
   async checkDice() {
-    const seen = { commitment: this.#commitment, updates: this.history, entropy: this.#sent };
-    return checkDice(await this.record(), seen);
+    const sent = { entropy: this.#sent, seatedWith: [...this.#seatedWith] };
+    return checkDice(await this.record(), { commitment: this.#commitment, updates: this.history, ...sent });
+  }
+
+  /** @param {() => boolean} hasNews @returns {Promise<boolean>} False if there will never be any. */
+  async #waitFor(hasNews) {
+    while (!hasNews() && this.#standing !== "outside") await this.#changes.next();
+    const { error } = this.#link;
+    if (!hasNews() && error && error.code !== "closed") throw error;
+    return hasNews();
+  }
+
+  #end() {
+    if (this.#standing !== "outside") this.#memberships.delete(this.id);
+    this.#standing = "outside";
+    this.#changes.call();
   }
 
   /** @param {Action} action */
@@ -590,16 +721,29 @@ export class Room {
   }
 
   #resume() {
-    if (this.#memberships.get(this.id)?.room !== this) return null;
+    return (this.#resuming ??= this.#askToResume().finally(() => (this.#resuming = null)));
+  }
+
+  /** Actions wait for this. It never follows a `leave`, which it would undo. */
+  async #askToResume() {
     // A seated player gets their seat back whatever `as` says, and a watcher must not be given one.
-    const request = { type: "join", room: this.id, as: "spectator", since: this.seq, version: this.version };
-    return (this.#resuming ??= this.#link
-      .request(request)
-      .catch(({ code }) => {
-        if (code === "no_room") this.#receive({ type: "gone" });
-        else if (!this.#link.error) after(SLOW_REPLY, () => this.#resume());
-      })
-      .finally(() => (this.#resuming = null)));
+    const join = () =>
+      this.#standing === "inside" &&
+      this.#link.request({
+        type: "join",
+        room: this.id,
+        as: "spectator",
+        since: this.seq,
+        version: this.version,
+      });
+    for (let tries = 0; ; tries++) {
+      const error = await this.#link.resumptions.run(join).catch((refused) => refused);
+      if (!error || this.#link.error) return;
+      if (error.code === "no_room") return this.#receive({ type: "gone" });
+      if (error.code !== "too_many") return void after(SLOW_REPLY, () => this.#resume());
+      // The server counts joins in flight too, even those of finished rooms.
+      await sleep(backoff(tries));
+    }
   }
 
   /** @param {Json} frame */
@@ -614,7 +758,7 @@ export class Room {
       this.presence = { online: frame.online, spectators: frame.spectators };
       this.#presences.call(this.presence);
     } else if (frame.type === "gone") {
-      this.#memberships.delete(this.id);
+      this.#end();
       this.#departures.call();
     }
   }
@@ -624,7 +768,7 @@ export class Room {
     /** @type {Entry[]} */
     const missed = updates.filter((/** @type {Entry} */ entry) => entry.seq > this.seq);
     if (reset || missed.length < seq - this.seq) {
-      if (reset) this.#sent.clear();
+      if (reset) [this.#sent, this.#seatedWith].forEach((sent) => sent.clear());
       Object.assign(this, { seq, version, state, history: missed });
       return this.#updates.call({ seq, events: [], state, reset: true });
     }
@@ -666,8 +810,8 @@ const badDice = (message) => new AstragalError("bad_dice", message);
  * Check a finished room's record: the seed fits the commitment, and every draw of an Ur match follows from
  * the seed and the players' entropy. Throws `bad_dice`, naming the first thing that is wrong, or `no_seed`.
  * @param {RoomRecord} record
- * @param {{commitment?: string, updates?: Entry[], entropy?: Map<number, string>}} [seen] What a client saw
- *   live, and the entropy that it sent, by `seq`.
+ * @param {{commitment?: string, updates?: Entry[], entropy?: Map<number, string>, seatedWith?: string[]}} [seen]
+ *   What a client saw live, the entropy of its actions by `seq`, and that of the requests that took its seat.
  * @returns {{draws: number}} How many draws were recomputed: none for a game other than Ur.
  */
 export function checkDice(record, seen = {}) {
@@ -739,13 +883,16 @@ function checkAgainstSeen({ room, updates }, seen) {
     }
   }
   const end = updates.findIndex(({ events }) => events.some(({ type }) => type === "finished")) + 1;
+  /** @param {Entry} update @param {string} value */
+  const holds = ({ events }, value) =>
+    events.some((event) => event.type === "entropy" && event.value === value);
   for (const [seq, value] of seen.entropy ?? []) {
-    if (
-      seq <= end &&
-      !updates[seq - 1].events.some((event) => event.type === "entropy" && event.value === value)
-    ) {
+    if (seq <= end && !holds(updates[seq - 1], value)) {
       throw badDice(`update ${seq} of the record lacks the entropy that this client sent`);
     }
+  }
+  if (seen.seatedWith?.some((value) => !updates.some((update) => holds(update, value)))) {
+    throw badDice("the record lacks the entropy with which this client took its seat");
   }
 }
 
