@@ -1,11 +1,14 @@
+import contextlib
 import os
 import signal
 import sys
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.client import meet_a_bot, play_move, start_ur
 from tests.support.http import get
+from tests.support.redis_servers import RedisServer
 from tests.support.waiting import eventually
 
 
@@ -60,3 +63,23 @@ async def test_bot_processes_go_when_their_node_is_killed(start_node, connect):
     assert len(node.group()) > 1
     node.send_signal(signal.SIGKILL)
     await eventually(lambda: not node.group())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the workers share one socket")
+async def test_the_others_stand_in_for_a_worker_that_cannot_be_replaced_yet(start_node, run, connect):
+    redis = run(RedisServer(durable=True))
+    node = start_node("--workers", 2, redis_url=redis.url)
+    victim, survivor = node.workers()
+    redis.kill()
+    os.kill(victim, signal.SIGKILL)
+    await eventually(lambda: f"worker {victim} has ended" in node.log())
+    assert {(await get(f"{node.http}/healthz")).status for _ in range(30)} == {200}
+
+    async def a_newcomer_serves():
+        with contextlib.suppress(OSError):
+            return (await get(f"{node.http}/readyz")).status == 200 and survivor not in node.workers()
+
+    redis.restart()
+    os.kill(survivor, signal.SIGKILL)
+    await eventually(a_newcomer_serves)
+    assert (await connect(node)).token

@@ -1,5 +1,6 @@
 """The sockets that a node listens on."""
 
+import contextlib
 import errno
 import socket
 import sys
@@ -30,6 +31,13 @@ def listen(host: str, port: int, workers: int) -> list[list[socket.socket]]:
             raise SetupError(f"port {port} is in use on {host}; choose another with --port") from None
         cause = (error.strerror or str(error)).partition(" (while")[0]
         raise SetupError(f"cannot listen on {host!r}, port {port}: {cause}") from None
+
+
+def step_aside(listener: socket.socket) -> None:
+    """Have Linux deal this listener's callers to the other workers, until it is told to listen again."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):  # It has stepped aside already.
+            listener.shutdown(socket.SHUT_RD)
 
 
 def http_url(listener: socket.socket) -> str:

@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection, wait
 
 from prometheus_client.multiprocess import mark_process_dead
 
+from astragal.cli.listening import step_aside
 from astragal.cli.logs import Logs
 from astragal.cli.stopping import Stopping, signals_held
 from astragal.cli.worker import run_node
@@ -70,7 +71,7 @@ def _all_started(workers: list["Worker"], stopping: Stopping) -> bool:
 
 
 class Worker:
-    """A place for one worker process. Its listeners outlive it, so callers wait for its replacement."""
+    """A place for one worker process. Its listeners outlive it, and pass to its replacement."""
 
     def __init__(self, settings: Settings, listeners: list[socket.socket], logs: Logs) -> None:
         self._arguments = (settings, listeners, logs)
@@ -103,6 +104,9 @@ class Worker:
 
     def replace(self) -> None:
         assert self._process is not None
+        # No worker can start while Redis is away, and callers must not queue for one meanwhile.
+        for listener in self._listeners:
+            step_aside(listener)
         cause = self.failure() or f"exit status {self._process.exitcode}"
         log.warning("worker %s has ended (%s); starting another", self._process.pid, cause)
         mark_process_dead(self._process.pid)  # type: ignore[no-untyped-call]
