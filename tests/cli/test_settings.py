@@ -84,12 +84,20 @@ def test_a_value_is_read(parse, flags, env, name, value):
         (["--allow-origin", "https://example.com/game"], {}, "--allow-origin: .* not an origin"),
         (["--trusted-proxy", "nginx"], {}, "--trusted-proxy: 'nginx' is not an address"),
         (["--secret", ","], {}, "--secret: must not be empty"),
+        (["--secret", "ssh-rsa AAAA"], {}, "--secret: must be random text"),
+        ([], {"ASTRAGAL_SECRET": 'new,{"kty":"oct"}'}, "ASTRAGAL_SECRET: must be random text"),
+        (["--secret", "caf\udce9"], {}, "--secret: must be UTF-8 text"),
+        (["--data-dir", ""], {}, "--data-dir: must not be empty"),
         (["--redis-url", ""], {}, "--redis-url: must not be empty"),
     ],
 )
 def test_a_bad_value_is_blamed_on_its_source(parse, flags, env, message):
     with pytest.raises(click.ClickException, match=f"^{message}"):
         parse(*flags, **env)
+
+
+def test_a_tilde_is_the_home_folder(parse, tmp_path):
+    assert parse("--data-dir=~/games", HOME=str(tmp_path))["data_dir"] == tmp_path / "games"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import dataclasses
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -70,7 +69,9 @@ LISTENING = [
 REDIS = [
     Setting("--redis-url", Text("URL"), "The Redis to use. Without it, a private one.", also="REDIS_URL"),
     Setting("--redis-options", Text("QUERY"), "Added to the URL's query, where a platform sets the URL."),
-    Setting("--data-dir", click.Path(path_type=Path), "The private Redis's folder.", default="astragal-data"),
+    Setting(
+        "--data-dir", values.folder, "The private Redis's folder.", default="astragal-data", metavar="PATH"
+    ),
     Setting("--prefix", Text("WORD", values.prefix), "What every Redis key starts with."),
 ]
 
@@ -82,7 +83,9 @@ KEEPING = [
     Setting("--results-ttl", TTL, "How long a result is kept."),
 ]
 
-SECRET = Setting("--secret", Listed("SECRET"), "Signs tokens. Of several, the first signs.", "secrets")
+SECRET = Setting(
+    "--secret", Listed("SECRET", values.secret), "Signs tokens. Of several, the first signs.", "secrets"
+)
 
 ACCESS = [
     SECRET,

@@ -1,8 +1,10 @@
 """The kinds of value that settings take."""
 
 import ipaddress
+import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -66,6 +68,28 @@ class Listed(click.ParamType[list[str]]):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> list[str]:
         items = [item for item in value.split(",") if item.strip()] or [""]
         return [self.item.convert(item, param, ctx) for item in items]
+
+
+def folder(text: str) -> Path:
+    """No shell has expanded a ~ that follows "=" or comes from a file of variables."""
+    if not str(text).strip():
+        raise ValueError("must not be empty")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib's raises for a name such as ~games
+
+
+def secret(text: str) -> str:
+    """A node would start with any secret, and then fail at every token."""
+    import jwt
+
+    try:
+        jwt.get_algorithm_by_name("HS256").prepare_key(text)
+    except UnicodeError:
+        raise ValueError("must be UTF-8 text") from None
+    except jwt.InvalidKeyError:
+        raise ValueError(
+            "must be random text, not a PEM, SSH or JSON key: use openssl rand -hex 32"
+        ) from None
+    return text
 
 
 def prefix(text: str) -> str:
