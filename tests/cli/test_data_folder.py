@@ -10,7 +10,7 @@ import pytest
 from redis import Redis
 
 from tests.support.client import play_move, start_ur
-from tests.support.nodes import refusal
+from tests.support.nodes import refusal, run_astragal
 from tests.support.processes import living_processes
 from tests.support.tools import need
 from tests.support.waiting import eventually
@@ -107,5 +107,9 @@ async def test_a_snapshot_of_a_running_server_is_a_back_up(game, start_node, tmp
     subprocess.run(snapshot, check=True)
     (tmp_path / "restored").mkdir()
     shutil.copy(tmp_path / "backup.rdb", tmp_path / "restored/appendonly.aof")
+    assert (
+        "playing"
+        in run_astragal("rooms", "list", "--data-dir", tmp_path / "restored", "--prefix", node.prefix).stdout
+    )
     restored = start_node("--data-dir", tmp_path / "restored", redis_url=None)
     await goes_on_at(restored.restart())

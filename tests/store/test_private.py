@@ -95,6 +95,14 @@ def test_it_is_started_again_if_it_dies(folder):
         first = pid_of(url)
         os.kill(first, signal.SIGKILL)
         wait_until(lambda: first not in living_processes() and holds_a_move(url))
+    assert f"{first}:M" in (folder / "redis.previous.log").read_text()
+
+
+def test_the_journal_is_private_in_a_folder_that_is_not(tmp_path):
+    tmp_path.chmod(0o755)
+    with private_redis(tmp_path) as url:
+        call(url, "SET", "secret", "kept")
+    assert {path.stat().st_mode & 0o077 for path in tmp_path.glob("appendonlydir/*")} == {0}
 
 
 def test_redis_and_valkey_read_each_others_folders(tmp_path, monkeypatch):

@@ -25,6 +25,7 @@ from astragal.config import SetupError
 
 SOCKET = "redis.sock"
 JOURNAL = "appendonlydir"
+RESTORED = "appendonly.aof"
 LONGEST_SOCKET_PATH = 100
 OLDEST_VERSION = 7
 PATIENCE = 15.0
@@ -65,7 +66,7 @@ def private_redis(folder: Path, *, share: bool = False) -> Iterator[str]:
     folder = folder.absolute()
     with contextlib.ExitStack() as stack:
         try:
-            if share and not (folder / JOURNAL).is_dir():
+            if share and not any((folder / name).exists() for name in (JOURNAL, RESTORED)):
                 raise SetupError(f"{folder} holds no games; give the server's --data-dir or --redis-url")
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             address = stack.enter_context(_socket_path(folder))
@@ -109,6 +110,8 @@ class _Server:
             if not _wait_for(lambda: self._take_over(lock), PATIENCE):
                 raise SetupError(f"an earlier Redis is still running in {self._folder}, and does not stop")
             _trim_unwritten_tail(self._folder / JOURNAL)
+            with contextlib.suppress(FileNotFoundError):  # It says why the last Redis ended.
+                self._log_file.replace(self._folder / "redis.previous.log")
             with self._log_file.open("wb") as output:
                 self._process = stack.enter_context(_child(command, self._folder, output, lock))
             while not _answers(self._address):
@@ -153,6 +156,7 @@ def _child(
         stderr=output,
         pass_fds=[lock.fileno()],
         start_new_session=True,
+        umask=0o077,  # The journal holds secrets, and the folder may have been made by someone else.
     )
     # This shell's input closes however the node dies, kill -9 included, and it then stops Redis.
     keeper = subprocess.Popen(
