@@ -135,15 +135,15 @@ def test_an_application_hands_its_player_over_in_the_link(visit, start_node):
     assert "token" not in ada.link
 
 
-def test_the_tictactoe_page_plays_from_an_allowed_site_only(visit, start_node, run):
+def test_the_tictactoe_page_plays_from_an_allowed_site_only(visit, start_node, run, tmp_path):
     port = free_port()
     site = f"http://127.0.0.1:{port}"
-    files = run(
-        Process([sys.executable, "-um", "http.server", port, "-b", "127.0.0.1"], cwd=ROOT / "examples")
-    )
+    files = run(Process([sys.executable, "-um", "http.server", port, "-b", "127.0.0.1"], cwd=tmp_path))
     wait_until(lambda: "Serving" in files.log())
     node = start_node("--game", f"{ROOT}/examples/tictactoe.py:TicTacToe", "--allow-origin", site)
-    crosses = visit(f"{site}/tictactoe.html?server={node.http}")
+    page = (ROOT / "examples/tictactoe.html").read_text()
+    (tmp_path / "tictactoe.html").write_text(page.replace("http://127.0.0.1:8000", node.http))
+    crosses = visit(f"{site}/tictactoe.html")
     crosses.sees("Send this page's address")
     noughts = visit(crosses.page.url)
     for turn, cell in enumerate((1, 4, 2, 5, 3)):
@@ -152,7 +152,7 @@ def test_the_tictactoe_page_plays_from_an_allowed_site_only(visit, start_node, r
     noughts.assert_accessible()
     visit(f"{node.http}/r/{crosses.page.url.partition('#')[2]}").sees("no board for this game")
 
-    stranger = visit(f"http://{LAN_HOST}:{port}/tictactoe.html?server={node.http}")
+    stranger = visit(f"http://{LAN_HOST}:{port}/tictactoe.html")
     stranger.sees("Failed to fetch")
     assert any("CORS" in error for error in stranger.errors)
     opens = """url => new Promise(resolve => Object.assign(new WebSocket(url),
