@@ -47,22 +47,20 @@ export function lobby(session) {
 
   /** @param {Client} client */
   async function refresh(client) {
-    if (!document.hidden) {
-      const [waiting, playing] = await Promise.all(
-        ["waiting", "playing"].map((status) => client.rooms({ status })),
-      );
-      fill(open, roomList(waiting.rooms, "Join", "Nobody is waiting. Choose Quickplay to be the first."));
-      fill(live, roomList(playing.rooms, "Watch", "No public games at the moment."));
-    }
-    setTimeout(() => element.isConnected && keepFresh(), REFRESH_MILLISECONDS);
+    const [waiting, playing] = await Promise.all(
+      ["waiting", "playing"].map((status) => client.rooms({ status })),
+    );
+    fill(open, roomList(waiting.rooms, "Join", "Nobody is waiting. Choose Quickplay to be the first."));
+    fill(live, roomList(playing.rooms, "Watch", "No public games at the moment."));
   }
 
-  function keepFresh() {
-    session
-      .then(refresh)
-      .catch(() =>
-        [open, live].forEach((list) => fill(list, roomList([], "", "The lobby cannot be shown."))),
-      );
+  function showFailure() {
+    for (const list of [open, live]) fill(list, roomList([], "", "The lobby cannot be shown."));
+  }
+
+  async function keepFresh() {
+    if (!document.hidden) await session.then(refresh).catch(showFailure);
+    setTimeout(() => element.isConnected && keepFresh(), REFRESH_MILLISECONDS);
   }
 
   keepFresh();
