@@ -85,7 +85,7 @@ export function urView(view) {
   function showBanner() {
     phase = "banner";
     gear?.remove();
-    stage.say(describeResult(room));
+    stage.say(outcome(room), describeResult(room));
     announce(`${outcome(room)}. ${describeResult(room)}`);
     draw();
     if (document.activeElement === document.body) stage.curtain.querySelector("h2")?.focus();
