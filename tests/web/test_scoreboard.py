@@ -57,9 +57,33 @@ def test_301_is_kept_on_a_phone_and_shown_on_a_tv(visit, server):
     phone.page.keyboard.type("121\n")
     tv.sees("Winner", ".score:first-child")
     phone.press("Finish")
+    tv.press("Full screen")
     phone.press("Rematch")
-    expect_scores(tv, 301, 301)
+    for visitor in (phone, tv):
+        expect_scores(visitor, 301, 301)
     assert tv.link == phone.link != first_room
+    assert tv.page.evaluate("document.fullscreenElement !== null")
+    phone.page.keyboard.type("1\n")
+    expect_scores(tv, 300, 301)
+
+
+def test_an_impatient_second_press_counts_only_for_a_step(visit, start_node):
+    node = start_node()
+    ada = visit(node.http)
+    ada.create("scoreboard", {"players": ["Ada"]})
+
+    def press_unanswered(name, times):
+        expect(ada.button(name)).to_be_enabled()
+        node.freeze()
+        for _ in range(times):
+            ada.press(name)
+        node.thaw()
+
+    press_unanswered("+1", 3)
+    expect_scores(ada, 3)
+    press_unanswered("Undo", 2)
+    key_in(ada, 10)
+    expect_scores(ada, 12)
 
 
 def test_players_keep_their_own_scores(visit, server):

@@ -1,33 +1,43 @@
-// Shows the page that the address names. Leaving a room is an ordinary page load, which clears up after it.
+// Shows the page that the address names. The way back to the start page is an ordinary page load.
 
 import { homePage } from "./home/page.js";
-import { byId } from "./shell/dom.js";
+import { byId, fill, html } from "./shell/dom.js";
 import { showNotice, showProblem } from "./shell/notices.js";
 import { openSession } from "./shell/session.js";
 import { showHelp } from "./ur/help.js";
 
 const session = openSession();
-session.catch(showProblem);
+session.then(
+  (client) => client.onStatus((status) => status === "closed" && showProblem(client.error)),
+  showProblem,
+);
 // Fetched while the start page is being read, so that it does not hold that page up.
 const rooms = import("./room/page.js").catch(() => null);
 
 /** @param {string} id */
 async function showRoom(id) {
   const [client, module] = await Promise.all([session, rooms]);
-  if (module) await module.roomPage(client, id);
+  if (module) await module.roomPage(client, id, goTo);
   else showNotice("The page did not load in full", "Reload it to go on.");
+}
+
+/**
+ * The way into a new room is no page load. So quickplay never sees its player go offline, and a TV
+ * that follows a rematch stays in full screen.
+ * @param {string} id
+ */
+function goTo(id) {
+  history.pushState(null, "", `/r/${id}`);
+  addEventListener("popstate", () => location.reload());
+  showRoom(id).catch(showProblem);
 }
 
 const [, roomId] = /^\/r\/([^/]+)/.exec(location.pathname) ?? [];
 if (roomId) {
+  fill(byId("main"), html("p", { class: "notice muted" }, "Opening the room…"));
   showRoom(roomId).catch(showProblem);
 } else {
-  // The way into a new room keeps the socket, so that quickplay never sees its player go offline.
-  homePage(session, (id) => {
-    history.pushState(null, "", `/r/${id}`);
-    addEventListener("popstate", () => location.reload());
-    showRoom(id).catch(showProblem);
-  });
+  homePage(session, goTo);
 }
 
 byId("help").onclick = () => showHelp();

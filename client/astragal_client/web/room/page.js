@@ -2,7 +2,7 @@
 
 import { scoreboardView } from "../scoreboard/view.js";
 import { byId } from "../shell/dom.js";
-import { showDeadLink, showProblem, toast } from "../shell/notices.js";
+import { showDeadLink, showRefusal, toast } from "../shell/notices.js";
 import { urView } from "../ur/view.js";
 import { otherGameView } from "./other-game.js";
 import { forgetRoom, noteRoom } from "./recent.js";
@@ -19,8 +19,8 @@ function viewFor({ state }) {
   return otherGameView;
 }
 
-/** @param {Client} client @param {string} id */
-export async function roomPage(client, id) {
+/** @param {Client} client @param {string} id @param {(room: string) => void} goTo */
+export async function roomPage(client, id, goTo) {
   const room = await client
     .join(id.replace(/^(%20)+|(%20|[.,)])+$/g, ""), { as: "spectator", history: true })
     .catch((error) => {
@@ -45,13 +45,17 @@ export async function roomPage(client, id) {
     if (update.reset) toast("The game has been reloaded from the server.");
     if (update.reset || viewFor(room) !== shown) show();
   });
-  room.on("rematch", (event) => location.assign(`/r/${event.room}`));
+  room.on("rematch", (event) => {
+    lifetime.abort();
+    document.querySelector("dialog")?.close();
+    room.leave().catch(showRefusal);
+    goTo(event.room);
+  });
   room.onGone(() => {
     lifetime.abort();
     forgetRoom(room.id);
     showDeadLink();
   });
-  client.onStatus((status) => status === "closed" && showProblem(client.error));
 
   noteRoom(room);
   show();

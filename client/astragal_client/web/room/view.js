@@ -25,7 +25,19 @@ export function keepTicking({ signal }, draw) {
   draw();
 }
 
-/** Act, and tell the player if it is refused. @param {Room} room @param {Action} action */
-export function attempt(room, action) {
-  return room.act(action).catch(showRefusal);
+const MEANT_TO_REPEAT = ["step", "chat"];
+/** @type {Set<string>} */
+const unanswered = new Set();
+
+/**
+ * Act, and tell the player if it is refused. Pressing again while the answer is on its way does nothing.
+ * @param {Room} room @param {Action} action
+ */
+export async function attempt(room, action) {
+  const press = JSON.stringify([room.id, action]);
+  if (unanswered.has(press) && !MEANT_TO_REPEAT.includes(action.type)) return;
+  unanswered.add(press);
+  const update = await room.act(action).catch(showRefusal);
+  unanswered.delete(press);
+  return update;
 }

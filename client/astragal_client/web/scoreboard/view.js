@@ -89,8 +89,15 @@ export function scoreboardView(view) {
     const winners = (room.state.room.result ?? room.state.game.decision)?.winners;
     const standing = (winners ? winners.includes(seat) : has_won) ? "Winner" : has_lost && "Out";
     const note = standing || lastChange(room, seat);
+    const name = html(
+      "span",
+      { class: "name" },
+      named(nameOf(room, seat)),
+      !keepsEveryScore && onlineDot(room, seat),
+    );
+    name.style.setProperty("--letters", `${nameOf(room, seat).length}`);
     const content = [
-      html("span", { class: "name" }, named(nameOf(room, seat)), !keepsEveryScore && onlineDot(room, seat)),
+      name,
       html("span", { class: "points", "data-digits": Math.min(tidy(score).length, 9) }, tidy(score)),
       html("span", { class: "note" }, note),
     ];
@@ -136,7 +143,7 @@ export function scoreboardView(view) {
   function draw() {
     const isOpen = room.seat !== null && !room.state.room.result;
     const fullScreen = () =>
-      document.fullscreenElement ? document.exitFullscreen() : element.requestFullscreen();
+      document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
     fill(
       cards,
       room.state.room.seats.map((_, seat) => card(seat)),

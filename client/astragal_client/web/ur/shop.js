@@ -45,14 +45,9 @@ function ware(room, kit, offer) {
   const kind = kindsOf(room.state).find(({ key }) => key === offer.kind) ?? {};
   const name = offer.name || tierName(kind, kit.levels[offer.kind]);
   const reason = whyNot(room, kit, offer);
-  let buying = false;
   // A double tap would buy the next tier too.
-  const buy = async (/** @type {MouseEvent} */ event) => {
-    if (buying || event.detail > 1) return;
-    buying = true;
-    await attempt(room, { type: "buy", kind: offer.kind });
-    buying = false;
-  };
+  const buy = (/** @type {MouseEvent} */ event) =>
+    event.detail < 2 && attempt(room, { type: "buy", kind: offer.kind });
   const looks = { class: "primary small", disabled: Boolean(reason), "data-key": offer.kind };
   const purchase = button(["Buy ", coins(offer.cost), unseen(`: ${name}`)], buy, looks);
   return html(
