@@ -54,7 +54,7 @@ async def test_list_show_and_close(node, connect):
     ) == sorted([[room, "ur", "playing", "Ann, [red]Bob"], [waiting, "scoreboard", "waiting", "Ann, -"]])
     assert json.loads(output("rooms", "list", "--status", "waiting", "--json", *where(node)))["id"] == waiting
 
-    shown = json.loads(output("rooms", "show", f"{node.http}/r/{room.upper()}", *where(node)))
+    shown = json.loads(output("rooms", "show", f"{node.http}/r/{room.upper()}?from=chat#top", *where(node)))
     assert ann.state[room].items() <= shown.items()
 
     assert output("rooms", "close", room, *where(node)) == f"Closed {room}"

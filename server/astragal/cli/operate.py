@@ -18,6 +18,7 @@ from astragal.net.tokens import issue
 from astragal.node.operator import Operator
 from astragal.refusal import Refused
 from astragal.registry import load_games
+from astragal_client.addresses import split_link
 
 T = TypeVar("T")
 
@@ -96,7 +97,10 @@ def _operate(job: Callable[[Operator], Awaitable[T]], data_dir: Path, **fields: 
 
 
 def _room_id(id_or_link: str) -> str:
-    return id_or_link.strip().rstrip("/").rpartition("/")[2].lower()
+    try:
+        return split_link(id_or_link)[1]
+    except ValueError as error:
+        raise click.ClickException(str(error)) from None
 
 
 def _line(room: dict[str, Any]) -> str:
