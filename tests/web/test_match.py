@@ -91,6 +91,19 @@ def test_the_computer_is_one_tap_away_and_playable_by_keyboard(visit, server):
     assert [event["seat"] for event in recorded(server, ada, "moved")].count(0) == 3
 
 
+def test_the_keyboard_lands_on_a_move_in_a_game_that_is_under_way(visit, server):
+    players = seat_two(visit, server)
+    play_moves(1, *players)
+    mover = next_to_move(*players)
+    held = []
+    mover.page.route("**/room/page.js", lambda route: held.append(route))
+    mover.page.reload(wait_until="commit")
+    mover.sees("Opening the room")
+    mover.page.keyboard.press("Shift")
+    wait_until(lambda: mover.page.title() and held)[0].continue_()
+    expect(mover.moves.first).to_be_focused()
+
+
 def test_each_lost_turn_is_shown(visit, server):
     ada = visit(server.http)
     ada.page.add_init_script(

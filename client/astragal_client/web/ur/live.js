@@ -112,6 +112,7 @@ export function playLive(view, stage, onShown) {
   // The opening throws are shown; a game that is under way is just set up.
   if (queue.some(isMove)) skipAhead();
   else stage.show({ ...settle(EMPTY, room.state), throws: EMPTY.throws });
-  catchUp();
+  // Not at once: a move cannot take the focus before the board is on the page.
+  queueMicrotask(catchUp);
   return new Promise((resolve) => (finish = resolve));
 }
