@@ -34,7 +34,7 @@ function goTo(id) {
 
 const [, roomId] = /^\/r\/([^/]+)/.exec(location.pathname) ?? [];
 if (roomId) {
-  fill(byId("main"), html("p", { class: "notice muted" }, "Opening the room…"));
+  fill(byId("main"), html("p", { class: "card notice muted" }, "Opening the room…"));
   showRoom(roomId).catch(showProblem);
 } else {
   homePage(session, goTo);
