@@ -110,7 +110,7 @@ class Client:
         return room
 
     async def quickplay(self, game: str, options: Mapping[str, Any] | None = None) -> Room:
-        """Sit down with someone who asked for the same, or in a new room that waits for them."""
+        """Be paired with a stranger who wants this game and these options, or wait for one."""
         entropy, attempts = fresh(), 0
         request = {"type": "quickplay", "game": game, "options": dict(options or {}), "key": fresh()}
 

@@ -23,7 +23,7 @@ def do(what):
     return {"type": "do", "what": what}
 
 
-async def test_eight_scoreboard_players_on_two_nodes_act_in_the_same_instant(start_node, connect):
+async def test_simultaneous_scores_from_two_nodes_all_land_in_one_order(start_node, connect):
     nodes = [start_node(), start_node()]
     clients = [await connect(nodes[seat % 2]) for seat in range(8)]
     room = await clients[0].create("scoreboard", {"players": 8})

@@ -62,7 +62,7 @@ async def test_no_two_rooms_share_a_seed_across_nodes_restarts_and_rematches(sta
     assert len(set(seeds)) == len(seeds) == 120
 
 
-async def test_a_refused_or_retried_request_never_changes_a_throw(start_node, connect):
+async def test_throws_are_untouched_by_refusals_and_retries(start_node, connect):
     nodes = [start_node(), start_node()]
     players = [await connect(node) for node in nodes]
     elsewhere = [await connect(nodes[1 - seat], token=players[seat].token) for seat in (0, 1)]

@@ -43,7 +43,7 @@ async def test_a_spectator_who_stops_reading_is_cut_and_holds_nobody_up(start_no
     assert_told_only(await history(node, room), watcher, room)
 
 
-async def test_ten_thousand_rounds_of_connect_join_and_abrupt_drop(start_node, connect, store):
+async def test_dropped_connections_leave_nothing_behind(start_node, connect, store):
     node = start_node(redis_url=store.url)
     host = await connect(node)
     rooms = [await start_scoreboard(host) for _ in range(40)]

@@ -24,7 +24,7 @@ class Chat(Action):
 
 
 class Rematch(Action):
-    """Ask for a new room with the same options and players."""
+    """Offer to play the same people again."""
 
 
 ROOM_ACTIONS: tuple[type[Action], ...] = (Start, Resign, Chat, Rematch)

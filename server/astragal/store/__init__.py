@@ -1,1 +1,1 @@
-"""Redis and nothing else: keys, scripts, batches, the feed and the private server."""
+"""All that touches Redis. It knows no game."""

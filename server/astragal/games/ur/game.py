@@ -1,4 +1,4 @@
-"""A match of Ur. The server throws for the side to move, and passes for it when the throw allows nothing."""
+"""A match of Ur. Players only choose moves: throwing, and passing a useless throw, are done for them."""
 
 from __future__ import annotations
 

@@ -86,7 +86,7 @@ class Charge(_Definition):
     rate: str | None = None
     """A value to use in place of `per_hour`."""
     hand: bool = True
-    """Whether it runs only while its item is held."""
+    """If true, its item must be in the hand for it to run."""
 
     def __post_init__(self) -> None:
         self._check(

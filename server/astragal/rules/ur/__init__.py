@@ -1,4 +1,4 @@
-"""The Royal Game of Ur. It throws no dice: the caller supplies each roll.
+"""The Royal Game of Ur. You bring the dice, and pass in each roll.
 
 >>> game = Game("finkel")
 >>> game.moves(4)

@@ -167,7 +167,7 @@ class Game:
 
     @property
     def ply(self) -> int:
-        """The starting ply plus the moves and forfeits since."""
+        """Moves and forfeits so far, counted on from the `ply` that the game was given."""
         return self._first_ply + len(self._history)
 
     @property
@@ -203,7 +203,7 @@ class Game:
 
     @property
     def board(self) -> Board:
-        """A copy of the cells, hands, homes, side and ply."""
+        """The position as a `Board` that is yours to change."""
         board = Board.parse(self.position)
         board.ply = self.ply
         return board
