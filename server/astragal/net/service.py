@@ -22,7 +22,7 @@ class Service:
         self.tally = context.tally
         self.tokens = Tokens(context.settings, lambda: context.heartbeat.secret)
         self.addresses = Addresses(context.settings)
-        self.reading, self.writing = Phase(), Phase()
+        self.reading, self.writing = Phase(context.agenda), Phase(context.agenda)
         self.draining = False
         self.tasks: set[asyncio.Task[None]] = set()
         try:

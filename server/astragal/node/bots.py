@@ -24,6 +24,8 @@ LoadGames = Callable[[], Mapping[str, type[Game]]]
 
 _LONGEST_THOUGHT = 20
 _NICENESS = 5
+# Ctrl-C and some platforms signal a whole process group, but the node decides when its bots stop.
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _games: dict[str, type[Game]] = {}
 
 
@@ -56,7 +58,13 @@ class BotPool:
             self._pool = ProcessPoolExecutor(self._processes, spawn, _prepare, (self._load_games,))
         pool = self._pool
         try:
-            return await asyncio.wrap_future(pool.submit(_think, game, state, seat, level))
+            # This may start a process, which keeps the mask from its first instruction to its last.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+            try:
+                thought = pool.submit(_think, game, state, seat, level)
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            return await asyncio.wrap_future(thought)
         except BrokenProcessPool as error:
             if self._pool is pool:
                 self._pool = None
@@ -73,9 +81,6 @@ class BotPool:
 
 
 def _prepare(load_games: LoadGames) -> None:
-    # Ctrl-C and some platforms signal a whole process group; the node decides when its bots stop.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.signal(signal.SIGALRM, _interrupt)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     os.nice(_NICENESS)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from astragal.config import Settings, SetupError
 from astragal.game import Game
 from astragal.node.heartbeat import Heartbeat
-from astragal.node.phase import Phase
+from astragal.node.phase import Agenda, Phase
 from astragal.refusal import Refused
 from astragal.room.rulebook import HouseRules, Rulebook
 from astragal.store.store import Store
@@ -28,7 +28,8 @@ class Context:
         self.store = store
         self.heartbeat = Heartbeat(store.nodes)
         self.tally = Tally()
-        self.starting_jobs, self.sealing = Phase(), Phase()
+        self.agenda = Agenda()
+        self.starting_jobs, self.sealing = Phase(self.agenda), Phase(self.agenda)
         self.on_timer: Callable[[str, float], None] = lambda room_id, due: None
         """Told of each timer that this node stores, which it can then fire without waiting for a poll."""
         house = HouseRules(settings.max_updates, settings.max_chat, settings.bot_delay)

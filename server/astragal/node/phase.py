@@ -10,15 +10,35 @@ from collections.abc import Callable, Generator
 
 log = logging.getLogger(__name__)
 
+Work = Callable[[], None]
 
-class Phase:
+
+class Agenda:
+    """Runs the phases that have work, each straight after the last, so that a batch stays whole."""
+
     def __init__(self) -> None:
-        self._waiting: list[Callable[[], None]] = []
+        self._batches: list[Work] = []
         self._soon = asyncio.get_running_loop().call_soon
 
-    def add(self, work: Callable[[], None]) -> None:
-        if not self._waiting:
+    def add(self, batch: Work) -> None:
+        if not self._batches:
             self._soon(self._run)
+        self._batches.append(batch)
+
+    def _run(self) -> None:
+        for batch in self._batches:  # It grows meanwhile.
+            batch()
+        self._batches = []
+
+
+class Phase:
+    def __init__(self, agenda: Agenda) -> None:
+        self._waiting: list[Work] = []
+        self._agenda = agenda
+
+    def add(self, work: Work) -> None:
+        if not self._waiting:
+            self._agenda.add(self._run)
         self._waiting.append(work)
 
     def __await__(self) -> Generator["Phase", None, None]:
