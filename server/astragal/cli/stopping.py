@@ -1,13 +1,12 @@
 """How a process is asked to stop, and how long it may take."""
 
 import atexit
-import contextlib
 import logging
 import os
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-SIGNALS = (signal.SIGTERM, signal.SIGINT)
+from astragal.signals import SIGNALS
 
 log = logging.getLogger(__name__)
 
@@ -49,13 +48,3 @@ class Stopping:
             log.warning("not stopped after %g s; exiting now, which loses no confirmed move", self._grace)
         finally:
             os._exit(0)
-
-
-@contextlib.contextmanager
-def signals_held() -> Iterator[None]:
-    """A process started inside gets no stop signal until it has its own `Stopping`."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -18,9 +18,10 @@ from prometheus_client.multiprocess import mark_process_dead
 
 from astragal.cli.listening import step_aside
 from astragal.cli.logs import Logs
-from astragal.cli.stopping import Stopping, signals_held
+from astragal.cli.stopping import Stopping
 from astragal.cli.worker import run_node
 from astragal.config import Settings, SetupError
+from astragal.signals import signals_held
 
 METRICS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 WORKER_GRACE = 8.5

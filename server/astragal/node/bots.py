@@ -19,13 +19,12 @@ from astragal.node.live_room import Decide
 from astragal.room.acting import Act
 from astragal.room.errors import GameFault
 from astragal.room.room import Room
+from astragal.signals import signals_held
 
 LoadGames = Callable[[], Mapping[str, type[Game]]]
 
 _LONGEST_THOUGHT = 20
 _NICENESS = 5
-# Ctrl-C and some platforms signal a whole process group, but the node decides when its bots stop.
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _games: dict[str, type[Game]] = {}
 
 
@@ -58,12 +57,8 @@ class BotPool:
             self._pool = ProcessPoolExecutor(self._processes, spawn, _prepare, (self._load_games,))
         pool = self._pool
         try:
-            # This may start a process, which keeps the mask from its first instruction to its last.
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
-            try:
+            with signals_held():  # For good, in a process that this starts: the node stops its bots.
                 thought = pool.submit(_think, game, state, seat, level)
-            finally:
-                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             return await asyncio.wrap_future(thought)
         except BrokenProcessPool as error:
             if self._pool is pool:
