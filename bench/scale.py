@@ -1,6 +1,6 @@
 """What one node costs at scale: the figures of docs/performance.md. Linux only; all on loopback.
 
-python -m bench.scale                 # everything, in about ten minutes
+python -m bench.scale                 # everything, in about a quarter of an hour
 python -m bench.scale crowd storage   # some of it
 """
 
@@ -10,6 +10,7 @@ import json
 import os
 import random
 import resource
+import statistics
 import subprocess
 import time
 from pathlib import Path
@@ -84,10 +85,10 @@ def load(nodes, **flags):
 def cost_of_a_move(redis, *nodes):
     """CPU microseconds a move, Redis included, with 200 rooms playing flat out."""
     before = answered(*nodes)
-    with load(nodes, rooms=200, duration=10) as result:
+    with load(nodes, rooms=200, duration=7) as result:
         wait_until(lambda: answered(*nodes) > before + 5000)
         cpu, moves = cpu_seconds(redis, *nodes), answered(*nodes)
-        time.sleep(6)
+        time.sleep(4)
         cpu, moves = cpu_seconds(redis, *nodes) - cpu, answered(*nodes) - moves
     return {"cpu_us_a_move": cpu / moves * 1e6, "moves_a_second": result["moves_per_second"]}
 
@@ -99,7 +100,7 @@ def latency(result, to="mover"):
 @scenario
 def crowd():
     """10,000 connections in 5,000 rooms, at a rising pace until p99 passes 50 ms."""
-    for think in (5, 2, 1.5, 1.25, 1, 0.8):
+    for think in (5, 3, 2.5, 2, 1.5, 1):
         with servers() as (_, node):
             empty = resident_kib(node)
             with load([node], rooms=5000, think=think, duration=30 if think == 5 else 15) as result:
@@ -204,7 +205,7 @@ def history():
 
 @scenario
 def storage():
-    """A move and a page of the lobby, with 100 listed rooms stored and then 100,000."""
+    """A move and a page of the lobby, with 100 listed rooms stored and with 100,000, by turns."""
 
     async def store_rooms(node, count):
         client = await Client.open(node.url)
@@ -216,17 +217,19 @@ def storage():
             client.frames.clear(), client.state.clear()
         await client.close()
 
-    with servers() as (redis, node):
-        for stored, more in ((100, 100), (100_000, 99_900)):
-            memory = redis.call("INFO", "memory")["used_memory"]
-            asyncio.run(store_rooms(node, more))
-            memory = redis.call("INFO", "memory")["used_memory"] - memory
-            before = cpu_seconds(node, redis)
-            for _ in range(200):
-                fetch(f"{node.http}/api/rooms")
-            lobby = (cpu_seconds(node, redis) - before) / 200 * 1000
-            move = cost_of_a_move(redis, node)
-            report(f"{stored} rooms", **move, lobby_page_cpu_ms=lobby, redis_bytes_a_new_room=memory / more)
+    def costs(redis, node):
+        before = cpu_seconds(node, redis)
+        for _ in range(200):
+            fetch(f"{node.http}/api/rooms")
+        return {"lobby_page_cpu_ms": (cpu_seconds(node, redis) - before) * 5, **cost_of_a_move(redis, node)}
+
+    with servers() as few, servers() as many:
+        asyncio.run(store_rooms(few[1], 100))
+        asyncio.run(store_rooms(many[1], 100_000))
+        report("Redis", bytes_a_new_room=many[0].call("INFO", "memory")["used_memory"] / 100_000)
+        turns = [(costs(*few), costs(*many)) for _ in range(3)]
+    for side, name in enumerate(("100 rooms", "100,000 rooms")):
+        report(name, **{figure: statistics.median(t[side][figure] for t in turns) for figure in turns[0][0]})
 
 
 @scenario

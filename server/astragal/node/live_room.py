@@ -1,6 +1,7 @@
 """A room while this node has a use for it: its jobs, its copy, and its members."""
 
 import contextlib
+import random
 import time
 from collections.abc import Callable
 from typing import Protocol
@@ -178,7 +179,8 @@ class LiveRoom:
 
     async def _check(self) -> None:
         self._doubting = False
-        self.check_at = time.monotonic() + _CHECK_PAUSE
+        # At random, or a crowd that arrived together would be checked together ever after.
+        self.check_at = time.monotonic() + _CHECK_PAUSE * random.uniform(0.5, 1)
         room = await self.replica.sync()
         self._host.changed_presence.add(self)
         expires_in = expiry_of(room, self._context.settings) - self._context.heartbeat.now()

@@ -1,12 +1,20 @@
 """Each shard's timers, lobby, results and quickplay queues."""
 
 import asyncio
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from astragal.store.batcher import Batcher
 from astragal.store.errors import Damaged
 from astragal.store.keys import Keys, RoomKeys
+
+
+class Stretch(NamedTuple):
+    """Part of one shard's lobby."""
+
+    shard: str
+    prefix: str
+    after: str | None
 
 
 class Card(NamedTuple):
@@ -36,16 +44,8 @@ class IndexStore:
             self._run(shard, (self._key(shard, "timers"),), ("due", int(until * 1000), count))
             for shard, count in most.items()
         ]
-        timers = []
-        for reply in await asyncio.gather(*asked, return_exceptions=True):
-            if isinstance(reply, Damaged):
-                continue  # One shard's damaged index must not stop the others' clocks.
-            if isinstance(reply, BaseException):
-                raise reply
-            flat = reply[1]
-            for i in range(0, len(flat), 2):
-                timers.append((flat[i].decode(errors="replace"), float(flat[i + 1]) / 1000))
-        return timers
+        flat = [part for reply in await _undamaged(asked) if reply for part in reply]
+        return [(flat[i].decode(errors="replace"), float(flat[i + 1]) / 1000) for i in range(0, len(flat), 2)]
 
     async def drop_timer_if_gone(self, room: RoomKeys) -> None:
         await self._run(room.shard, (room.room, self._key(room.shard, "timers")), ("drop_timer", room.id))
@@ -55,15 +55,17 @@ class IndexStore:
         keys = tuple(self._key(shard, index) for index in ("lobby", "lobby-expiry", "results"))
         await self._run(shard, keys, ("sweep", int(results_ttl * 1000)))
 
-    async def listings(self, shard: str, prefix: str, after: str | None, most: int) -> list[str]:
-        start = f"({after}" if after else f"[{prefix}"
-        _, found = await self._run(
-            shard, (self._key(shard, "lobby"),), ("listings", start, f"({prefix}~", most)
-        )
-        return [listing.decode(errors="replace") for listing in found]
+    async def listings(self, stretches: Sequence[Stretch], most: int) -> list[str]:
+        """The first `most` of each stretch, in order."""
+        asked = []
+        for shard, prefix, after in stretches:
+            arguments = ("listings", f"({after}" if after else f"[{prefix}", f"({prefix}~", most)
+            asked.append(self._run(shard, (self._key(shard, "lobby"),), arguments))
+        return [each.decode(errors="replace") for reply in await _undamaged(asked) if reply for each in reply]
 
-    async def card(self, room: RoomKeys) -> Card:
-        return Card(*(await self._run(room.shard, (room.room,), ("card",)))[1])
+    async def cards(self, rooms: Sequence[RoomKeys]) -> list[Card]:
+        asked = [self._run(room.shard, (room.room,), ("card",)) for room in rooms]
+        return [Card(*reply or (None, None, None)) for reply in await _undamaged(asked)]
 
     async def unlist(self, room: RoomKeys, listing: str, presence: bytes | None, lapsed: list[str]) -> None:
         """Take a room out of the lobby, unless its presence has changed. Someone's return puts it back."""
@@ -90,3 +92,12 @@ class IndexStore:
         arguments = ("pair", ticket.player_tag, fresh_id, ticket.seats, full_id, int(ticket.ttl * 1000) + 1)
         _, room_id, own = await self._run(shard, keys, arguments, grows=True, confirm=True)
         return room_id.decode(), bool(own)
+
+
+async def _undamaged(asked: Sequence["asyncio.Future[Any]"]) -> list[Any]:
+    """What each operation read, or None where that is damaged, which must not hide the rest."""
+    replies = await asyncio.gather(*asked, return_exceptions=True)
+    for reply in replies:
+        if isinstance(reply, BaseException) and not isinstance(reply, Damaged):
+            raise reply
+    return [None if isinstance(reply, BaseException) else reply[1] for reply in replies]
