@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -46,11 +47,11 @@ class Lobby:
     async def _listings(self, stretches: list[Stretch], most: int) -> list[str]:
         """Asks few shards when the lobby is full, and takes few round trips when it is empty."""
         found: list[str] = []
-        wave = 2
-        while stretches and len(found) < most:
-            asked, stretches = stretches[:wave], stretches[wave:]
-            found += await self._indexes.listings(asked, most - len(found))
-            wave *= 4
+        for _, of_one_status in itertools.groupby(stretches, lambda stretch: stretch.prefix):
+            wave, left = 2, list(of_one_status)
+            while left and len(found) < most:
+                found += await self._indexes.listings(left[:wave], most - len(found))
+                wave, left = 4 * wave, left[wave:]
         return found[:most]
 
     async def _cards(self, listings: list[str]) -> list[dict[str, Any]]:
