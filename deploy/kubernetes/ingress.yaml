@@ -1,4 +1,4 @@
-# The controller must pass websockets, and let them idle for longer than the 20 s between pings.
+# The controller must pass websockets and let them idle: see "Another proxy" in docs/deploy.md.
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
