@@ -19,7 +19,7 @@ from tests.support.waiting import eventually
 
 PASSWORD = "s3cret/p@ss:w#rd?%"
 IN_A_URL = quote(PASSWORD, safe="")
-MANUAL = Path(__file__).parents[2] / "docs" / "durability.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "redis.md"
 
 
 @pytest.fixture
