@@ -14,6 +14,7 @@ from tests.web.tools import ROOT
 from tests.web.visitor import LAN_HOST, PHONE, next_to_move, play_moves, seat_two
 
 MARKUP = "<img src=x onerror=alert(1)>&lt;"
+SECRET = "s" * 32
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -53,8 +54,8 @@ def test_a_reload_and_a_second_tab_have_the_same_seat(visit, server):
     mover.sees("Your move")
     assert (mover.pieces, mover.log) == (pieces, log)
 
-    first_tab, mover.page = mover.page, mover.page.context.new_page()
-    mover.page.goto(server.http)
+    first_tab = mover.page
+    mover.open_tab(server.http)
     mover.page.get_by_role("link", name="Resume").click()
     play_moves(1, mover)
     wait_until(lambda: first_tab.locator(".log li").count() > len(log))
@@ -126,13 +127,50 @@ def test_a_token_that_no_longer_works_gives_way_to_a_new_guest(visit, server):
 
 
 def test_an_application_hands_its_player_over_in_the_link(visit, start_node):
-    secret = "s" * 32
-    node = start_node("--no-guests", env={"ASTRAGAL_SECRET": secret})
+    node = start_node("--no-guests", env={"ASTRAGAL_SECRET": SECRET})
     visit(node.http).sees("Sign in to play here")
-    ada = visit(f"{node.http}/#token={issue(secret, 'user-1', 'Ada Lovelace')}")
+    ada = visit(f"{node.http}/#token={issue(SECRET, 'user-1', 'Ada Lovelace')}")
     ada.press("Easy")
     ada.sees("Ada Lovelace", ".player.near")
     assert "token" not in ada.link
+
+    link = ada.link
+    ada.open_tab(link)
+    ada.sees("Resign")
+    ada.page.goto(f"{link}#token={issue(SECRET, 'user-2')}")
+    ada.sees("you are watching")
+    ada.open_tab(link)
+    ada.sees("you are watching")
+
+
+@pytest.mark.parametrize("player", ["user-1", "guest:other"])
+def test_a_link_with_a_token_leaves_a_guest_their_seats(visit, start_node, player):
+    node = start_node(env={"ASTRAGAL_SECRET": SECRET})
+    ada = visit(node.http, "Ada")
+    ada.press("Easy")
+    ada.sees("Resign")
+    own_game = ada.link
+
+    ada.open_tab(f"{own_game}#token={issue(SECRET, player, 'Countess')}")
+    ada.sees("You are Countess in this tab only", "#toasts")
+    ada.sees("you are watching")
+    ada.page.goto(node.http)
+    ada.press("Easy")
+    ada.sees("Countess", ".player.near")
+    handed_tab = ada.page
+
+    ada.open_tab(node.http)
+    ada.page.get_by_role("link", name="Resume").click()
+    ada.sees("Resign")
+    assert ada.link == own_game
+
+    ada.page = handed_tab
+    ada.page.reload()
+    ada.sees("Resign")
+    expired = issue(SECRET, player, expires_in=-60)
+    ada.page.evaluate("token => sessionStorage['astragal.token'] = JSON.stringify(token)", expired)
+    ada.page.goto(own_game)
+    ada.sees("Resign")
 
 
 def test_the_tictactoe_page_plays_from_an_allowed_site_only(visit, start_node, run, tmp_path):
@@ -145,6 +183,7 @@ def test_the_tictactoe_page_plays_from_an_allowed_site_only(visit, start_node, r
     (tmp_path / "tictactoe.html").write_text(page.replace("http://127.0.0.1:8000", node.http))
     crosses = visit(f"{site}/tictactoe.html")
     crosses.sees("Send this page's address")
+    crosses.page.wait_for_url(re.compile("#."))
     noughts = visit(crosses.page.url)
     for turn, cell in enumerate((1, 4, 2, 5, 3)):
         (crosses, noughts)[turn % 2].press(f"Cell {cell}: empty")
@@ -154,8 +193,10 @@ def test_the_tictactoe_page_plays_from_an_allowed_site_only(visit, start_node, r
 
     stranger = visit(f"http://{LAN_HOST}:{port}/tictactoe.html")
     stranger.sees("Failed to fetch")
-    assert any("CORS" in error for error in stranger.errors)
+    # The console hears of a failure in its own time, and Playwright listens only during a call.
+    wait_until(lambda: stranger.page.title() and any("CORS" in error for error in stranger.errors))
     opens = """url => new Promise(resolve => Object.assign(new WebSocket(url),
         { onopen: () => resolve(true), onerror: () => resolve(false) }))"""
     assert (crosses.page.evaluate(opens, node.url), stranger.page.evaluate(opens, node.url)) == (True, False)
+    stranger.page.context.close()
     stranger.errors.clear()

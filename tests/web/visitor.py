@@ -36,6 +36,10 @@ class Visitor:
         if message.type == "error" and not message.text.startswith("WebSocket connection to"):
             self.errors.append(message.text)
 
+    def open_tab(self, url):
+        self.page = self.page.context.new_page()
+        self.page.goto(url)
+
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=isinstance(name, str))
 

@@ -2,9 +2,10 @@
 
 import { AstragalError, connect } from "../astragal.js";
 import { byId, field, fill, html } from "./dom.js";
-import { recall, remember } from "./storage.js";
+import { toast } from "./notices.js";
+import { recall, rejoinOtherTabs, remember, setTabApart } from "./storage.js";
 
-/** @import { Client, Status } from "../astragal.js" */
+/** @import { Client, Options, Status } from "../astragal.js" */
 
 const STATUS_WORDS = {
   connecting: "Connecting…",
@@ -19,27 +20,60 @@ function showStatus(status) {
   fill(byId("connection"), html("span", {}, STATUS_WORDS[status]));
 }
 
-/** Connect as the player that this browser was last time, if the server still knows them. */
-export async function openSession() {
-  // An application with its own accounts hands its player over in the fragment, which no server log sees.
-  const handed = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (handed) history.replaceState(null, "", location.pathname);
-  const token = handed ?? (recall("token", "") || undefined);
+/** An application with its own accounts hands its player over in the fragment, which no server log sees. */
+const handedToken = () => new URLSearchParams(location.hash.slice(1)).get("token");
+
+const isGuest = (/** @type {string} */ player) => player.startsWith("guest:");
+
+/** Whose a token claims to be. @param {string} token */
+function playerOf(token) {
+  try {
+    return String(JSON.parse(atob(token.split(".")[1].replace(/-/g, "+").replace(/_/g, "/"))).sub);
+  } catch {
+    return "";
+  }
+}
+
+/** Who to be, in order of preference. @param {string | null} handed @returns {Generator<Options>} */
+function* identities(handed) {
+  const token = handed || recall("token", "") || undefined;
   const name = recall("name", "") || undefined;
-  const attempts = [{ token, name }, { token }, ...(handed ? [] : [{ name }, {}])];
-  for (;;) {
+  yield* [{ token, name }, { token }];
+  if (!handed) yield* rejoinOtherTabs() ? identities(null) : [{ name }, {}];
+}
+
+/** @param {Iterable<Options>} candidates */
+async function connectAsFirstOf(candidates) {
+  let refusal;
+  for (const identity of candidates) {
     try {
-      const client = await connect({ ...attempts.shift(), timeout: Infinity });
-      remember("token", client.token);
-      showStatus(client.status);
-      client.onStatus(showStatus);
-      return client;
+      return await connect({ ...identity, timeout: Infinity });
     } catch (error) {
-      if (error instanceof AstragalError && attempts.length) continue;
-      showStatus("closed");
-      throw error;
+      refusal = error;
+      if (!(error instanceof AstragalError)) break;
     }
   }
+  showStatus("closed");
+  throw refusal;
+}
+
+/** Connect as the player in the link, or else as the one of last time, if the server still knows them. */
+export async function openSession() {
+  const handed = handedToken();
+  if (handed) history.replaceState(null, "", location.pathname);
+  // A link that differs from the page's address only in its fragment loads nothing by itself.
+  addEventListener("hashchange", () => handedToken() && location.reload());
+  // An application can hand its player over again, but a guest's token is the only key to their seats.
+  const known = playerOf(recall("token", ""));
+  const sparesGuest = handed && isGuest(known) && playerOf(handed) !== known;
+  if (sparesGuest) setTabApart();
+
+  const client = await connectAsFirstOf(identities(handed));
+  remember("token", client.token);
+  showStatus(client.status);
+  client.onStatus(showStatus);
+  if (sparesGuest) toast(`You are ${client.name} in this tab only. Your games as a guest open in a new tab.`);
+  return client;
 }
 
 /** A field for a guest's name. `commit` makes it the name of the next seat taken. @param {Promise<Client>} session */
@@ -49,7 +83,7 @@ export function nameField(session) {
   session.then(
     (client) => {
       input.placeholder = client.name;
-      input.readOnly = !client.player.startsWith("guest:");
+      input.readOnly = !isGuest(client.player);
       if (input.readOnly) input.value = client.name;
     },
     () => {},

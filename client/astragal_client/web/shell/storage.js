@@ -1,9 +1,17 @@
 // What this browser remembers. Storage may be forbidden, full or edited, and the page works without it.
 
+// A tab remembers apart from the others if its own storage holds a token.
+let isApart = true;
+isApart = recall("token", "") !== "";
+
+function store() {
+  return isApart ? sessionStorage : localStorage;
+}
+
 /** @template T @param {string} key @param {T} otherwise Also says which type to expect. @returns {T} */
 export function recall(key, otherwise) {
   try {
-    const value = JSON.parse(localStorage.getItem(`astragal.${key}`) ?? "null");
+    const value = JSON.parse(store().getItem(`astragal.${key}`) ?? "null");
     return value?.constructor === otherwise?.constructor ? value : otherwise;
   } catch {
     return otherwise;
@@ -13,8 +21,21 @@ export function recall(key, otherwise) {
 /** @param {string} key @param {unknown} value */
 export function remember(key, value) {
   try {
-    localStorage.setItem(`astragal.${key}`, JSON.stringify(value));
+    store().setItem(`astragal.${key}`, JSON.stringify(value));
   } catch {
     // It will be asked for again.
   }
+}
+
+/** From now on, remember for this tab alone, and leave what the browser has as it is. */
+export function setTabApart() {
+  isApart = true;
+}
+
+/** Forget this tab's own player. False if it had none. */
+export function rejoinOtherTabs() {
+  if (!isApart) return false;
+  remember("token", "");
+  isApart = false;
+  return true;
 }
