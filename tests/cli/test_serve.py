@@ -12,6 +12,8 @@ import sys
 import pytest
 
 from astragal.cli import MODULE_OF_COMMAND
+from tests.e2e.games import serving
+from tests.e2e.games.troubled import Stuck
 from tests.support.client import meet_a_bot, start_ur
 from tests.support.http import fetch
 from tests.support.nodes import Node, refusal, run_astragal
@@ -20,26 +22,6 @@ from tests.support.redis_servers import RedisServer
 from tests.support.waiting import eventually
 
 one_or_several_workers = pytest.mark.parametrize("workers", [1, 2])
-
-STUCK_GAME = """
-import time
-from astragal.game import Game
-
-class Stuck(Game):
-    name = "stuck"
-    actions = ()
-
-    @classmethod
-    def seats(cls, options):
-        return 1
-
-    def act(self, table, seat, action):
-        pass
-
-    def view(self, table):
-        print("stuck now", flush=True)
-        time.sleep(60)
-"""
 
 
 def test_version_and_help():
@@ -148,9 +130,8 @@ def test_a_signal_while_it_starts_stops_it_cleanly(run, workers):
     assert "Traceback" not in node.log()
 
 
-async def test_it_exits_even_if_a_game_blocks_it(start_node, connect, tmp_path):
-    (tmp_path / "stuck.py").write_text(STUCK_GAME)
-    node = start_node("--game", f"{tmp_path}/stuck.py:Stuck")
+async def test_it_exits_even_if_a_game_blocks_it(start_node, connect):
+    node = start_node(*serving(Stuck))
     ann = await connect(node)
     await ann.socket.send(json.dumps({"type": "create", "game": "stuck"}))
     await eventually(lambda: "stuck now" in node.log())

@@ -1,7 +1,6 @@
 """Every way that a real room goes is accepted, and what was not checked is said."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -9,6 +8,8 @@ from astragal.games.ur.catalogue import DEFAULT_FILE
 from astragal.node.replica import PAGE
 from astragal.verify.reading import events_of
 from astragal_client.records import fetch_record
+from tests.e2e.games import serving
+from tests.e2e.games.troubled import Vault
 from tests.support.client import play_move, start_ur
 from tests.support.http import get
 from tests.support.nodes import run_astragal
@@ -105,9 +106,10 @@ async def test_seats_that_changed_hands_before_play(server, connect, verify):
 
 
 async def test_a_game_that_keeps_its_seed(start_node, connect, verify):
-    node = start_node("--game", f"{Path(__file__).with_name('secretive.py')}:Secretive")
-    ann = await connect(node)
-    room = await ann.create("secretive")
+    node = start_node(*serving(Vault))
+    ann, bob = await connect(node), await connect(node)
+    room = await ann.create("vault")
+    await bob.join(room)
     await ann.act(room, "resign")
     status, text = verify(room, "--url", node.url)
     assert status == 3, text

@@ -1,7 +1,8 @@
-"""A game with things to hide, and one that makes an author's mistakes on request."""
+"""A game with things to hide, and games that make an author's mistakes."""
 
 import math
 import sys
+import time
 from typing import Any
 
 from astragal.game import Action, Game, Illegal, Options
@@ -104,3 +105,11 @@ class Clumsy(Game):
         if self.last == "view_draws":
             table.draw(6)
         return {"notes": object() if self.last == "view_object" else self.notes}
+
+
+class Stuck(Clumsy):
+    name = "stuck"
+
+    def view(self, table):
+        print("stuck now", flush=True)
+        time.sleep(60)
