@@ -43,15 +43,14 @@ def restart_each_in_turn(nodes):
 @pytest.mark.parametrize("upset", [kill_the_first, restart_each_in_turn])
 async def test_no_move_is_lost_or_doubled(start_node, upset):
     nodes = start_node(), start_node()
-    async with matches(*nodes) as (clients, tables):
+    # In a group, a player's error ends the test at once; otherwise the others would wait for its move.
+    async with matches(*nodes) as (clients, tables), asyncio.TaskGroup() as group:
         statuses = []
         clients[0].on_status(statuses.append)
         heard = [listen(watched) for *_, watched in tables]
         first_heard = [watched.seq + 1 for *_, watched in tables]
         stop = asyncio.Event()
-        playing = [
-            asyncio.gather(play_ur(light, stop=stop), play_ur(dark, stop=stop)) for light, dark, _ in tables
-        ]
+        playing = [[group.create_task(play_ur(room, stop=stop)) for room in rooms[:2]] for rooms in tables]
         await play_a_while(tables)
         await asyncio.to_thread(upset, nodes)
         await play_a_while(tables)
@@ -61,7 +60,7 @@ async def test_no_move_is_lost_or_doubled(start_node, upset):
         stop.set()
 
         for rooms, events, first, players in zip(tables, heard, first_heard, playing, strict=True):
-            light, dark = await players
+            light, dark = await asyncio.gather(*players)
             await rooms[2].until(lambda: rooms[2].result)  # noqa: B023
             updates = (await rooms[2].record())["updates"]
             moved = {u["seq"]: u["events"] for u in updates if any(e["type"] == "moved" for e in u["events"])}
