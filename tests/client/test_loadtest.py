@@ -154,6 +154,8 @@ def test_what_stops_it_is_said_plainly(server, tmp_path):
         ([server.url, "--game", "scoreboard"], "give --pick"),
         (["--game", "absent.py:Game"], "there is no file"),
         ([server.url, "--secret", ""], "must not be empty"),
+        ([server.url, "--html", f"{tmp_path}/bot.py/report.html"], "bot.py is not a folder"),
+        ([server.url, "--html", tmp_path / ("long" * 99)], "--html: cannot write"),
         ([server.url, "-o", "colour=red"], "colour"),
         ([server.url, "--pick", f"{tmp_path}/bot.py:absent"], "has no function absent"),
         ([server.url, "--pick", f"{tmp_path}/bot.py:broken"], "KeyError: 'no such section'"),

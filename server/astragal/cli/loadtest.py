@@ -21,7 +21,7 @@ from astragal.config import SetupError
 from astragal.registry import load_games
 from astragal_client.loadtest import leader, page, summary
 from astragal_client.loadtest.plan import LoadTestError, Plan
-from astragal_client.loadtest.results import Limits, Moment
+from astragal_client.loadtest.results import Limits, Moment, Report
 
 START_PATIENCE = 60
 SECONDS = Number(float, 0, 30 * 86_400, "SECONDS")
@@ -76,7 +76,7 @@ def loadtest(
     limits = Limits(**{field.name: numbers.pop(field.name) for field in fields(Limits)})
     if limits.max_spectator_p99 is not None and not numbers["spectators"]:
         raise click.UsageError("--max-spectator-p99 needs --spectators.")
-    if html and not os.access(html.parent, os.W_OK):
+    if html and not (os.access(html.parent, os.W_OK) and html.parent.is_dir()):
         raise click.UsageError(f"--html: {html.parent} is not a folder that can be written to.")
     specs = [game] if ":" in game else []
     try:
@@ -93,9 +93,16 @@ def loadtest(
         _clear_progress()
     click.echo(json.dumps(report, indent=2) if as_json else "\n".join(map(printable, summary.text(report))))
     if html:
-        html.write_text(page.render(report), encoding="utf-8")
-        click.echo(f"Wrote {html}", err=True)
+        _write_page(html, report)
     sys.exit(0 if report["passed"] else 1)
+
+
+def _write_page(path: Path, report: Report) -> None:
+    try:
+        path.write_text(page.render(report), encoding="utf-8")
+    except OSError as error:
+        raise CannotRun(printable(f"--html: cannot write {path}: {error.strerror}")) from None
+    click.echo(f"Wrote {path}", err=True)
 
 
 def _show_progress(moment: Moment, plan: Plan) -> None:
