@@ -1,6 +1,6 @@
 // The board and its pieces, after the one from the royal tombs at Ur: shell, lapis lazuli and red limestone.
 
-import { svg } from "../shell/dom.js";
+import { html, svg } from "../shell/dom.js";
 import { CELLS, polyline, translate } from "./geometry.js";
 
 /** @import { Layout, Point } from "./geometry.js" */
@@ -143,3 +143,7 @@ export function routeArrows(points) {
     return arrowhead("way", from, { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 });
   });
 }
+
+/** A side's piece in a line of text. @param {number} seat */
+export const chip = (seat) =>
+  html("span", { class: `chip seat-${seat}`, role: "img", "aria-label": seat ? "dark" : "light" });

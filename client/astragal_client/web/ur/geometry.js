@@ -3,7 +3,7 @@
 
 /** @typedef {{x: number, y: number}} Point */
 
-export const ROWS = ["abcdgh", "abcdefgh", "abcdgh"];
+const ROWS = ["abcdgh", "abcdefgh", "abcdgh"];
 export const CELLS = ROWS.flatMap((files, row) => [...files].map((file) => `${file}${row + 1}`));
 
 /** @type {Record<string, string>} */

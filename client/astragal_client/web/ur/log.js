@@ -1,6 +1,7 @@
 // The list of throws and what came of each.
 
 import { html, panel } from "../shell/dom.js";
+import { chip } from "./art.js";
 
 /** @import { RoomEvent } from "../astragal.js" */
 /** @import { Child } from "../shell/dom.js" */
@@ -20,14 +21,7 @@ export function moveLog() {
   const tag = (/** @type {string} */ word) => html("span", { class: `tag ${word}` }, word);
 
   /** @param {number} seat @param {Child[]} words */
-  function ply(seat, ...words) {
-    const chip = html("span", {
-      class: `chip seat-${seat}`,
-      role: "img",
-      "aria-label": seat ? "dark" : "light",
-    });
-    return html("li", {}, chip, html("b", {}, rolls[seat]), ...words);
-  }
+  const ply = (seat, ...words) => html("li", {}, chip(seat), html("b", {}, rolls[seat]), ...words);
 
   /** @param {RoomEvent} event */
   function lineFor({ type, seat, ...event }) {

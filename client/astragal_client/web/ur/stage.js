@@ -7,6 +7,7 @@ import { describeOptions, nameOf, urRules } from "../room/words.js";
 import { fill, html, named } from "../shell/dom.js";
 import { pause } from "../shell/motion.js";
 import { announce } from "../shell/notices.js";
+import { chip } from "./art.js";
 import { Board } from "./board.js";
 import { advance } from "./scene.js";
 import { describeEvent, describePosition, headline } from "./story.js";
@@ -138,7 +139,7 @@ export class Stage {
       card.classList.toggle("to-move", this.scene.turn === seat);
       fill(
         body,
-        html("span", { class: `chip seat-${seat}`, role: "img", "aria-label": seat ? "dark" : "light" }),
+        chip(seat),
         html("span", { class: "name" }, named(nameOf(room, seat))),
         onlineDot(room, seat),
         seat === room.seat && html("small", {}, "you"),

@@ -7,7 +7,7 @@ import { gearName } from "./catalogue.js";
 /** @import { Move, Scene } from "./scene.js" */
 
 /** @param {Room} room @param {number} seat */
-export const who = (room, seat) => (seat === room.seat ? "You" : isolated(nameOf(room, seat)));
+const who = (room, seat) => (seat === room.seat ? "You" : isolated(nameOf(room, seat)));
 
 /** @param {Move} move */
 export function describeMove({ from, to, captures, rosette }) {

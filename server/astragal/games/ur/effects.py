@@ -9,12 +9,12 @@ from astragal.rules.gear import Catalogue
 MOST_MONEY = 1_000_000_000
 
 Deed = Literal["rosette", "capture", "home"]
-_Amount = Annotated[int, msgspec.Meta(ge=0, le=MOST_MONEY)]
+Amount = Annotated[int, msgspec.Meta(ge=0, le=MOST_MONEY)]
 
 
 class Wage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    money: _Amount = 0
-    rep: _Amount = 0
+    money: Amount = 0
+    rep: Amount = 0
 
 
 class Effect(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,7 +33,7 @@ class Economy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     purse: Annotated[int, msgspec.Meta(ge=2, le=MOST_MONEY)] = MOST_MONEY
     """What a purse holds before any effect."""
     earnings: dict[Deed, Wage] = {}
-    refills: dict[str, _Amount] = {}
+    refills: dict[str, Amount] = {}
     """The price of filling each charge that can be filled."""
     effects: tuple[Effect, ...] = ()
 

@@ -7,10 +7,9 @@ from typing import Annotated, Literal
 import msgspec
 
 from astragal.game import Options
+from astragal.games.ur.effects import Amount
 from astragal.games.ur.variant import Variant
 from astragal.rules.ur import Board, RuleSet, Side
-
-_Amount = Annotated[int, msgspec.Meta(ge=0, le=1_000_000_000)]
 
 
 class CustomRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -26,8 +25,8 @@ class CustomRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class StartingPurse(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What each seat has when a match with gear begins."""
 
-    money: _Amount = 0
-    rep: _Amount = 0
+    money: Amount = 0
+    rep: Amount = 0
 
 
 class UrOptions(Options):
