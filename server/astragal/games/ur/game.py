@@ -118,7 +118,7 @@ class Ur(Game, omit_defaults=True):
 
     def view(self, table: Table) -> dict[str, Any]:
         ur, seat, theirs, roll = variant_of(table.options.rules), self.turn, self.theirs, self.roll
-        moves: list[dict[str, Any]] = []
+        moves: list[msgspec.Raw] = []
         view: dict[str, Any] = {
             "number": self.number,
             "position": self._position(ur),
@@ -138,8 +138,10 @@ class Ur(Game, omit_defaults=True):
         if table.finished:
             view.update(turn=None, dice=(), roll=None, takeback=None)
         else:
+            offers = ur.offers[seat][roll]
             for step in ur.moves(self.mine, theirs, roll, shielded):
-                moves.append(ur.offer(seat, theirs, step, roll))
+                target, quiet, capture = offers[step]
+                moves.append((capture if theirs & target else quiet).entry)
         return view
 
     # Play
@@ -151,17 +153,18 @@ class Ur(Game, omit_defaults=True):
             step = ur.find(seat, self.mine, self.theirs, origin, self.roll, shielded)
         except IllegalMove as refusal:
             raise Illegal(str(refusal), refusal.reason) from None
-        move = ur.offer(seat, self.theirs, step, self.roll)
-        table.emit({"type": "moved", "seat": seat, **move})
+        target, quiet, capture = ur.offers[seat][self.roll][step]
+        move = capture if self.theirs & target else quiet
+        table.emit(move.event)
         if gear:
             self.free_errands = 0
-            outfits(table)[seat].earn(table, seat, move)
+            outfits(table)[seat].earn(table, seat, move.event)
         else:
             before = Moment(self.mine, self.theirs, self.ply, self.throw)
             self.undo = (self.undo[0], before) if seat else (before, self.undo[1])
             self.asking = None
         self.mine, self.theirs = ur.play(self.mine, self.theirs, step, self.roll)
-        self._end_ply(table, ur, again=move["rosette"])
+        self._end_ply(table, ur, move.again)
         self._throw_until_a_move(table, ur)
 
     def _throw_until_a_move(self, table: Table, ur: Variant) -> None:

@@ -2,8 +2,19 @@
 
 from typing import Any
 
+import msgspec
+
 from astragal.rules.ur import RuleSet
 from astragal.rules.ur._core import Engine
+
+
+class Offer(msgspec.Struct, frozen=True, gc=False):
+    """A move that can be made."""
+
+    entry: msgspec.Raw
+    """As it stands in the view's `moves`."""
+    event: dict[str, Any]
+    again: bool
 
 
 class Variant(Engine):
@@ -17,17 +28,16 @@ class Variant(Engine):
             for throw in range(self.outcomes)
         ]
         """By throw: its dice and its roll."""
-        self._offers = [[self._offers_for(seat, roll) for roll in range(5)] for seat in (0, 1)]
+        self.offers = [[self._offers_for(seat, roll) for roll in range(5)] for seat in (0, 1)]
+        """By seat, roll and step: the enemy's bit on the target, and the move without and with a capture."""
 
-    def offer(self, seat: int, theirs: int, step: int, roll: int) -> dict[str, Any]:
-        """A legal move, as an entry of the view's `moves`."""
-        target, quiet, capture = self._offers[seat][roll][step]
-        return capture if theirs & target else quiet
+    def _offers_for(self, seat: int, roll: int) -> list[tuple[int, Offer, Offer]]:
+        return [
+            (self.route.facing[to], self._offer(seat, step, to, False), self._offer(seat, step, to, True))
+            for step, to in enumerate(range(roll, self.route.home + 1))
+        ]
 
-    def _offers_for(self, seat: int, roll: int) -> list[tuple[int, dict[str, Any], dict[str, Any]]]:
-        """By step: the enemy's bit where the move lands, and its entry without and with a capture."""
-        route, names, offers = self.route, self.route.names[seat], []
-        for step, to in enumerate(range(roll, route.home + 1)):
-            quiet = {"from": names[step], "to": names[to], "captures": False, "rosette": route.rosette[to]}
-            offers.append((route.facing[to], quiet, {**quiet, "captures": True}))
-        return offers
+    def _offer(self, seat: int, step: int, to: int, captures: bool) -> Offer:
+        names, rosette = self.route.names[seat], self.route.rosette[to]
+        move = {"from": names[step], "to": names[to], "captures": captures, "rosette": rosette}
+        return Offer(msgspec.Raw(msgspec.json.encode(move)), {"type": "moved", "seat": seat, **move}, rosette)

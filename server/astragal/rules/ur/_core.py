@@ -13,6 +13,7 @@ Rooms store forces, so this layout is fixed. The two routes mirror each other, w
 from __future__ import annotations
 
 from functools import cache
+from itertools import product
 
 from ._board import CELLS, ROSETTES, SIDES, Board, PositionError, Side, merge_runs
 from ._rule_set import RuleSet
@@ -68,37 +69,39 @@ class Route:
         # The bit of the enemy's force that stands for the same cell, or 0 where the enemy never comes.
         self.facing = tuple(1 << dark.index(cell) if cell in CELLS and cell in dark else 0 for cell in light)
         self._cells_of = [self._cell_tables(seat) for seat in (0, 1)]
+        self._outer_rows, self._middle_rows = _rows("....xx.."), _rows("........")
 
     def _cell_tables(self, seat: int) -> tuple[list[int], list[int]]:
-        """For the low and the high eight steps: their pieces, at two bits a cell as in the key."""
-        piece = [seat + 1 << 2 * CELLS.index(cell) for cell in self.names[seat][1:-1]] + [0, 0]
+        """For the low and the high eight steps: what their pieces add to the numbers of the three rows."""
+        piece = [(seat + 1) * _CELL_WEIGHTS[cell] for cell in self.names[seat][1:-1]] + [0, 0]
         low, high = ([sum(piece[i + half] for i in bits) for bits in _LOW_STEPS[:256]] for half in (0, 8))
         return low, high
 
     def position(self, light: int, dark: int, seat: int) -> str:
         """The position string, with `seat` to move. Every update has one, so it is made from tables."""
         (light_low, light_high), (dark_low, dark_high) = self._cells_of
-        cells = light_low[light >> 1 & 255] | light_high[light >> 9 & 255]
-        cells |= dark_low[dark >> 1 & 255] | dark_high[dark >> 9 & 255]
+        rows = light_low[light >> 1 & 255] + light_high[light >> 9 & 255]
+        rows += dark_low[dark >> 1 & 255] + dark_high[dark >> 9 & 255]
+        outer, middle = self._outer_rows, self._middle_rows
         return (
-            f"{_outer_row(cells >> 28)}/{_middle_row(cells >> 12 & 0xFFFF)}/{_outer_row(cells & 0xFFF)} "
+            f"{outer[rows >> 23]}/{middle[rows >> 10 & 8191]}/{outer[rows & 1023]} "
             f"{'ld'[seat]} {_COUNTS[light >> HAND_SHIFT]} {_COUNTS[dark >> HAND_SHIFT]}"
         )
 
 
 _COUNTS = [f"{in_hand(bits << HAND_SHIFT)} {at_home(bits << HAND_SHIFT)}" for bits in range(128)]
-# The letters of four cells. No cell holds 3.
-_FOUR_CELLS = ["".join(".ld?"[bits >> shift & 3] for shift in (0, 2, 4, 6)) for bits in range(256)]
+# A row's number has a digit in base 3 for each cell. The three numbers share an int.
+_CELL_WEIGHTS = {
+    cell: 3**digit << shift
+    for row, shift in (("1", 0), ("2", 10), ("3", 23))
+    for digit, cell in enumerate(reversed([cell for cell in CELLS if cell[1] == row]))
+}
 
 
 @cache
-def _outer_row(bits: int) -> str:
-    return merge_runs(f"{_FOUR_CELLS[bits & 255]}xx{_FOUR_CELLS[bits >> 8][:2]}")
-
-
-@cache
-def _middle_row(bits: int) -> str:
-    return merge_runs(_FOUR_CELLS[bits & 255] + _FOUR_CELLS[bits >> 8])
+def _rows(empty: str) -> list[str]:
+    """By its number, each row of this shape as a position has it."""
+    return [merge_runs("".join(row)) for row in product(*(".ld" if cell == "." else cell for cell in empty))]
 
 
 _route = cache(Route)
