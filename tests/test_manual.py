@@ -7,7 +7,7 @@ import pytest
 
 from astragal.cli.serve import serve
 from astragal.games.ur import Ur
-from astragal.net.connection import _IDLE_BEFORE_PING
+from astragal.net.websocket import IDLE_BEFORE_PING
 from astragal.testing import Playtest
 
 ROOT = Path(__file__).parents[1]
@@ -56,7 +56,7 @@ def test_the_defaults_that_are_numbers():
 
 
 def test_the_silence_that_a_proxy_must_allow():
-    assert f"after {_IDLE_BEFORE_PING:g} s of silence" in section("deploy.md", "Another proxy")
+    assert f"after {IDLE_BEFORE_PING:g} s of silence" in section("deploy.md", "Another proxy")
 
 
 def test_every_field_of_the_gear_sections_is_described():

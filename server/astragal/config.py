@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 DAY = 86_400.0
+BACKLOG = 65_535
+"""Of a listening socket; the kernel cuts it down. After a restart, every player returns at once."""
 
 
 @dataclass(frozen=True, kw_only=True)

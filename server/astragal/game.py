@@ -71,11 +71,17 @@ class Table(ABC):
     options: Any
     """An instance of the game's `Options`. It is read-only."""
     seats: Sequence[Seat]
-    host: str
-    """The player id of the room's creator."""
-    now: float
-    """The command's Unix time. It never goes back."""
     finished: bool
+
+    @property
+    @abstractmethod
+    def host(self) -> str:
+        """The player id of the room's creator."""
+
+    @property
+    @abstractmethod
+    def now(self) -> float:
+        """The command's Unix time. It never goes back."""
 
     @property
     @abstractmethod

@@ -9,7 +9,7 @@ EDITS = {
     # A commit that lost its race is told that it was stored.
     "commit": ("store/lua/rooms.lua", "if version_at(log, seq) == version then", "if true then"),
     # A request that is sent again is played again.
-    "keys": ("room/keys.py", "if key in known.keys:", "if False:"),
+    "keys": ("room/keys.py", "if mark and mark in known:", "if False:"),
 }
 
 

@@ -34,7 +34,7 @@ async def test_a_replica_that_was_behind_is_promoted(run, binary, start_node, co
     for spectator in (watcher, left_late, left_early):
         await spectator.join(room)
     await left_early.drop()
-    await eventually(lambda: group.replica.call("HGET", Keys(prefix).of_room(room).room, "seq") == "2")
+    await eventually(lambda: group.replica.call("XLEN", Keys(prefix).of_room(room).log) == 2)
 
     group.replica.call("REPLICAOF", "NO", "ONE")
     for _ in range(5):

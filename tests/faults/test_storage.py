@@ -126,7 +126,7 @@ def contents(server, prefix):
     found = {}
     for key in server.call("KEYS", f"{prefix}:{{??}}:*"):
         if ":room:" in key:
-            found[key] = server.call("HMGET", key, "v", "seq", "state")
+            found[key] = server.call("HMGET", key, "v", "state")
         else:
             found[key] = server.call("XLEN", key) if ":log:" in key else None
     return found
@@ -141,7 +141,6 @@ DAMAGE = {
     "the state is another's": lambda room, log: [("HSET", room, "state", '{"format":1}', "v", "other")],
     "the state is gone": lambda room, log: [("HDEL", room, "state"), ("HSET", room, "v", "other")],
     "the charter is junk": lambda room, log: [("HSET", room, "charter", b"\xff\x00", "v", "other")],
-    "the seq is junk": lambda room, log: [("HSET", room, "seq", "junk", "v", "other")],
     "the presence is junk": lambda room, log: [("HSET", room, "presence", "junk", "v", "other")],
     "the hold is junk": lambda room, log: [("HSET", room, "hold", "junk")],
     "the version is junk": lambda room, log: [("HSET", room, "v", 'a"b c')],

@@ -29,6 +29,16 @@ async def test_a_retry_whose_key_may_have_been_forgotten_is_stale(server, connec
     assert (await ann.act(room, chat(), key="new", seen=seen + 1))["type"] == "update"
 
 
+async def test_keys_that_look_alike_are_told_apart(server, connect):
+    ann, bob = await connect(server), await connect(server)
+    room = await start_ur(ann, bob)
+    for keys in (["a b", "a", "b", "a%20b", "a%2520b", "", " ", "#"], ["x 9 #y", "y", "x", "9", "11", "\n"]):
+        updates = [await ann.act(room, chat(), key=key) for key in keys]
+        assert [update["type"] for update in updates] == ["update"] * len(keys)
+        repeats = [await ann.act(room, chat(), key=key) for key in keys]
+        assert [(repeat["type"], repeat["seq"]) for repeat in repeats] == [("ok", u["seq"]) for u in updates]
+
+
 async def test_a_refused_request_leaves_its_key_and_entropy_unused(server, connect):
     ann, bob = await connect(server), await connect(server)
     room = await start_ur(ann, bob)

@@ -6,10 +6,7 @@ import socket
 import sys
 from typing import Any
 
-from astragal.config import SetupError
-
-# The kernel cuts it down to its own limit. After a restart, every player returns at once.
-BACKLOG = 65_535
+from astragal.config import BACKLOG, SetupError
 
 
 def listen(host: str, port: int, workers: int) -> list[list[socket.socket]]:

@@ -10,9 +10,11 @@ import logging
 import socket
 from collections.abc import Callable
 
+from astragal.config import BACKLOG
+from astragal.tasks import Tasks
+
 log = logging.getLogger(__name__)
 
-_BACKLOG = 65_535
 _ACCEPTS_A_PASS = 128
 _PAUSE_WHEN_EXHAUSTED = 0.5
 
@@ -22,9 +24,9 @@ class Listener:
         self._socket = listening
         self._new_connection = new_connection
         self._loop = asyncio.get_running_loop()
-        self._adoptions: set[asyncio.Task[None]] = set()
+        self._adoptions = Tasks()
         listening.setblocking(False)
-        listening.listen(_BACKLOG)
+        listening.listen(BACKLOG)
         self._resume()
 
     def close(self) -> None:
@@ -48,9 +50,7 @@ class Listener:
                 self._loop.remove_reader(self._socket.fileno())
                 self._loop.call_later(_PAUSE_WHEN_EXHAUSTED, self._resume)
                 return
-            adoption = self._loop.create_task(self._adopt(accepted))
-            self._adoptions.add(adoption)
-            adoption.add_done_callback(self._adoptions.discard)
+            self._adoptions.spawn(self._adopt(accepted))
 
     async def _adopt(self, accepted: socket.socket) -> None:
         with contextlib.suppress(OSError):  # The peer has already gone.

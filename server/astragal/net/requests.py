@@ -12,6 +12,7 @@ from astragal.room.rulebook import MOST_SEATS
 
 _LONGEST_ID = 128
 _Seq = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+_Int64 = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 _Player = Annotated[str, msgspec.Meta(min_length=1, max_length=128)]
 _Role = Literal["player", "spectator"]
 
@@ -55,6 +56,14 @@ class Act(Change):
     seen: _Seq | None = None
 
 
+class PlainAct(Act, forbid_unknown_fields=True, kw_only=True):
+    """Nearly every request is of this shape, which leaves no room for nesting or for outsize numbers."""
+
+    type: Literal["act"]
+    id: _Int64 | str | None = None
+    action: dict[str, _Int64 | str | bool | None]
+
+
 class Leave(Request):
     room: str
 
@@ -77,6 +86,17 @@ _SHAPES: dict[str, type[Request]] = {
     shape.__name__.lower(): shape
     for shape in (Hello, Create, Join, Quickplay, Act, Leave, Rooms, Games, Ping)
 }
+_encode = msgspec.json.Encoder().encode
+_decode_plain_act = msgspec.json.Decoder(PlainAct).decode
+
+
+def read_plain_act(text: bytes, settings: Settings) -> PlainAct | None:
+    """In one pass, what `read_object` and `read_request` would give. None leaves the text to them."""
+    try:
+        act = _decode_plain_act(text)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    return act if _keys_fit(act, settings) else None
 
 
 def read_object(text: bytes) -> dict[str, Any]:
@@ -89,16 +109,15 @@ def read_object(text: bytes) -> dict[str, Any]:
     return message
 
 
-def read_id(message: dict[str, Any]) -> bytes | None:
-    """The request's `id` as JSON, to be echoed."""
-    given = message.get("id")
+def id_as_json(given: object) -> bytes | None:
+    """A request's `id`, to be echoed."""
     if type(given) is int:
-        return b"%d" % given
+        return _encode(given)
     if given is None:
         return None
     if type(given) is not str or len(given) > _LONGEST_ID:
         raise Refused("bad_request", f"`id` must be an integer, or text of at most {_LONGEST_ID} characters")
-    return orjson.dumps(given)
+    return _encode(given)
 
 
 def read_request(message: dict[str, Any], text: bytes, settings: Settings) -> Request:
@@ -113,14 +132,15 @@ def read_request(message: dict[str, Any], text: bytes, settings: Settings) -> Re
         request = msgspec.convert(message, shape)
     except msgspec.ValidationError as error:
         raise Refused("bad_request", f"{name}: {explain(error, shape)}") from None
-    if (
-        isinstance(request, Change)
-        and max(len(request.key or ""), len(request.entropy or "")) > settings.max_key
-    ):
+    if isinstance(request, Change) and not _keys_fit(request, settings):
         raise Refused(
             "bad_request", f"`key` and `entropy` may each have at most {settings.max_key} characters"
         )
     return request
+
+
+def _keys_fit(request: Change, settings: Settings) -> bool:
+    return len(request.key or "") <= settings.max_key and len(request.entropy or "") <= settings.max_key
 
 
 def _deeper_than(value: Any, most: int) -> bool:

@@ -43,7 +43,7 @@ async def serve(
         service = Service(node)
         await _first_contact(node)
         connections: set[Connection] = set()
-        metrics = Metrics(node, lambda: sum(each.session is not None for each in connections))
+        metrics = Metrics(node, lambda: sum(each.websocket is not None for each in connections))
         routes = Routes(service, metrics)
         doors = [Listener(each, lambda: Connection(service, routes, connections)) for each in listeners]
         bots = BotPool(load_games, settings.bot_processes)
@@ -100,7 +100,8 @@ async def _housekeeping(service: Service, metrics: Metrics, connections: set[Con
         service.addresses.forget_idle()
         now = time.monotonic()
         for connection in list(connections):
-            connection.keep_alive(now)
+            if connection.websocket is not None:
+                connection.websocket.keep_alive(now)
 
 
 async def _drain(service: Service, connections: set[Connection]) -> None:

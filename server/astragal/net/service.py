@@ -1,17 +1,15 @@
 """What all the connections of a node share."""
 
-import asyncio
-from collections.abc import Coroutine
-from typing import Any
-
 import orjson
 
 from astragal.config import SetupError
 from astragal.net.limits import Addresses
 from astragal.net.tokens import Tokens
+from astragal.net.trickle import Trickle
 from astragal.node.node import Node
 from astragal.node.phase import Phase
 from astragal.room.schema import describe
+from astragal.tasks import Tasks
 
 
 class Service:
@@ -23,16 +21,12 @@ class Service:
         self.tokens = Tokens(context.settings, lambda: context.heartbeat.secret)
         self.addresses = Addresses(context.settings)
         self.reading, self.writing = Phase(context.agenda), Phase(context.agenda)
+        self.trickle = Trickle()
         self.draining = False
-        self.tasks: set[asyncio.Task[None]] = set()
+        self.tasks = Tasks()
         try:
             self.games = orjson.dumps({"type": "games", "games": list(map(describe, context.books.values()))})
         except (TypeError, NameError) as error:
             raise SetupError(
                 f"a game declares an option or action that JSON cannot carry: {error}"
             ) from error
-
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        self.tasks.add(task)
-        task.add_done_callback(self.tasks.discard)

@@ -1,8 +1,9 @@
 """One websocket's conversation: who it is, its limits, and where each request goes."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from typing import Protocol
 
+import msgspec
 import orjson
 
 from astragal.game import Seat
@@ -11,6 +12,7 @@ from astragal.net.frames import text_frame
 from astragal.net.limits import Bucket, rate_limited
 from astragal.net.service import Service
 from astragal.node.jobs import as_refusal
+from astragal.node.member import Outlet
 from astragal.node.requests import Join
 from astragal.refusal import Refused
 from astragal.room.acting import Act
@@ -24,29 +26,26 @@ _FINISHED_ROOMS_KEPT = 256
 _BURSTS_TO_A_FLOOD = 10
 
 
-class Wire(Protocol):
-    def write(self, frame: bytes) -> None: ...
-
+class Socket(Outlet, Protocol):
     def close(self, code: int, reason: str) -> None: ...
 
 
-class Call:
+class Call(msgspec.Struct, gc=False):
     """A request that is yet to be answered."""
 
-    __slots__ = ("entering", "id", "member")
-
-    def __init__(self, member: "Session") -> None:
-        self.member = member
-        self.id: bytes | None = None
-        self.entering = False
-        member.unanswered += 1
+    member: "Session"
+    id: bytes | None = None
+    entering: bool = False
 
     def reply(self, message: bytes, outcome: str = "ok") -> None:
         session = self.member
         session.unanswered -= 1
-        session.entering -= self.entering
+        if self.entering:
+            session.entering -= 1
         session.outcomes[outcome] += 1
-        session.write(text_frame(message if self.id is None else b'{"id":%b,%b' % (self.id, message[1:])))
+        if self.id is not None:
+            message = message.replace(b"{", b'{"id":%b,' % self.id, 1)
+        session.socket.write(text_frame(message))
 
     def refuse(self, refusal: Refused) -> None:
         self.reply(orjson.dumps({"type": "error", **refusal.fields()}), refusal.code)
@@ -58,30 +57,28 @@ class Session:
         "_rate",
         "_refusals",
         "_service",
-        "_wire",
         "closed",
         "entering",
         "name",
         "outcomes",
         "player",
         "rooms",
+        "socket",
         "unanswered",
-        "write",
     )
 
-    def __init__(self, service: Service, wire: Wire, address: str) -> None:
+    def __init__(self, service: Service, socket: Socket, address: str) -> None:
         self.player = ""
         """Empty until `hello`."""
         self.name = ""
         self.closed = False
         self.rooms: dict[str, None] = {}
-        self.write: Callable[[bytes], None] = wire.write
+        self.socket = socket
         self.outcomes = service.tally.outcomes
         self.unanswered = 0
         self.entering = 0
         """Requests in flight that will each put it in a room."""
         self._service = service
-        self._wire = wire
         self._address = address
         rate = service.settings.rate_limit
         self._rate = Bucket(rate, 2 * rate) if rate else None
@@ -93,20 +90,24 @@ class Session:
         """Take one message; None stands for a binary one."""
         if self._service.draining:
             return  # The socket is about to close, and the client then sends it again elsewhere.
-        call = Call(self)
+        call, settings = Call(self), self._service.settings
+        self.unanswered += 1
         wait = self._rate.take() if self._rate else 0
         try:
             if wait and self.is_flooding():
                 return
             if text is None:
                 raise Refused("bad_request", "requests are text frames, not binary ones")
-            message = requests.read_object(text)
-            call.id = requests.read_id(message)
+            if plain := requests.read_plain_act(text, settings):
+                call.id = requests.id_as_json(plain.id)
+            else:
+                message = requests.read_object(text)
+                call.id = requests.id_as_json(message.get("id"))
             if wait:
-                raise rate_limited(f"{self._service.settings.rate_limit:g} requests a second", wait)
+                raise rate_limited(f"{settings.rate_limit:g} requests a second", wait)
             if self.unanswered > _MOST_UNANSWERED:
                 raise rate_limited(f"{_MOST_UNANSWERED} unanswered requests", 0.5)
-            self._route(call, requests.read_request(message, text, self._service.settings))
+            self._route(call, plain or requests.read_request(message, text, settings))
         except Exception as error:
             call.refuse(as_refusal(error, "a connection"))
 
@@ -118,7 +119,7 @@ class Session:
         self._refusals = self._refusals or Bucket(rate, 2 * rate * _BURSTS_TO_A_FLOOD)
         if not self._refusals.take():
             return False
-        self._wire.close(POLICY_VIOLATION, "a flood of requests")
+        self.socket.close(POLICY_VIOLATION, "a flood of requests")
         return True
 
     def end(self) -> None:
@@ -131,7 +132,7 @@ class Session:
         service, node = self._service, self._service.node
         if not self.player and type(request) is not requests.Hello:
             raise Refused("unauthorized", "send `hello` first")
-        if type(request) is requests.Act:  # Nearly every request, so it skips the slower `match`.
+        if isinstance(request, requests.Act):  # Nearly every request, so it skips the slower `match`.
             if request.action.get("type") == "rematch":
                 service.addresses.new_room(self._address)
             command = Act(self.player, request.action, request.key, request.seen, request.entropy)
@@ -161,11 +162,11 @@ class Session:
                 seating = node.quickplay.seat(
                     call, request.game, request.options or {}, request.key, request.entropy
                 )
-                service.spawn(_answer(call, seating))
+                service.tasks.spawn(_answer(call, seating))
             case requests.Leave():
                 node.leave(call, request.room)
             case requests.Rooms():
-                service.spawn(_answer(call, self._list_rooms(call, request)))
+                service.tasks.spawn(_answer(call, self._list_rooms(call, request)))
             case requests.Games():
                 call.reply(service.games)
             case requests.Ping():

@@ -7,12 +7,13 @@ from astragal.node.member import Caller, Member
 from astragal.room.room import Room
 from astragal.room.update import Update
 
+_CROWD = 16
 _PRESENCE_PAUSE = 1.0
 _NEVER_TOLD = (b"", 0.0)
 
 
 class Audience:
-    __slots__ = ("_id", "_id_json", "members", "players")
+    __slots__ = ("_id", "_opening", "members", "players")
 
     def __init__(self, room_id: str) -> None:
         self.members: dict[Member, tuple[bytes, float]] = {}
@@ -20,7 +21,7 @@ class Audience:
         self.players: dict[str, int] = {}
         """The number of members that each player has."""
         self._id = room_id
-        self._id_json = room_id.encode()
+        self._opening = messages.update_opening(room_id)
 
     def admit(self, member: Member) -> None:
         if member not in self.members:
@@ -43,14 +44,16 @@ class Audience:
         alike = not (update.hidden or room.views.game_by_seat)
         public = self._update_for(None, room, before, update, version)
         frame = None
+        seated = room.players() if len(self.members) > _CROWD else None
         for member in self.members:
             if member is sender:
                 continue
-            if alike or (seat := room.seat_of(member.player)) is None:
-                frame = frame or member.frame(public)
-                member.write(frame)
+            if seated is not None and member.player not in seated:
+                member.socket.write_in_turn(frame := frame or member.frame(public))
+            elif alike or (seat := room.seat_of(member.player)) is None:
+                member.socket.write(frame := frame or member.frame(public))
             else:
-                member.write(member.frame(self._update_for(seat, room, before, update, version)))
+                member.socket.write(member.frame(self._update_for(seat, room, before, update, version)))
         if caller is None or sender is None:
             return
         if alike and sender in self.members:
@@ -63,7 +66,8 @@ class Audience:
         self, seat: int | None, room: Room, before: Room | None, update: Update, version: bytes
     ) -> bytes:
         state = room.views.whole(seat) if before is None else room.views.changes(before.views, seat)
-        return messages.update(self._id_json, update.seq, version, update.events_for(seat), state)
+        events = update.public if seat is None else update.events_for(seat)
+        return messages.update(self._opening, update.seq, version, events, state)
 
     def send_events(self, room: Room, update: Update, version: bytes) -> None:
         """Send an update that a later one has overtaken, so it has no state."""
@@ -71,24 +75,24 @@ class Audience:
         for member in self.members:
             seat = room.seat_of(member.player) if update.hidden else None
             if seat not in frames:
-                message = messages.update(self._id_json, update.seq, version, update.events_for(seat), b"{}")
+                message = messages.update(self._opening, update.seq, version, update.events_for(seat), b"{}")
                 frames[seat] = member.frame(message)
-            member.write(frames[seat])
+            member.socket.write(frames[seat])
 
     def send_reset(self, room: Room, version: bytes) -> None:
         for member in self.members:
-            member.write(
+            member.socket.write(
                 member.frame(messages.joined(room, version, room.seat_of(member.player), messages.RESET))
             )
             self.members[member] = _NEVER_TOLD
 
     def send_gone(self) -> None:
         for member in list(self.members):
-            member.write(member.frame(messages.gone(self._id)))
+            member.socket.write(member.frame(messages.gone(self._id)))
             self.dismiss(member)
 
     def greet(self, member: Member, presence: bytes) -> None:
-        member.write(member.frame(presence))
+        member.socket.write(member.frame(presence))
         self.members[member] = (presence, time.monotonic())
 
     def send_presence(self, presence: bytes) -> bool:
@@ -102,6 +106,6 @@ class Audience:
                 everyone = False
             else:
                 frame = frame or member.frame(presence)
-                member.write(frame)
+                member.socket.write_in_turn(frame)
                 self.members[member] = news
         return everyone

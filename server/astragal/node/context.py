@@ -1,6 +1,6 @@
 """What all the rooms of a node share."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -17,7 +17,7 @@ from astragal.store.store import Store
 class Tally:
     """Counts since the metrics last took them: a metric's own update would cost too much for each move."""
 
-    outcomes: Counter[str] = field(default_factory=Counter)
+    outcomes: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))
     conflicts: int = 0
     timer_lateness: list[float] = field(default_factory=list)
 

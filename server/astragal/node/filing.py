@@ -13,21 +13,30 @@ _EXPIRY_STEP = 0.001
 
 
 def expiry_of(room: Room, settings: Settings) -> float:
-    status = room.state.lineup.status
-    if status == "playing":
-        ttl = settings.playing_ttl
-    else:
-        ttl = settings.waiting_ttl if status == "waiting" else settings.finished_ttl
+    ttl = _lifetime(room, settings)
     step = ttl * _EXPIRY_STEP
     return ((room.state.at + ttl) // step + 1) * step
+
+
+def renewal_of(room: Room, settings: Settings) -> float:
+    """The time of the first update for which this room's expiry would be too soon."""
+    return expiry_of(room, settings) - _lifetime(room, settings)
+
+
+def _lifetime(room: Room, settings: Settings) -> float:
+    status = room.state.lineup.status
+    if status == "playing":
+        return settings.playing_ttl
+    return settings.waiting_ttl if status == "waiting" else settings.finished_ttl
 
 
 def listing_prefix(status: str, game: str | None) -> str:
     return f"{status}|{game}|" if game else f"{status}|"
 
 
-def filing_for(before: Room | None, after: Room, expiry: float, renew: bool, settings: Settings) -> Filing:
-    charter, lineup = after.terms.charter, after.state.lineup
+def filing_for(before: Room | None, after: Room, renew_at: float, settings: Settings) -> Filing:
+    charter, lineup, expiry = after.terms.charter, after.state.lineup, expiry_of(after, settings)
+    renew = before is None or after.state.at >= renew_at or lineup.status != before.state.lineup.status
     filing = Filing(charter.id, _milliseconds(expiry), renew)
     if before is None:
         filing.charter = encode(charter).decode()

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 _LONGEST_QUEUE = 10_000
 
 T = TypeVar("T")
-Work = Callable[[], Coroutine[Any, None, object]]
+Work = Coroutine[Any, None, object]
 Fail = Callable[[Refused], None]
 
 
@@ -31,12 +31,10 @@ class Jobs:
         "_waiting",
         "arrivals",
         "arrived",
-        "busy",
         "number",
     )
 
     def __init__(self, room_id: str, starting: Phase, on_idle: Callable[[], None]) -> None:
-        self.busy = False
         self.arrivals = 0
         self.number = 0
         """Which of the arrivals is running."""
@@ -46,18 +44,24 @@ class Jobs:
         self._starting = starting
         self._on_idle = on_idle
         self._waiting: list[tuple[Work, Fail, float]] = []
-        self._running: Coroutine[asyncio.Future[Any], None, object] | None = None
+        self._running: Work | None = None
         self._fail: Fail = _no_job
 
+    @property
+    def busy(self) -> bool:
+        return self._running is not None
+
     def add(self, work: Work, fail: Fail) -> None:
-        if len(self._waiting) >= _LONGEST_QUEUE:
-            fail(Unavailable("the room is too busy"))
-            return
-        self.arrivals += 1
-        self._waiting.append((work, fail, time.monotonic()))
-        if not self.busy:
-            self.busy = True
+        if self._running is None:
+            self.number = self.arrivals = self.arrivals + 1
+            self._running, self._fail, self.arrived = work, fail, time.monotonic()
             self._starting.add(self._advance)
+        elif len(self._waiting) < _LONGEST_QUEUE:
+            self.arrivals += 1
+            self._waiting.append((work, fail, time.monotonic()))
+        else:
+            work.close()
+            fail(Unavailable("the room is too busy"))
 
     def ask(self, work: Callable[[], Awaitable[T]]) -> "asyncio.Future[T]":
         """Add a job whose outcome someone waits for."""
@@ -68,7 +72,7 @@ class Jobs:
             if not outcome.done():
                 outcome.set_result(result)
 
-        self.add(run, lambda refusal: None if outcome.done() else outcome.set_exception(refusal))
+        self.add(run(), lambda refusal: None if outcome.done() else outcome.set_exception(refusal))
         return outcome
 
     def _advance(self, _finished: object = None) -> None:
@@ -76,26 +80,29 @@ class Jobs:
 
         So a job may await futures, but nothing that needs a current task, such as `asyncio.timeout`.
         """
-        while True:
+        while self._running is not None:
             try:
-                if self._running is None:
-                    if not self._waiting:
-                        break
-                    work, self._fail, self.arrived = self._waiting.pop(0)
-                    self.number += 1
-                    if time.monotonic() > self.arrived + PATIENCE:
-                        raise Unavailable("the request waited too long for Redis")
-                    self._running = work()
                 self._running.send(None).add_done_callback(self._advance)
                 return
             except StopIteration:
-                self._running = None
+                pass
             except (Exception, asyncio.CancelledError) as error:
-                self._running = None
                 self._fail(as_refusal(error, f"room {self._room_id}"))
-        self.busy = False
-        self._fail = _no_job
+            self._running, self._fail = None, _no_job
+            if self._waiting:
+                self._take_next()
         self._on_idle()
+
+    def _take_next(self) -> None:
+        self._running, self._fail, self.arrived = self._waiting.pop(0)
+        self.number += 1
+        if time.monotonic() > self.arrived + PATIENCE:
+            self._running.close()
+            self._running = _give_up()
+
+
+async def _give_up() -> None:
+    raise Unavailable("the request waited too long for Redis")
 
 
 def _no_job(refusal: Refused) -> None:

@@ -61,12 +61,12 @@ class LiveRoom:
                 self.doubt()
             self._note_seating(before)
 
-        self.jobs.add(take, lambda refusal: self.doubt())
+        self.jobs.add(take(), lambda refusal: self.doubt())
 
     def doubt(self) -> None:
         if not self._doubting:
             self._doubting = True
-            self.jobs.add(self._check, self._check_failed)
+            self.jobs.add(self._check(), self._check_failed)
 
     def admit(self, member: Member) -> None:
         if not self.audience.members:
@@ -117,6 +117,7 @@ class LiveRoom:
                 draft = room.draft(command, self.now())
                 await self._context.sealing
                 after, update = room.seal(draft)
+                del draft  # Freed now, its memory is reused while the processor still has it cached.
             except (Refused, Duplicate) as outcome:
                 if await self._was_behind(confirm=isinstance(outcome, Duplicate)):
                     continue
@@ -183,9 +184,7 @@ class LiveRoom:
         self.check_at = time.monotonic() + _CHECK_PAUSE * random.uniform(0.5, 1)
         room = await self.replica.sync()
         self._host.changed_presence.add(self)
-        expires_in = expiry_of(room, self._context.settings) - self._context.heartbeat.now()
-        if expires_in > -1:
-            self.check_at = min(self.check_at, time.monotonic() + expires_in)
+        self._check_on_expiry(room)
         with contextlib.suppress(Unavailable):
             await self._host.review(self, room)
 
@@ -200,7 +199,11 @@ class LiveRoom:
         room = self.replica.room
         if room is not None and (before is None or room.state.lineup != before.state.lineup):
             self._host.changed_presence.add(self)
-            expires_in = expiry_of(room, self._context.settings) - self._context.heartbeat.now()
+            self._check_on_expiry(room)
+
+    def _check_on_expiry(self, room: Room) -> None:
+        expires_in = expiry_of(room, self._context.settings) - self._context.heartbeat.now()
+        if expires_in > -1:  # Or else it was stored under a longer lifetime than this node's.
             self.check_at = min(self.check_at, time.monotonic() + expires_in)
 
     def _note_attendance(self) -> None:

@@ -5,6 +5,14 @@ from typing import Protocol
 from astragal.refusal import Refused
 
 
+class Outlet(Protocol):
+    def write(self, frame: bytes) -> None:
+        """Send without waiting."""
+
+    def write_in_turn(self, frame: bytes) -> None:
+        """The same, but as one of a crowd: after those to whom `write` sends."""
+
+
 class Member(Protocol):
     player: str
     name: str
@@ -12,11 +20,11 @@ class Member(Protocol):
     rooms: dict[str, None]
     """The rooms that it is in, oldest first. The rooms keep this up to date."""
 
+    @property
+    def socket(self) -> Outlet: ...
+
     def frame(self, message: bytes) -> bytes:
         """The message as it travels, which is the same for every member."""
-
-    def write(self, frame: bytes) -> None:
-        """Send without waiting."""
 
 
 class Caller(Protocol):

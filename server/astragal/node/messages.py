@@ -5,6 +5,7 @@ from typing import NamedTuple
 import orjson
 
 from astragal.room.room import Room
+from astragal.room.state import encode
 from astragal.room.update import Update
 
 OK = b'{"type":"ok"}'
@@ -20,9 +21,13 @@ class Missed(NamedTuple):
 RESET = Missed(None)
 
 
-def update(room_id: bytes, seq: int, version: bytes, events: bytes, state: bytes) -> bytes:
-    shape = b'{"type":"update","room":"%b","seq":%d,"version":"%b","events":%b,"state":%b}'
-    return shape % (room_id, seq, version, events, state)
+def update_opening(room_id: str) -> bytes:
+    return b'{"type":"update","room":"%b","seq":' % room_id.encode()
+
+
+def update(opening: bytes, seq: int, version: bytes, events: bytes, state: bytes) -> bytes:
+    parts = opening, encode(seq), b',"version":"', version, b'","events":', events, b',"state":', state, b"}"
+    return b"".join(parts)
 
 
 def joined(room: Room, version: bytes, seat: int | None, missed: Missed | None) -> bytes:

@@ -52,19 +52,19 @@ class Node:
             request = orjson.dumps(["create", caller.member.player, key])
             room_id = derived_id(self.context.heartbeat.secret.encode(), request)
         live = self.open(room_id)
-        live.jobs.add(partial(requests.create, live, caller, plan), caller.refuse)
+        live.jobs.add(requests.create(live, caller, plan), caller.refuse)
 
     def join(self, caller: Caller, room_id: str, request: requests.Join) -> None:
         live = self.open(room_id)
-        live.jobs.add(partial(requests.join, live, caller, request), caller.refuse)
+        live.jobs.add(requests.join(live, caller, request), caller.refuse)
 
     def act(self, caller: Caller, room_id: str, command: Act) -> None:
-        live = self.open(room_id)
-        live.jobs.add(partial(live.play, lambda room: command, caller), caller.refuse)
+        live = self.rooms.get(room_id) or self.open(room_id)
+        live.jobs.add(live.play(command.whatever, caller), caller.refuse)
 
     def leave(self, caller: Caller, room_id: str) -> None:
         live = self.open(room_id)
-        live.jobs.add(partial(requests.leave, live, caller), caller.refuse)
+        live.jobs.add(requests.leave(live, caller), caller.refuse)
 
     def dismiss(self, member: Member, room_id: str) -> None:
         """Stop a member's updates. Its seat stays its own."""

@@ -85,12 +85,11 @@ async def _sit(live: LiveRoom, caller: Caller, plan: Plan, said_to_wait_here: bo
             if said_to_wait_here and lineup.status != "waiting":
                 raise Refused("room_full", "the queue was behind: that game has begun")
             return None
-        keys.check(room.state, player, plan.key, None)
+        keys.check(room.state, player, plan.key)
         present = live.everyone().players
         if not present:
             raise Refused("room_full", "the queue was behind: whoever waited there has gone")
-        seated = {seat.player for seat in lineup.seats if seat is not None}
-        return Sit(player, plan.host.name, plan.entropy, plan.key, seated - set(present))
+        return Sit(player, plan.host.name, plan.entropy, plan.key, room.players() - set(present))
 
     # Whoever gets here first creates the room; failing to leaves the copy and its presence fresh.
     if not await requests.found(live, plan, player):

@@ -7,7 +7,7 @@ import msgspec
 
 from astragal.node.audience import Audience
 from astragal.node.context import Context
-from astragal.node.filing import expiry_of, filing_for
+from astragal.node.filing import filing_for, renewal_of
 from astragal.node.jobs import Jobs
 from astragal.node.member import Caller
 from astragal.node.messages import RESET, Missed
@@ -16,12 +16,13 @@ from astragal.room import state as stored
 from astragal.room.errors import Unsupported
 from astragal.room.ids import no_room
 from astragal.room.room import Room
+from astragal.room.state import encode
 from astragal.room.terms import Terms
 from astragal.room.update import Update
 from astragal.store.batcher import PATIENCE
 from astragal.store.errors import Damaged, Unavailable
 from astragal.store.keys import RoomKeys
-from astragal.store.rooms import Commit, Entry, Filing, Found, Newer, new_version
+from astragal.store.rooms import STORED, Commit, Entry, Found, Newer, why_not_stored
 
 PAGE = 1000
 _HELD_PAUSE = 0.01
@@ -32,9 +33,9 @@ class Replica:
         "_audience",
         "_context",
         "_doubt",
-        "_expiry",
         "_jobs",
         "_keys",
+        "_renew_at",
         "_vouched",
         "announced",
         "others",
@@ -55,7 +56,8 @@ class Replica:
         self._audience = audience
         self._jobs = jobs
         self._doubt = doubt
-        self._expiry = 0.0
+        self._renew_at = 0.0
+        """From this time on, a commit must set the expiry again."""
         self._vouched = 0
 
     @property
@@ -101,40 +103,37 @@ class Replica:
         A player who is `joining` is present from the moment that they have a seat.
         """
         context, before, arrivals = self._context, self.room, self._jobs.arrivals
-        expiry = expiry_of(after, context.settings)
-        filing: Filing | None = None
-        attendance = None
+        filing = attendance = None
         if (
             before is None
-            or expiry != self._expiry
+            or contested
+            or after.state.at >= self._renew_at
             or after.state.lineup is not before.state.lineup
             or after.wakes_at != before.wakes_at
-            or contested
         ):
-            filing = filing_for(before, after, expiry, expiry != self._expiry, context.settings)
+            filing = filing_for(before, after, self._renew_at, context.settings)
             filing.contested = contested
             if joining is not None:
                 attendance = Attendance.among({*self._audience.players, joining}, after.state.lineup.seats)
                 filing.presence, self.announced = attendance.encode(), None
 
-        commit = Commit(self.version, new_version(), update.seq, after.data, update.encode())
-        deadline = self._jobs.arrived + PATIENCE
+        rooms, deadline = context.store.rooms, self._jobs.arrived + PATIENCE
+        commit = Commit(self.version, rooms.new_version(), update.seq, encode(after.state), update.encode())
         try:
-            while (
-                outcome := await context.store.rooms.commit(self._keys, commit, filing, deadline)
-            ) == "held":
+            while (reply := await rooms.commit(self._keys, commit, filing, deadline)) != STORED:
+                if (found := why_not_stored(reply)) != "held":
+                    context.tally.conflicts += 1
+                    await self._adopt(found, arrivals)
+                    return False
                 await asyncio.sleep(_HELD_PAUSE)
         except Unavailable:
             self._doubt()  # It may have been stored all the same, and the members must then hear of it.
             raise
-        if outcome is None or isinstance(outcome, Found):
-            context.tally.conflicts += 1
-            await self._adopt(outcome, arrivals)
-            return False
 
-        self.room, self.version, self._expiry, self._vouched = after, commit.version, expiry, arrivals
-        if attendance is not None:
-            self.announced = attendance
+        self.room, self.version, self._vouched = after, commit.version, arrivals
+        if filing is not None:
+            self._renew_at = renewal_of(after, context.settings)
+            self.announced = attendance or self.announced
         self._audience.send_update(after, before, update, commit.version, caller)
         if after.wakes_at is not None:
             context.on_timer(self._keys.id, after.wakes_at)
@@ -146,7 +145,7 @@ class Replica:
         if before is None or commit.parent != self.version:
             return False
         room, update = self._load(before.terms, commit.state, before), read_update(commit.seq, commit.update)
-        self.room, self.version, self._expiry = room, commit.version, 0.0
+        self._hold(room, commit.version)
         self._audience.send_update(room, before, update, commit.version)
         return True
 
@@ -171,6 +170,10 @@ class Replica:
             _require_whole(entries, first)
             return Missed([read_update(entry.seq, entry.update) for entry in entries], first > since + 1)
 
+    def _hold(self, room: Room | None, version: bytes) -> None:
+        """Take a room that this node did not commit, so whose expiry it does not know."""
+        self.room, self.version, self._renew_at = room, version, 0.0
+
     async def _resync(self) -> None:
         """The stored history does not lead to the copy, so the stored state must be another too."""
         version = self.version
@@ -180,7 +183,7 @@ class Replica:
 
     async def _adopt(self, found: Found | None, arrivals: int) -> Room:
         if found is None:
-            self.room, self.version, self._expiry = None, b"", 0.0
+            self._hold(None, b"")
             self.others, self.announced = NO_OTHERS, NOBODY
             self._audience.send_gone()
             raise no_room(self._keys.id)
@@ -197,17 +200,14 @@ class Replica:
     async def _catch_up(self, newer: Newer) -> None:
         if newer.charter is not None or self.room is None:
             room = self._load(self._read_terms(newer.charter or b""), newer.state, None)
-            self.room, self.version, self._expiry = room, newer.version, 0.0
+            self._hold(room, newer.version)
             self._audience.send_reset(room, newer.version)
             return
-        room, entries, first = (
-            self._load(self.room.terms, newer.state, self.room),
-            newer.since,
-            self.room.state.seq + 1,
-        )
-        while entries and entries[-1].seq < newer.seq:
+        room = self._load(self.room.terms, newer.state, self.room)
+        entries, first, newest = newer.since, self.room.state.seq + 1, room.state.seq
+        while entries and entries[-1].seq < newest:
             last = entries[-1].seq
-            page = await self._context.store.rooms.history(self._keys, last + 1, min(last + PAGE, newer.seq))
+            page = await self._context.store.rooms.history(self._keys, last + 1, min(last + PAGE, newest))
             if not page:
                 break
             entries += page
@@ -215,7 +215,7 @@ class Replica:
             raise Unavailable("the room's history changed while it was being read")
         _require_whole(entries, first)
         updates = [read_update(entry.seq, entry.update) for entry in entries]
-        self.room, self.version, self._expiry = room, newer.version, 0.0
+        self._hold(room, newer.version)
         for entry, update in zip(entries[:-1], updates, strict=False):
             self._audience.send_events(room, update, entry.version)
         self._audience.send_update(room, None, updates[-1], newer.version)

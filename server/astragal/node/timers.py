@@ -6,9 +6,8 @@ import itertools
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from astragal.node.bots import BotPool
 from astragal.node.context import Context
@@ -17,6 +16,7 @@ from astragal.refusal import Refused
 from astragal.room.room import Room
 from astragal.shards import SHARDS
 from astragal.store.errors import Unavailable
+from astragal.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Timers:
         """For a room whose timer failed: when to try again, and how long that pause was."""
         self._polling: set[str] = set()
         self._polled_at = dict.fromkeys(SHARDS, 0.0)
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
         self._running = False
 
     def expect(self, room_id: str, due: float) -> None:
@@ -66,13 +66,12 @@ class Timers:
                 await asyncio.sleep(_POLL_PAUSE)
                 # Serving means reaching every shard, or an outage of one would go unrecorded.
                 if poll % _POLLS_A_NOTE == 0 and min(self._polled_at.values()) > time.monotonic() - 1:
-                    self._spawn(self._note_serving())
+                    self._tasks.spawn(self._note_serving())
         finally:
             self._running = False
             for handle in self._scheduled.values():
                 handle.cancel()
-            for task in self._tasks:
-                task.cancel()
+            self._tasks.cancel()
 
     def _poll_all(self) -> None:
         now = time.monotonic()
@@ -90,7 +89,7 @@ class Timers:
                 by_server.setdefault(server, {})[shard] = _A_SHARD + passed_over.get(shard, 0)
         for most in by_server.values():
             self._polling.update(most)
-            self._spawn(self._poll(most, horizon))
+            self._tasks.spawn(self._poll(most, horizon))
 
     async def _poll(self, most: dict[str, int], horizon: float) -> None:
         try:
@@ -126,7 +125,7 @@ class Timers:
         del self._scheduled[room_id]
         if room_id not in self._firing:
             self._firing.add(room_id)
-            self._spawn(self._fire(room_id))
+            self._tasks.spawn(self._fire(room_id))
 
     async def _fire(self, room_id: str) -> None:
         live = self._open_room(room_id)
@@ -141,7 +140,7 @@ class Timers:
         if bot_due is not None and bot_due <= now:
             if room_id not in self._thinking:
                 self._thinking.add(room_id)
-                self._spawn(self._move_bot(live, room))
+                self._tasks.spawn(self._move_bot(live, room))
             if room.deadline is not None:
                 self.expect(room_id, room.deadline)
         elif room.wakes_at is not None:
@@ -170,11 +169,6 @@ class Timers:
                 pause = min(2 * self._backing_off[room_id][1], _LONGEST_BACKOFF)
             self._backing_off[room_id] = (time.monotonic() + pause, pause)
             log.warning("room %s: its timer waits %g s, because %s", room_id, pause, refusal.message)
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
 
 
 async def _settle(live: LiveRoom) -> Room:

@@ -9,8 +9,9 @@ from astragal.game import Action, Game
 from astragal.refusal import Refused
 from astragal.room import keys, seating
 from astragal.room.draft import Draft
+from astragal.room.errors import GAME_ERRORS
 from astragal.room.ids import successor_id
-from astragal.room.vocabulary import Chat, Rematch, Resign, Start
+from astragal.room.vocabulary import ROOM_ACTIONS, Chat, Rematch, Start
 
 
 class Act(msgspec.Struct, gc=False):
@@ -22,14 +23,20 @@ class Act(msgspec.Struct, gc=False):
     seat: int | None = None
     """For a bot, which shares its id with others of its level."""
 
+    def whatever(self, room: object) -> "Act":
+        """This command, whichever state its room turns out to be in."""
+        return self
+
     def __call__(self, draft: Draft) -> None:
         state, player = draft.state, self.player
-        keys.check(state, player, self.key, self.seen)
+        keys.accept(state, player, self.key, self.seen)
         action = draft.terms.book.parse_action(self.action)
         seat = _acting_seat(draft, player) if self.seat is None else self.seat
         if self.entropy is not None:
             seating.stir(draft, seat, self.entropy)
-        if type(action) is Start:
+        if seat is not None and type(action) not in ROOM_ACTIONS:
+            _play(draft, seat, action)
+        elif type(action) is Start:
             _start(draft, player)
         elif seat is None:
             raise Refused("not_seated", "you have no seat in this room")
@@ -37,12 +44,8 @@ class Act(msgspec.Struct, gc=False):
             _chat(draft, seat, action.text)
         elif type(action) is Rematch:
             _ask_rematch(draft, player)
-        elif type(action) is Resign:
-            draft.lend(_game_in_play(draft).on_quit, seat, "resigned")
         else:
-            _play(draft, seat, action)
-        if self.key is not None:
-            keys.remember(state, player, self.key)
+            draft.lend(_game_in_play(draft).on_quit, seat, "resigned")
 
 
 def close(draft: Draft) -> None:
@@ -61,24 +64,28 @@ def _acting_seat(draft: Draft, player: str) -> int | None:
 
 
 def _game_in_play(draft: Draft) -> Game:
-    status = draft.state.lineup.status
-    if status != "playing" or draft.game is None:
-        raise Refused(
-            "not_playing", "play has not started" if status == "waiting" else "the room has finished"
-        )
+    if draft.finished or draft.game is None:
+        raise Refused("not_playing", "the room has finished" if draft.finished else "play has not started")
     return draft.game
 
 
 def _play(draft: Draft, seat: int, action: Action) -> None:
     game = _game_in_play(draft)
-    if draft.terms.book.ask(game.is_stale, action):
+    try:
+        stale = game.is_stale(action)
+    except GAME_ERRORS as error:
+        raise draft.blame("is_stale", error) from error
+    if stale:
         raise Refused("stale", "the game has moved on since the moment that this action was meant for")
     if not action.anytime:
         turn = draft.state.turn
         if turn is not None and seat not in turn:
             raise Refused("not_your_turn", "it is not your turn")
         draft.mover = seat
-    draft.lend(game.act, seat, action)
+    try:
+        game.act(draft, seat, action)
+    except GAME_ERRORS as error:
+        raise draft.refusal_for("act", error) from error
 
 
 def _start(draft: Draft, player: str) -> None:

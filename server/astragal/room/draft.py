@@ -35,9 +35,7 @@ class Draft(Table):
         "finished",
         "game",
         "hidden",
-        "host",
         "mover",
-        "now",
         "options",
         "sealed",
         "seats",
@@ -51,10 +49,8 @@ class Draft(Table):
         self.state = state
         self.game = game
         self.options = terms.options
-        self.host = terms.charter.host
         self.seats = state.lineup.seats  # type: ignore[assignment]  # None only before a game can look.
         self.finished = state.lineup.status == "finished"
-        self.now = state.at
         self.events: list[bytes] = []
         self.hidden: tuple[Hidden, ...] = ()
         self.turn_set = self.sealed = self._announce_result = False
@@ -62,6 +58,14 @@ class Draft(Table):
         """The seat that played one of the game's in-turn actions."""
         self._players: list[Player] | None = None
         self._kits: list[Kit] | None = None
+
+    @property
+    def host(self) -> str:
+        return self.terms.charter.host
+
+    @property
+    def now(self) -> float:
+        return self.state.at
 
     @property
     def turn(self) -> Sequence[int]:
@@ -107,12 +111,15 @@ class Draft(Table):
         if self.sealed:
             raise _read_only("draw")
         state = self.state
-        drawn = dice.draw(self.terms.charter.seed, state.mix, state.draws, below)
+        drawn = dice.draw(self.terms.seed, state.mix, state.draws, below)
         state.draws += 1
         return drawn
 
     def emit(self, event: Mapping[str, Any], only: Iterable[int] | None = None) -> None:
-        name = event.get("type") if hasattr(event, "get") else None
+        try:
+            name = event.get("type")
+        except AttributeError:
+            name = None
         if type(name) is not str:
             raise TypeError('an event is a dict with a `type`, such as {"type": "placed"}')
         if name in ROOM_EVENTS:
@@ -159,11 +166,17 @@ class Draft(Table):
         """Call one of the game's methods with this table."""
         try:
             return method(self, *arguments)
-        except Illegal as refusal:
-            reason = None if refusal.reason is None else str(refusal.reason)
-            raise Refused("illegal_action", str(refusal), reason) from None
         except GAME_ERRORS as error:
-            raise GameFault.raised(self.terms.book.name, method.__name__, error) from error
+            raise self.refusal_for(method.__name__, error) from error
+
+    def refusal_for(self, method: str, error: BaseException) -> Refused:
+        """For the error of a method that may refuse."""
+        if isinstance(error, Illegal):
+            return Refused("illegal_action", str(error), None if error.reason is None else str(error.reason))
+        return self.blame(method, error)
+
+    def blame(self, method: str, error: BaseException) -> GameFault:
+        return GameFault.raised(self.terms.book.name, method, error)
 
     def put_away(self) -> None:
         """Store the scores and gear that the game has touched, and announce the result if there is one."""

@@ -1,40 +1,47 @@
-"""The keys that make a retried request happen once."""
+"""The keys that make a retried request happen once.
+
+A player's keys are one string, since a list of them would be the costliest part of a move's state.
+"3 #a 5 #b 8" says that the keys a and b were accepted in updates 5 and 8, and that the newest key to have
+been forgotten was that of update 3.
+"""
+
+from msgspec.structs import replace
 
 from astragal.refusal import Refused
 from astragal.room.errors import Duplicate
-from astragal.room.state import Keys, State
+from astragal.room.state import State, key_mark
 
 KEYS_KEPT = 8
 # People can sit down and leave without end while a room waits.
 _PLAYERS_KEPT = 128
-_NO_KEYS = Keys()
 
 
-def check(state: State, player: str, key: str | None, seen: int | None) -> None:
-    known = state.keys.get(player)
-    if known is None:
-        return
-    if key in known.keys:
-        raise Duplicate(known.seqs[known.keys.index(key)])
-    if seen is not None and seen < known.forgotten:
+def check(state: State, player: str, key: str | None) -> None:
+    """Raise Duplicate if the room has accepted this key."""
+    accept(replace(state), player, key)
+
+
+def accept(state: State, player: str, key: str | None, seen: int | None = None) -> None:
+    """Note the key in a draft's state, unless the request is or may be a repeat."""
+    known = state.keys.get(player, "0")
+    mark = "" if key is None else key_mark(key)
+    if mark and mark in known:
+        raise Duplicate(int(known.partition(mark)[2].partition(" ")[0]))
+    if seen is not None and seen < (forgotten := int(known.partition(" ")[0])):
         raise Refused(
             "stale",
-            f"the room has forgotten your key of update {known.forgotten}, which is newer than `seen`, "
+            f"the room has forgotten your key of update {forgotten}, which is newer than `seen`, "
             "so it cannot tell whether this action was already played",
         )
-
-
-def remember(state: State, player: str, key: str) -> None:
-    known = state.keys.get(player, _NO_KEYS)
-    known = Keys([*known.keys, key], [*known.seqs, state.seq], known.forgotten)
-    if len(known.keys) > KEYS_KEPT:
-        del known.keys[0]
-        known.forgotten = known.seqs.pop(0)
+    if not mark:
+        return
+    if known.count(" ") == 2 * KEYS_KEPT:
+        known = known.split(" ", 2)[2]
     state.keys = keys = state.keys.copy()
-    keys[player] = known
+    keys[player] = f"{known}{mark}{state.seq}"
     if len(keys) > _PLAYERS_KEPT:
         seated = {seat.player for seat in state.lineup.seats if seat}
-        del keys[min(keys.keys() - seated, key=lambda other: keys[other].seqs[-1])]
+        del keys[min(keys.keys() - seated, key=lambda other: int(keys[other].rpartition(" ")[2]))]
 
 
 def forget(state: State, player: str) -> None:

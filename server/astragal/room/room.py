@@ -22,37 +22,34 @@ from astragal.room.views import Views, render
 Command = Callable[[Draft], None]
 
 
-class Room:
-    __slots__ = ("_spare_game", "data", "deadline", "state", "terms", "views", "wakes_at")
+class Room(msgspec.Struct, gc=False, eq=False):
     draft_type: ClassVar[type[Draft]] = Draft
 
-    def __init__(
-        self, terms: Terms, state: State, data: bytes, views: Views, spare_game: Game | None
-    ) -> None:
-        self.terms = terms
-        self.state = state
-        self.data = data
-        """The state as it is stored."""
-        self.views = views
-        self.deadline = deadline = timing.deadline(state) if state.clock or state.timers else None
-        bot_due = state.bot_due
-        self.wakes_at = min(deadline, bot_due) if deadline and bot_due else deadline or bot_due
-        """When the room next needs a node, though nobody sends anything."""
-        self._spare_game = spare_game
+    terms: Terms
+    state: State
+    views: Views
+    deadline: float | None = None
+    """When the first clock falls or the first of the game's timers fires."""
+    wakes_at: float | None = None
+    """When the room next needs a node, though nobody sends anything."""
 
     @classmethod
     def load(cls, terms: Terms, data: bytes, before: "Room | None" = None) -> "Room":
         state, book = stored.decode(data, State), terms.book
+        state.format = stored.FORMAT
         if state.game != NOTHING and state.game_format != book.game.format:
             state.game = msgspec.Raw(book.upgrade(bytes(state.game), state.game_format))
             state.game_format = book.game.format
         draft = cls.draft_type(terms, state, _decode_game(terms, state))
         draft.sealed = True
         views = render(draft) if before is None else render(draft, before.state, before.views)
-        return cls(terms, state, data, views, None)
+        return cls(terms, state, views, *timing.alarms(state))
 
     def seat_of(self, player: str) -> int | None:
         return seat_of(self.state.lineup, player)
+
+    def players(self) -> set[str]:
+        return {seat.player for seat in self.state.lineup.seats if seat is not None}
 
     def needs_tick(self, now: float, outage_end: float) -> bool:
         if self.deadline is None:
@@ -83,8 +80,7 @@ class Room:
         state.seq += 1
         if now > state.at:
             state.at = now
-        game, self._spare_game = self._spare_game, None
-        draft = self.draft_type(terms, state, game if game is not None else _decode_game(terms, state))
+        draft = self.draft_type(terms, state, _decode_game(terms, state))
         command(draft)
         return draft
 
@@ -93,23 +89,22 @@ class Room:
         terms, before, state = self.terms, self.state, draft.state
         if state.seq >= terms.book.house.max_updates:
             draft.finish((), "limit")
-        spare_game = None
-        if draft.game is not None and before.lineup.status != "finished":
-            game_data, spare_game = terms.book.store(draft.game)
-            state.game = msgspec.Raw(game_data)
-            try:
-                draft.put_away()
-            except GAME_ERRORS as error:
-                raise GameFault(terms.book.name, "its scores or gear cannot be stored") from error
-        status = state.lineup.status
-        if status == "playing":
-            timing.follow_turn(draft)
-        elif status == "finished" and before.lineup.status != "finished":
-            _conclude(draft)
+        if before.lineup.status != "finished":
+            if draft.game is not None:
+                state.game = msgspec.Raw(terms.book.store(draft.game))
+                try:
+                    draft.put_away()
+                except GAME_ERRORS as error:
+                    raise GameFault(terms.book.name, "its scores or gear cannot be stored") from error
+            if draft.finished:
+                _conclude(draft)
+            elif draft.game is not None:
+                timing.follow_turn(draft)
 
         draft.sealed = True
-        views = render(draft, before, self.views)
-        room = type(self)(terms, state, stored.encode(state), views, spare_game)
+        room = type(self)(terms, state, render(draft, before, self.views))
+        if state.clock or state.timers or state.bot_due:
+            room.deadline, room.wakes_at = timing.alarms(state)
         hidden = stored.encode(draft.hidden) if draft.hidden else b""
         return room, Update(state.seq, state.at, b"[%b]" % b",".join(draft.events), hidden)
 

@@ -76,11 +76,11 @@ class Rulebook:
             raise GameFault(self.name, "it no longer accepts this room's options") from error
 
     def parse_action(self, action: Mapping[str, Any]) -> Action:
-        name = action.get("type")
-        shape = self.actions.get(name) if type(name) is str else None
-        if shape is None:
-            known = ", ".join(self.actions)
-            raise Refused("bad_request", f"action `type` must be one of {known}; not {name!r}")
+        try:
+            shape = self.actions[action["type"]]
+        except (KeyError, TypeError):
+            why = f"action `type` must be one of {', '.join(self.actions)}; not {action.get('type')!r}"
+            raise Refused("bad_request", why) from None
         return self._convert(action, shape, "action")
 
     def seats(self, options: Options) -> Seats:
@@ -98,8 +98,8 @@ class Rulebook:
             raise GameFault(self.name, "seats() seats a bot, so it must define bot()")
         return msgspec.structs.replace(seats, fewest=fewest)
 
-    def store(self, game: Game) -> tuple[bytes, Game]:
-        """The game as JSON, and the equal copy that comes back from it."""
+    def store(self, game: Game) -> bytes:
+        """The game as JSON, from which an equal one comes back."""
         try:
             data = encode(game)
             copy = self.decode_game(data)
@@ -107,7 +107,7 @@ class Rulebook:
             raise self._not_json(game) from error
         if copy != game:
             raise self._not_json(game)
-        return data, copy
+        return data
 
     def upgrade(self, data: bytes, format: int) -> bytes:
         """A game that older code stored, as this code would store it."""

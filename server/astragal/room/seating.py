@@ -77,8 +77,7 @@ class Open:
         own_seat = seat_of(draft.state.lineup, draft.host)
         if self.entropy is not None and own_seat is not None:
             stir(draft, own_seat, self.entropy)
-        if self.key is not None:
-            keys.remember(draft.state, draft.host, self.key)
+        keys.accept(draft.state, draft.host, self.key)
         if all(draft.state.lineup.seats):
             start(draft)
 
@@ -94,7 +93,7 @@ class Sit:
 
     def __call__(self, draft: Draft) -> None:
         state = draft.state
-        keys.check(state, self.player, self.key, None)
+        keys.check(state, self.player, self.key)
         if state.lineup.status == "waiting":
             for number, seat in enumerate(state.lineup.seats):
                 if seat is not None and seat.player in self.absent:
@@ -108,8 +107,7 @@ class Sit:
         _put(draft, free, Seat(self.player, self.name))
         if self.entropy is not None:
             stir(draft, free, self.entropy)
-        if self.key is not None:
-            keys.remember(state, self.player, self.key)
+        keys.accept(state, self.player, self.key)
         if all(state.lineup.seats):
             start(draft)
 

@@ -8,7 +8,7 @@ from astragal.game import Seat
 from astragal.room.errors import Unsupported
 from astragal.rules.dice import FIRST_MIX
 
-FORMAT = 1
+FORMAT = 2
 NOTHING = msgspec.Raw(b"null")
 
 Status = Literal["waiting", "playing", "finished"]
@@ -62,14 +62,6 @@ class Clock(msgspec.Struct, frozen=True):
     at: float
 
 
-class Keys(msgspec.Struct, array_like=True, gc=False):
-    """One player's latest keys, the seq of each, and the seq of the newest that was dropped."""
-
-    keys: list[str] = []
-    seqs: list[int] = []
-    forgotten: int = 0
-
-
 class State(msgspec.Struct, omit_defaults=True, gc=False):
     """What changes. Its values are replaced and never edited, so a shallow copy is a working copy."""
 
@@ -77,7 +69,8 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
     seq: int
     at: float
     lineup: Lineup
-    keys: dict[str, Keys] = {}
+    keys: dict[str, str] = {}
+    """By player; see keys.py."""
     mix: bytes = FIRST_MIX
     draws: int = 0
     game: msgspec.Raw = NOTHING
@@ -101,14 +94,34 @@ Stored = TypeVar("Stored", Charter, State)
 encode = msgspec.json.Encoder().encode
 
 
+def key_mark(key: str) -> str:
+    """A key as it stands among a player's others."""
+    return f" #{key.replace('%', '%25').replace(' ', '%20')} "
+
+
 def decode(data: bytes, shape: type[Stored]) -> Stored:
     try:
         value = msgspec.json.decode(data, type=shape)
     except msgspec.ValidationError:
-        _require_known(msgspec.json.decode(data, type=_AnyFormat).format)
-        raise
+        format = msgspec.json.decode(data, type=_AnyFormat).format
+        _require_known(format)
+        if format == FORMAT or shape is not State:
+            raise
+        value = msgspec.json.decode(_from_format_1(data), type=shape)
     _require_known(value.format)
     return value
+
+
+def _from_format_1(data: bytes) -> bytes:
+    """It held a player's keys as lists."""
+    fields: dict[str, Any] = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+    lists = msgspec.json.decode(fields.get("keys", b"{}"), type=dict[str, tuple[list[str], list[int], int]])
+    fields["keys"] = {
+        player: str(forgotten)
+        + "".join(f"{key_mark(key)}{seq}" for key, seq in zip(keys, seqs, strict=False))
+        for player, (keys, seqs, forgotten) in lists.items()
+    }
+    return encode(fields)
 
 
 def _require_known(format: int) -> None:

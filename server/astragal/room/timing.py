@@ -20,6 +20,12 @@ def deadline(state: State) -> float | None:
     return min(first, falls[0]) if falls else first
 
 
+def alarms(state: State) -> tuple[float | None, float | None]:
+    """The deadline, and the earlier of that and a bot's turn."""
+    due, bot_due = deadline(state), state.bot_due
+    return due, min(due, bot_due) if due and bot_due else due or bot_due
+
+
 def has_fallen(state: State, now: float) -> bool:
     falls = None if state.clock is None else clocks.first_to_fall(state.clock)
     return falls is not None and falls[0] <= now

@@ -5,6 +5,7 @@ import msgspec
 Hidden = tuple[int, tuple[int, ...], msgspec.Raw]
 """An event for some seats only: how many public events came before it, those seats, and its JSON."""
 
+_encode = msgspec.json.Encoder().encode
 _decode_hidden = msgspec.json.Decoder(list[Hidden]).decode
 _decode_public = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
@@ -23,7 +24,7 @@ class Update(msgspec.Struct, frozen=True, gc=False):
         return cls(seq, float(at), public, hidden)
 
     def encode(self) -> bytes:
-        return b"%.3f\n%b\n%b" % (self.at, self.public, self.hidden)
+        return b"\n".join((_encode(self.at), self.public, self.hidden))
 
     def events_for(self, seat: int | None) -> bytes:
         if not self.hidden or seat is None:
@@ -32,4 +33,4 @@ class Update(msgspec.Struct, frozen=True, gc=False):
         for place, seats, event in reversed(_decode_hidden(self.hidden)):
             if seat in seats:
                 events.insert(place, event)
-        return msgspec.json.encode(events)
+        return _encode(events)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
+from msgspec.structs import astuple
 
 from astragal.room.draft import Draft
 from astragal.room.errors import GAME_ERRORS, GameFault
@@ -11,34 +12,32 @@ from astragal.room.state import NOTHING, State, encode
 from astragal.room.terms import room_section
 
 
-class Views(msgspec.Struct, frozen=True, gc=False):
-    """Each section as the JSON member `,"name":value`, or empty where the room has none."""
+class Surroundings(msgspec.Struct, frozen=True, gc=False):
+    """The sections that most moves leave alone, each as the JSON member `,"name":value` or empty."""
 
     room: bytes
-    game: bytes
     scores: bytes
     gear: bytes
     catalogue: bytes
     clock: bytes
+
+
+class Views(msgspec.Struct, frozen=True, gc=False):
+    surroundings: Surroundings
+    game: bytes
     game_by_seat: tuple[bytes, ...] = ()
     """Empty unless the game has secrets."""
 
     def whole(self, seat: int | None) -> bytes:
-        sections = self.room + self._game(seat) + self.scores + self.gear + self.catalogue + self.clock
-        return b"{%b}" % sections[1:]
+        return b'{"game":%b%b}' % (self._game(seat), b"".join(astuple(self.surroundings)))
 
     def changes(self, before: "Views", seat: int | None) -> bytes:
-        game = self._game(seat)
-        sections = b"" if game == before._game(seat) else game
-        if self.room != before.room:
-            sections = self.room + sections
-        if self.scores != before.scores:
-            sections += self.scores
-        if self.gear != before.gear:
-            sections += self.gear
-        if self.clock != before.clock:
-            sections += self.clock
-        return b"{%b}" % sections[1:]
+        game, old_game = (self.game, before.game) if seat is None else (self._game(seat), before._game(seat))
+        others = b""
+        if self.surroundings is not before.surroundings:
+            pairs = zip(astuple(self.surroundings), astuple(before.surroundings), strict=True)
+            others = b"".join([section for section, old in pairs if section != old])
+        return b"{%b}" % others[1:] if game == old_game else b"".join((b'{"game":', game, others, b"}"))
 
     def _game(self, seat: int | None) -> bytes:
         return self.game if seat is None or not self.game_by_seat else self.game_by_seat[seat]
@@ -46,26 +45,45 @@ class Views(msgspec.Struct, frozen=True, gc=False):
 
 def render(draft: Draft, old: State | None = None, kept: Views | None = None) -> Views:
     """The views of a sealed draft. A section whose source is as it was in `old` is taken from `kept`."""
-    state, terms, game = draft.state, draft.terms, draft.game
-    if old is not None and kept is not None:
-        room = kept.room if state.lineup == old.lineup else _room(draft)
-        scores = kept.scores if state.scores == old.scores else _section(b"scores", state.scores)
-        gear = kept.gear if state.gear == old.gear else _gear(draft)
-        clock = kept.clock if state.clock == old.clock else _section(b"clock", state.clock)
-        catalogue = kept.catalogue
+    state, game = draft.state, draft.game
+    if old is None or kept is None:
+        catalogue = _section(b"catalogue", draft.terms.charter.catalogue)
+        scores, clock = _section(b"scores", state.scores), _section(b"clock", state.clock)
+        surroundings = Surroundings(_room(draft), scores, _gear(draft), catalogue, clock)
+    elif (
+        state.lineup is old.lineup
+        and state.scores is old.scores
+        and state.gear is old.gear
+        and state.clock is old.clock
+    ):
+        surroundings = kept.surroundings
     else:
-        room, scores, gear = _room(draft), _section(b"scores", state.scores), _gear(draft)
-        clock, catalogue = _section(b"clock", state.clock), _section(b"catalogue", terms.charter.catalogue)
+        surroundings = _renewed(kept.surroundings, draft, old)
     if game is None:
-        return Views(room, b',"game":null', scores, gear, catalogue, clock)
+        return Views(surroundings, b"null")
 
-    view = terms.book.ask(game.view, draft)
-    public = _game(draft, "view", view)
+    try:
+        view = game.view(draft)
+    except GAME_ERRORS as error:
+        raise draft.blame("view", error) from error
+    public, book = _game(draft, "view", view), draft.terms.book
+    if not book.has_secrets:
+        return Views(surroundings, public)
     by_seat: tuple[bytes, ...] = ()
-    if terms.book.has_secrets:
-        for seat in range(len(draft.seats)):
-            by_seat += (_game(draft, "secrets", terms.book.ask(game.secrets, draft, seat), view),)
-    return Views(room, public, scores, gear, catalogue, clock, by_seat)
+    for seat in range(len(draft.seats)):
+        by_seat += (_game(draft, "secrets", book.ask(game.secrets, draft, seat), view),)
+    return Views(surroundings, public, by_seat)
+
+
+def _renewed(kept: Surroundings, draft: Draft, old: State) -> Surroundings:
+    state = draft.state
+    return Surroundings(
+        kept.room if state.lineup == old.lineup else _room(draft),
+        kept.scores if state.scores == old.scores else _section(b"scores", state.scores),
+        kept.gear if state.gear == old.gear else _gear(draft),
+        kept.catalogue,
+        kept.clock if state.clock == old.clock else _section(b"clock", state.clock),
+    )
 
 
 def _section(name: bytes, value: object) -> bytes:
@@ -84,6 +102,6 @@ def _game(draft: Draft, method: str, view: Any, beneath: Mapping[str, Any] | Non
     try:
         if type(view) is not dict or beneath is not None:
             view = {**(beneath or {}), **view}
-        return b',"game":' + encode(view)
+        return encode(view)
     except GAME_ERRORS as error:
         raise GameFault(draft.terms.book.name, f"{method}() must return a dict that JSON can hold") from error

@@ -7,16 +7,17 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import msgspec
 from redis.asyncio.connection import Connection
 from redis.exceptions import AskError, NoScriptError, ResponseError
 
 from astragal.shards import SHARDS
 from astragal.store import link
 from astragal.store.errors import Damaged, Unavailable
+from astragal.store.operation import Operation
 from astragal.store.script import GROWING, UPKEEP
 from astragal.store.topology import Topology
 from astragal.store.url import Address, describe
+from astragal.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -27,19 +28,11 @@ _REPLICA_TIME_MS = 1000
 _RETRY_PAUSE = 0.05
 _CONNECTIONS_A_SERVER = 3
 _LARGEST_BATCH = 1000
+# Redis is busy with a batch this large, so what comes meanwhile would gain nothing by going at once.
+_HEAVY_LOAD = 16
+_ASKING = link.pack([b"ASKING"])
 # Sending again at once would not help with these.
 _LASTING_ERRORS = frozenset({"OOM", "MISCONF", "NOREPLICAS", "NOPERM", "ERR"})
-
-
-class _Operation(msgspec.Struct, gc=False):
-    shard: str
-    keys: tuple[bytes, ...]
-    arguments: link.Command
-    grows: bool
-    confirm: bool
-    deadline: float
-    reply: "asyncio.Future[Any]"
-    asking: bool = False
 
 
 class _Lane:
@@ -47,9 +40,10 @@ class _Lane:
 
     def __init__(self, address: Address) -> None:
         self.address = address
-        self.waiting: list[_Operation] = []
+        self.waiting: list[Operation] = []
         self.idle: list[Connection] = []
         self.carriers = 0
+        self.heavy_loads = 0
         self.summoned = False
         self.failure: str | None = None
         self.clock_offset = -math.inf
@@ -63,9 +57,10 @@ class Batcher:
         self._topology = topology
         self._node_id = node_id
         self._wait_replicas = wait_replicas
+        self._wait = link.pack(link.as_words(("WAIT", wait_replicas, _REPLICA_TIME_MS)))
         self._loop = asyncio.get_running_loop()
         self._lanes: dict[Address, _Lane] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
 
     def run(
         self,
@@ -78,10 +73,18 @@ class Batcher:
         deadline: float | None = None,
     ) -> "asyncio.Future[Any]":
         """The reply, or Unavailable or Damaged. With `confirm`, only once the replicas have it."""
-        deadline = deadline or time.monotonic() + PATIENCE
-        operation = _Operation(shard, keys, arguments, grows, confirm, deadline, self._loop.create_future())
-        self._enqueue(operation, self._topology.address_of(shard))
-        return operation.reply
+        deadline, reply = deadline or time.monotonic() + PATIENCE, self._loop.create_future()
+        self.start(Operation(shard, keys, link.as_words(arguments), deadline, grows, confirm, reply))
+        return reply
+
+    def start(self, operation: Operation, address: Address | None = None) -> None:
+        address = address or self._topology.address_of(operation.shard)
+        lane = self._lanes.get(address) or self._lanes.setdefault(address, _Lane(address))
+        lane.waiting.append(operation)
+        if not (lane.summoned or lane.heavy_loads) and lane.carriers < _CONNECTIONS_A_SERVER:
+            lane.summoned = True
+            lane.carriers += 1
+            self._tasks.spawn(self._carry(lane))
 
     def replicated_shards(self) -> list[str]:
         """One shard on each master whose replicas must confirm."""
@@ -90,22 +93,11 @@ class Batcher:
         return list({self._topology.address_of(shard): shard for shard in SHARDS}.values())
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+        self._tasks.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
         for lane in self._lanes.values():
             for connection in lane.idle:
                 await connection.disconnect(nowait=True)
-
-    def _enqueue(self, operation: _Operation, address: Address) -> None:
-        lane = self._lanes.get(address) or self._lanes.setdefault(address, _Lane(address))
-        lane.waiting.append(operation)
-        if not lane.summoned and lane.carriers < _CONNECTIONS_A_SERVER:
-            lane.summoned = True
-            lane.carriers += 1
-            task = self._loop.create_task(self._carry(lane))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
 
     async def _carry(self, lane: _Lane) -> None:
         lane.summoned = False
@@ -126,23 +118,29 @@ class Batcher:
             lane.carriers -= 1
             lane.idle.append(connection)
 
-    async def _send(self, lane: _Lane, connection: Connection, batch: list[_Operation]) -> None:
+    async def _send(self, lane: _Lane, connection: Connection, batch: list[Operation]) -> None:
         began = time.monotonic()
         groups = self._group(batch, began)
         if not groups:
             return
-        commands: list[link.Command] = []
+        commands: list[bytes] = []
         void_after = int(max(0, began + _ANSWER_TIME + lane.clock_offset) * 1000)
         for group in groups:
             if group[0].asking:
-                commands.append(("ASKING",))
+                commands.append(_ASKING)
             commands.append(self._script_call(group, void_after))
         confirming = any(operation.confirm for operation in batch)
         waiting = confirming and self._wait_replicas > 0
         if waiting:
-            commands.append(("WAIT", self._wait_replicas, _REPLICA_TIME_MS))
+            commands.append(self._wait)
 
-        answers = await link.call(connection, commands, _ANSWER_TIME + waiting * _REPLICA_TIME_MS / 1000)
+        patience = _ANSWER_TIME + waiting * _REPLICA_TIME_MS / 1000
+        heavy = confirming and len(batch) >= _HEAVY_LOAD
+        lane.heavy_loads += heavy
+        try:
+            answers = await link.call_packed(connection, commands, patience)
+        finally:
+            lane.heavy_loads -= heavy
         answered = time.monotonic()
         if any(isinstance(answer, NoScriptError) for answer in answers):
             loads: list[link.Command] = [("SCRIPT", "LOAD", script.source) for script in (GROWING, UPKEEP)]
@@ -152,7 +150,11 @@ class Batcher:
         if confirming:
             self.on_commits(time.monotonic() - began)
         replicated = not waiting or (type(answers[-1]) is int and answers[-1] >= self._wait_replicas)
-        replies = (answer for answer, sent in zip(answers, commands, strict=True) if sent[0] == "EVALSHA")
+        replies = (
+            answer
+            for answer, sent in zip(answers, commands, strict=True)
+            if sent not in (_ASKING, self._wait)
+        )
         for group, reply in zip(groups, replies, strict=True):
             if isinstance(reply, ResponseError):
                 self._rejected(lane, group, reply)
@@ -165,9 +167,9 @@ class Batcher:
                 self._note_success(lane, group[0].grows)
                 self._deliver(group, results, replicated)
 
-    def _group(self, batch: list[_Operation], now: float) -> list[list[_Operation]]:
+    def _group(self, batch: list[Operation], now: float) -> list[list[Operation]]:
         """One script call's worth each: on a Cluster, a script may touch only one slot."""
-        groups: dict[object, list[_Operation]] = {}
+        groups: dict[object, list[Operation]] = {}
         clustered = self._topology.clustered
         for operation in batch:
             if operation.deadline < now:
@@ -177,27 +179,25 @@ class Batcher:
                 groups.setdefault(kind, []).append(operation)
         return list(groups.values())
 
-    def _script_call(self, group: list[_Operation], void_after: int) -> link.Command:
+    def _script_call(self, group: list[Operation], void_after: int) -> bytes:
         keys: list[bytes] = []
-        arguments: list[bytes | str | int] = []
+        arguments: list[bytes] = []
         for operation in group:
             keys += operation.keys
             arguments += operation.arguments
         script = GROWING if group[0].grows else UPKEEP
-        return ("EVALSHA", script.sha, len(keys), *keys, self._node_id, void_after, *arguments)
+        call = link.as_words(("EVALSHA", script.sha, len(keys)))
+        return link.pack([*call, *keys, *link.as_words((self._node_id, void_after)), *arguments])
 
-    def _deliver(self, group: list[_Operation], replies: list[Any], replicated: bool) -> None:
+    def _deliver(self, group: list[Operation], replies: list[Any], replicated: bool) -> None:
         for operation, reply in zip(group, replies, strict=True):
-            if operation.reply.done():
-                continue
             if type(reply) is list and reply[0] == b"damaged":
-                operation.reply.set_exception(Damaged(reply[1].decode(errors="replace")))
-            elif operation.confirm and not replicated:
-                _fail([operation], f"fewer than {self._wait_replicas} Redis replicas confirmed in time")
-            else:
-                operation.reply.set_result(reply)
+                reply = Damaged(reply[1].decode(errors="replace"))
+            elif not replicated and operation.confirm:
+                reply = Unavailable(f"fewer than {self._wait_replicas} Redis replicas confirmed in time")
+            operation.finish(reply)
 
-    def _rejected(self, lane: _Lane, group: list[_Operation], error: ResponseError) -> None:
+    def _rejected(self, lane: _Lane, group: list[Operation], error: ResponseError) -> None:
         code = error.status_code
         if isinstance(error, NoScriptError):
             self._resend(group, lane.address if group[0].asking else None)
@@ -215,16 +215,16 @@ class Batcher:
                 self._note_failure(lane, str(error))
             self._retry(group, "Redis is not ready")
 
-    def _retry(self, operations: list[_Operation], why: str) -> None:
+    def _retry(self, operations: list[Operation], why: str) -> None:
         soon = time.monotonic() + _RETRY_PAUSE
         _fail([operation for operation in operations if operation.deadline < soon], why)
         self._loop.call_later(_RETRY_PAUSE, self._resend, operations, None)
 
-    def _resend(self, operations: list[_Operation], importer: Address | None) -> None:
+    def _resend(self, operations: list[Operation], importer: Address | None) -> None:
         for operation in operations:
-            if not operation.reply.done():
+            if operation.is_wanted():
                 operation.asking = importer is not None
-                self._enqueue(operation, importer or self._topology.address_of(operation.shard))
+                self.start(operation, importer)
 
     def _note_failure(self, lane: _Lane, why: str) -> None:
         self._topology.doubt()
@@ -238,7 +238,6 @@ class Batcher:
             lane.failure = None
 
 
-def _fail(operations: list[_Operation], why: str) -> None:
+def _fail(operations: list[Operation], why: str) -> None:
     for operation in operations:
-        if not operation.reply.done():
-            operation.reply.set_exception(Unavailable(why))
+        operation.finish(Unavailable(why))

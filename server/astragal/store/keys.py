@@ -1,12 +1,14 @@
 """Where everything is in Redis. The braces put all the keys of a shard in one Cluster slot."""
 
-from typing import NamedTuple
+import sys
+
+import msgspec
 
 NODES = "nodes"
 """The shard of what belongs to no room."""
 
 
-class RoomKeys(NamedTuple):
+class RoomKeys(msgspec.Struct, frozen=True, gc=False):
     id: str
     shard: str
     room: bytes
@@ -20,7 +22,7 @@ class Keys:
         self._prefix = prefix
 
     def of_room(self, room_id: str) -> RoomKeys:
-        shard = room_id[:2]
+        shard = sys.intern(room_id[:2])
         return RoomKeys(room_id, shard, self.of(shard, f"room:{room_id}"), self.of(shard, f"log:{room_id}"))
 
     def of(self, shard: str, name: str) -> bytes:

@@ -1,6 +1,6 @@
 """A room's stored state and history. To the store, both are only bytes."""
 
-import random
+import os
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -8,13 +8,14 @@ import msgspec
 from astragal.store.batcher import Batcher
 from astragal.store.errors import Damaged
 from astragal.store.keys import Keys, RoomKeys
+from astragal.store.operation import Operation
 
 _PAGE = 1000  # As in rooms.lua.
-_versions = random.Random()
+_VERSION_BYTES, _VERSIONS_AT_ONCE = 8, 64
 
+_encode = msgspec.json.Encoder().encode
 
-def new_version() -> bytes:
-    return b"%016x" % _versions.getrandbits(64)
+STORED = 1
 
 
 class Entry(NamedTuple):
@@ -54,7 +55,6 @@ class Newer(NamedTuple):
     """The stored room, where it is not the version that the node has."""
 
     version: bytes
-    seq: int
     state: bytes
     charter: bytes | None
     """Given when the node's version is not in the stored history."""
@@ -70,23 +70,31 @@ class Found(NamedTuple):
 class RoomStore:
     def __init__(self, batcher: Batcher, keys: Keys) -> None:
         self._run = batcher.run
+        self._start = batcher.start
         self._keys = keys
+        self._versions: list[bytes] = []
 
-    async def commit(
-        self, room: RoomKeys, commit: Commit, filing: Filing | None, deadline: float
-    ) -> Literal["stored", "held"] | Found | None:
-        """Store the commit if its parent is still the latest version. None if the room is gone."""
+    def new_version(self) -> bytes:
+        if not self._versions:
+            digits = os.urandom(_VERSION_BYTES * _VERSIONS_AT_ONCE).hex(" ", _VERSION_BYTES)
+            self._versions = digits.encode().split()
+        return self._versions.pop()
+
+    def commit(self, room: RoomKeys, commit: Commit, filing: Filing | None, deadline: float) -> Operation:
+        """Store the commit if its parent is still the latest version. For a room's job to await.
+
+        The reply is STORED, or else one for `why_not_stored`.
+        """
         keys: tuple[bytes, ...] = (room.room, room.log)
-        fields = msgspec.structs.astuple(commit)
-        arguments: tuple[Any, ...] = (b"commit", *fields)
+        fields = (commit.parent, commit.version, _encode(commit.seq), commit.state, commit.update)
+        arguments: tuple[bytes, ...] = (b"commit", *fields)
         if filing is not None:
             indexes = ("timers", "lobby", "lobby-expiry", "results")
             keys += tuple(self._keys.of(room.shard, index) for index in indexes)
-            arguments = (b"commit_and_file", *fields, msgspec.json.encode(filing))
-        reply = await self._run(room.shard, keys, arguments, grows=True, confirm=True, deadline=deadline)
-        if reply == 1:
-            return "stored"
-        return "held" if reply[0] == b"held" else _found(reply)
+            arguments = (b"commit_and_file", *fields, _encode(filing))
+        operation = Operation(room.shard, keys, arguments, deadline, True, True)
+        self._start(operation)
+        return operation
 
     async def sync(
         self,
@@ -116,18 +124,23 @@ class RoomStore:
         return bool(await self._run(room.shard, (room.room,), ("claim_thinking",)))
 
 
+def why_not_stored(reply: list[Any]) -> Literal["held"] | Found | None:
+    """Another node has reserved the next commit, or has made it. None if the room is gone."""
+    return "held" if reply[0] == b"held" else _found(reply)
+
+
 def _found(reply: list[Any]) -> Found | None:
     if reply[0] == b"gone":
         return None
     if reply[0] == b"same":
         return Found(reply[1], None)
-    _, presence, version, seq, state, charter, since = reply
-    if not seq.isdigit() or not version.isalnum():
+    _, presence, version, state, charter, since = reply
+    if not version.isalnum():
         raise Damaged("the room's version cannot be read")
     entries = _entries(since or [])
     if charter is None and len(entries) < _PAGE and (not entries or entries[-1].version != version):
         raise Damaged("the room's history does not lead to its state")
-    return Found(presence, Newer(version, int(seq), state, charter, entries))
+    return Found(presence, Newer(version, state, charter, entries))
 
 
 def _entries(stream: list[Any]) -> list[Entry]:

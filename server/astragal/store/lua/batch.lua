@@ -4,11 +4,12 @@
 if now() > tonumber(ARGV[2]) then return { now(), false } end
 
 -- An operation that fails harms no other.
-local replies, k, a = {}, 0, 3
-while a <= #ARGV do
+local replies, done, k, a = {}, 0, 0, 3
+while ARGV[a] do
   local op = ops[ARGV[a]]
   local ok, reply = pcall(op.run, k, a)
-  replies[#replies + 1] = ok and reply or { 'damaged', type(reply) == 'table' and reply.err or tostring(reply) }
+  done = done + 1
+  replies[done] = ok and reply or { 'damaged', type(reply) == 'table' and reply.err or tostring(reply) }
   k, a = k + op.keys, a + 1 + op.args
 end
 return { now(), replies }

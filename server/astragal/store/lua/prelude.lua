@@ -2,7 +2,7 @@
 -- Every one is safe to run twice, since a call whose reply was lost is sent again.
 -- Redis does not undo a script that fails, so an operation checks first and writes last.
 local ops = {}
-local call = redis.call
+local call, KEYS, ARGV = redis.call, KEYS, ARGV
 local NODE = ARGV[1]
 
 local millis

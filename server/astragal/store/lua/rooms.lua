@@ -1,5 +1,5 @@
 -- A room's hash holds:
---   v, seq, state   the version, number and state of its latest update
+--   v, state        the version and state of its latest update
 --   charter         what never changes
 --   presence        JSON: for each node with members, [when it wrote, what it wrote]
 --   alone           that node, if there is just one: its commits need no publishing
@@ -31,12 +31,12 @@ end
 
 -- The room for a node that has `version` at `seq`, with the updates since if that is in this history.
 local function snapshot(room, log, version, seq)
-  local stored = call('HMGET', room, 'v', 'seq', 'state', 'presence')
+  local stored = call('HMGET', room, 'v', 'state', 'presence')
   local follows = version ~= '' and version_at(log, seq) == version
   local charter = not follows and call('HGET', room, 'charter')
-  if not (stored[2] and stored[3] and (follows or charter)) then error('part of the room is missing', 0) end
+  if not (stored[2] and (follows or charter)) then error('part of the room is missing', 0) end
   local since = follows and call('XRANGE', log, tonumber(seq) + 1, '+', 'COUNT', PAGE)
-  return { 'newer', stored[4], stored[1], stored[2], stored[3], charter, since }
+  return { 'newer', stored[3], stored[1], stored[2], charter, since }
 end
 
 -- Set this node's presence ('' removes it, nil keeps it), and drop that of the nodes in `lapsed`.
@@ -71,15 +71,15 @@ local function commit(k, a, contested)
     if contested and not held_by_another(stored[2]) then call('HSET', room, 'hold', claim(HOLD_MS)) end
     return snapshot(room, log, parent, tonumber(seq) - 1)
   end
-  if held_by_another(stored[2]) then return { 'held' } end
+  if stored[2] and held_by_another(stored[2]) then return { 'held' } end
 
   if parent == '' then
     call('DEL', log)
     call('XADD', log, '1-0', 'v', version, 'u', update)
-  elseif not call('XADD', log, 'NOMKSTREAM', seq .. '-0', 'v', version, 'u', update) then
+  elseif not call('XADD', log, 'NOMKSTREAM', seq, 'v', version, 'u', update) then
     error('the history is missing', 0)
   end
-  call('HSET', room, 'v', version, 'seq', seq, 'state', state)
+  call('HSET', room, 'v', version, 'state', state)
   if stored[2] then call('HDEL', room, 'hold') end
   if stored[3] ~= NODE and parent ~= '' then
     local head = NODE .. ' ' .. parent .. ' ' .. version .. ' ' .. seq .. ' ' .. #state

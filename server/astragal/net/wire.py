@@ -1,0 +1,38 @@
+"""A TCP connection, and the time that it has left."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+CLOSE_TIME = 3.0
+
+
+class Wire:
+    __slots__ = ("_timer", "transport")
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self.transport = transport
+        self._timer: asyncio.TimerHandle | None = None
+
+    def peer(self) -> str:
+        peer = self.transport.get_extra_info("peername")
+        return str(peer[0]) if peer else ""
+
+    def after(self, seconds: float, action: Callable[[], None]) -> None:
+        """Set the one timer, in place of any earlier."""
+        self.cancel_timer()
+        self._timer = asyncio.get_running_loop().call_later(seconds, action)
+
+    def abort_after(self, seconds: float) -> None:
+        self.after(seconds, self.transport.abort)
+
+    def cancel_timer(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+
+    def end_writing(self, patience: float = CLOSE_TIME) -> None:
+        # Closing with input unread would reset the connection, and the peer could lose our last words.
+        with contextlib.suppress(OSError, RuntimeError):
+            self.transport.write_eof()
+        self.abort_after(patience)
