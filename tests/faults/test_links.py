@@ -5,6 +5,8 @@ import random
 
 import pytest
 
+from astragal.config import Settings
+from astragal.store.store import open_store
 from tests.support.client import play_move, start_ur
 from tests.support.play import (
     STEP,
@@ -188,3 +190,23 @@ async def test_a_far_node_is_not_starved_by_chat_on_a_near_one(start_node, conne
     assert scores(far, room) == [moves, 0]
     # After two lost races a node has the next commit to itself. bench/recovery.py times it.
     assert 0 < await gauge(far_node, "astragal_conflicts_total") <= 3 * moves
+
+
+async def test_a_large_batch_that_is_never_answered_holds_up_no_other(link, prefix, monkeypatch):
+    monkeypatch.setattr("astragal.store.batcher._ANSWER_TIME", 600)
+    async with open_store(Settings(redis_url=link.url, prefix=prefix)) as store:
+
+        def sync(room):
+            asking = store.rooms.sync(store.keys.of_room(room), b"", 0, "", [], confirm=True)
+            return asyncio.create_task(asking)
+
+        assert await sync("first") is None
+        trap = link.trap("stuck")
+        stuck = [sync(f"stuck{number}") for number in range(100)]
+        await eventually(lambda: trap.sprung)
+        lone = sync("lone")
+        await eventually(lone.done)
+        assert lone.result() is None
+        assert not any(each.done() for each in stuck)
+        trap.release()
+        assert await asyncio.gather(*stuck) == [None] * 100

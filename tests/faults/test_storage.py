@@ -126,7 +126,7 @@ def contents(server, prefix):
     found = {}
     for key in server.call("KEYS", f"{prefix}:{{??}}:*"):
         if ":room:" in key:
-            found[key] = server.call("HMGET", key, "v", "state")
+            found[key] = server.call("HMGET", key, "v", "state", "standing")
         else:
             found[key] = server.call("XLEN", key) if ":log:" in key else None
     return found
@@ -140,6 +140,8 @@ DAMAGE = {
     "the state is junk": lambda room, log: [("HSET", room, "state", "{junk", "v", "other")],
     "the state is another's": lambda room, log: [("HSET", room, "state", '{"format":1}', "v", "other")],
     "the state is gone": lambda room, log: [("HDEL", room, "state"), ("HSET", room, "v", "other")],
+    "the standing is junk": lambda room, log: [("HSET", room, "standing", "[]", "v", "other")],
+    "the standing is gone": lambda room, log: [("HDEL", room, "standing"), ("HSET", room, "v", "other")],
     "the charter is junk": lambda room, log: [("HSET", room, "charter", b"\xff\x00", "v", "other")],
     "the presence is junk": lambda room, log: [("HSET", room, "presence", "junk", "v", "other")],
     "the hold is junk": lambda room, log: [("HSET", room, "hold", "junk")],

@@ -26,11 +26,12 @@ async def test_a_crowd_gets_every_update_in_order_and_its_replies_in_their_place
 
 
 async def test_other_work_is_done_between_the_writes_to_a_crowd(monkeypatch):
-    done, trickle = [], Trickle()
+    done = []
+    trickle = Trickle(done.append)
     clock = type("Clock", (), {"monotonic": staticmethod(lambda: len(done) / 10_000)})
     monkeypatch.setattr("astragal.net.trickle.time", clock)
     for number in range(100):
-        trickle.add(lambda number=number: done.append(number))
+        trickle.add(number)
     progress = []
     while len(done) < 100:
         await asyncio.sleep(0)

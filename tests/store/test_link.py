@@ -10,4 +10,4 @@ from astragal.store import link
     ids=lambda command: command[0],
 )
 def test_a_command_is_packed_as_hiredis_packs_it(command):
-    assert link.pack(link.as_words(command)) == hiredis.pack_command(command)
+    assert link.pack(link.Words.of(command)) == hiredis.pack_command(command)

@@ -10,7 +10,7 @@ from websockets.server import ServerProtocol
 from astragal.net.responses import refusal_response
 from astragal.net.routes import Routes
 from astragal.net.service import Service
-from astragal.net.websocket import WebSocket
+from astragal.net.websocket import Turns, WebSocket
 from astragal.net.wire import CLOSE_TIME, Wire
 from astragal.refusal import Refused
 
@@ -31,14 +31,16 @@ class Connection(asyncio.Protocol):
         "_reading_head",
         "_routes",
         "_service",
+        "_turns",
         "_wire",
         "websocket",
     )
 
-    def __init__(self, service: Service, routes: Routes, everyone: set["Connection"]) -> None:
+    def __init__(self, service: Service, routes: Routes, turns: Turns, everyone: set["Connection"]) -> None:
         self.websocket: WebSocket | None = None
         self._service = service
         self._routes = routes
+        self._turns = turns
         self._everyone = everyone
         self._protocol = ServerProtocol(max_size=service.settings.max_frame, logger=_QUIET)
         self._address: str | None = None
@@ -107,7 +109,9 @@ class Connection(asyncio.Protocol):
         response = self._routes.refuse_websocket(request) or self._protocol.accept(request)
         if response.status_code == 101:
             self._protocol.send_response(response)
-            self.websocket = WebSocket(self._service, self._wire, self._protocol, self._address, self)
+            self.websocket = WebSocket(
+                self._service, self._turns, self._wire, self._protocol, self._address, self
+            )
         else:
             self._respond(response)
 

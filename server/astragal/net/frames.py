@@ -14,15 +14,16 @@ _TWO_BYTES, _EIGHT_BYTES = 126, 127
 _short_head = struct.Struct("!BB").pack
 _medium_head = struct.Struct("!BBH").pack
 _long_head = struct.Struct("!BBQ").pack
+_long_size = struct.Struct("!Q").unpack_from
 
 
 def text_frame(message: bytes) -> bytes:
     size = len(message)
-    if size < _TWO_BYTES:
-        return _short_head(_WHOLE_TEXT, size) + message
-    if size < 1 << 16:
+    if size >= 1 << 16:
+        return _long_head(_WHOLE_TEXT, _EIGHT_BYTES, size) + message
+    if size >= _TWO_BYTES:
         return _medium_head(_WHOLE_TEXT, _TWO_BYTES, size) + message
-    return _long_head(_WHOLE_TEXT, _EIGHT_BYTES, size) + message
+    return _short_head(_WHOLE_TEXT, size) + message
 
 
 def first_frame(data: bytes, start: int, max_size: int) -> tuple[int, bytes | None]:
@@ -31,16 +32,16 @@ def first_frame(data: bytes, start: int, max_size: int) -> tuple[int, bytes | No
     The end is `start` while the frame is incomplete. One that is bound to be refused ends with the data.
     """
     have = len(data)
-    if have < start + 2:
+    try:
+        size, mask_at = data[start + 1] ^ _MASKED, start + 2
+        if size == _TWO_BYTES:
+            size, mask_at = data[mask_at] * 256 + data[mask_at + 1], mask_at + 2
+        elif size == _EIGHT_BYTES:
+            size, mask_at = _long_size(data, mask_at)[0], mask_at + 8
+        elif size > _EIGHT_BYTES:
+            return have, None
+    except (IndexError, struct.error):
         return start, None
-    size, mask_at = data[start + 1] ^ _MASKED, start + 2
-    if _TWO_BYTES <= size <= _EIGHT_BYTES:
-        mask_at += 2 if size == _TWO_BYTES else 8
-        if have < mask_at:
-            return start, None
-        size = int.from_bytes(data[start + 2 : mask_at])
-    elif size > _EIGHT_BYTES:
-        return have, None
     if size > max_size:
         return have, None
     end = mask_at + 4 + size

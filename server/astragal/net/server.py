@@ -14,6 +14,7 @@ from astragal.net.listener import Listener
 from astragal.net.metrics import Metrics
 from astragal.net.routes import Routes
 from astragal.net.service import Service
+from astragal.net.websocket import Turns
 from astragal.node.bots import BotPool, LoadGames
 from astragal.node.context import Context
 from astragal.node.node import Node
@@ -44,8 +45,10 @@ async def serve(
         await _first_contact(node)
         connections: set[Connection] = set()
         metrics = Metrics(node, lambda: sum(each.websocket is not None for each in connections))
-        routes = Routes(service, metrics)
-        doors = [Listener(each, lambda: Connection(service, routes, connections)) for each in listeners]
+        routes, turns = Routes(service, metrics), Turns(node.context.agenda)
+        doors = [
+            Listener(each, lambda: Connection(service, routes, turns, connections)) for each in listeners
+        ]
         bots = BotPool(load_games, settings.bot_processes)
         duties = [
             asyncio.create_task(duty)

@@ -5,9 +5,7 @@ import orjson
 from astragal.config import SetupError
 from astragal.net.limits import Addresses
 from astragal.net.tokens import Tokens
-from astragal.net.trickle import Trickle
 from astragal.node.node import Node
-from astragal.node.phase import Phase
 from astragal.room.schema import describe
 from astragal.tasks import Tasks
 
@@ -20,8 +18,6 @@ class Service:
         self.tally = context.tally
         self.tokens = Tokens(context.settings, lambda: context.heartbeat.secret)
         self.addresses = Addresses(context.settings)
-        self.reading, self.writing = Phase(context.agenda), Phase(context.agenda)
-        self.trickle = Trickle()
         self.draining = False
         self.tasks = Tasks()
         try:

@@ -107,7 +107,10 @@ class Session:
                 raise rate_limited(f"{settings.rate_limit:g} requests a second", wait)
             if self.unanswered > _MOST_UNANSWERED:
                 raise rate_limited(f"{_MOST_UNANSWERED} unanswered requests", 0.5)
-            self._route(call, plain or requests.read_request(message, text, settings))
+            if plain and self.player:
+                self._act(call, plain)
+            else:
+                self._route(call, plain or requests.read_request(message, text, settings))
         except Exception as error:
             call.refuse(as_refusal(error, "a connection"))
 
@@ -132,12 +135,9 @@ class Session:
         service, node = self._service, self._service.node
         if not self.player and type(request) is not requests.Hello:
             raise Refused("unauthorized", "send `hello` first")
-        if isinstance(request, requests.Act):  # Nearly every request, so it skips the slower `match`.
-            if request.action.get("type") == "rematch":
-                service.addresses.new_room(self._address)
-            command = Act(self.player, request.action, request.key, request.seen, request.entropy)
-            return node.act(call, request.room, command)
         match request:
+            case requests.Act():
+                self._act(call, request)
             case requests.Hello():
                 self._hello(call, request)
             case requests.Create():
@@ -171,7 +171,12 @@ class Session:
                 call.reply(service.games)
             case requests.Ping():
                 call.reply(orjson.dumps({"type": "ok", "at": node.context.heartbeat.now()}))
-        return None
+
+    def _act(self, call: Call, request: requests.Act) -> None:
+        if request.action.get("type") == "rematch":
+            self._service.addresses.new_room(self._address)
+        command = Act(self.player, request.action, request.key, request.seen, request.entropy)
+        self._service.node.act(call, request.room, command)
 
     def _hello(self, call: Call, request: requests.Hello) -> None:
         if self.player:

@@ -8,18 +8,22 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable
+from typing import Generic, TypeVar
 
 _SHORTEST_TURN = 0.001
 
+T = TypeVar("T")
 
-class Trickle:
-    def __init__(self) -> None:
-        self._writes: deque[Callable[[], None]] = deque()
+
+class Trickle(Generic[T]):
+    def __init__(self, write: Callable[[T], None]) -> None:
+        self._write = write
+        self._sockets: deque[T] = deque()
         self._soon = asyncio.get_running_loop().call_soon
         self._waiting_since: float | None = None
 
-    def add(self, write: Callable[[], None]) -> None:
-        self._writes.append(write)
+    def add(self, socket: T) -> None:
+        self._sockets.append(socket)
         if self._waiting_since is None:
             self._wait_for_turn()
 
@@ -29,12 +33,12 @@ class Trickle:
 
     def _take_turn(self) -> None:
         """It lasts as long as the wait for it did, which gives crowds half of a node that is flat out."""
-        now, writes = time.monotonic(), self._writes
+        now, sockets = time.monotonic(), self._sockets
         until = now + max(_SHORTEST_TURN, now - (self._waiting_since or now))
         try:
-            while writes and time.monotonic() < until:
-                writes.popleft()()
+            while sockets and time.monotonic() < until:
+                self._write(sockets.popleft())
         finally:
             self._waiting_since = None
-            if writes:
+            if sockets:
                 self._wait_for_turn()

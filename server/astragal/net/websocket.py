@@ -14,10 +14,21 @@ from websockets.server import ServerProtocol
 from astragal.net.frames import first_frame
 from astragal.net.service import Service
 from astragal.net.session import POLICY_VIOLATION, Session
+from astragal.net.trickle import Trickle
 from astragal.net.wire import CLOSE_TIME, Wire
+from astragal.node.phase import Agenda, Phase
 
 IDLE_BEFORE_PING = 25.0
 _PONG_TIME = 25.0
+
+
+class Turns:
+    """The queues in which a node's websockets wait to be read and written."""
+
+    def __init__(self, agenda: Agenda) -> None:
+        self.reading = Phase(agenda, WebSocket.work_through_input)
+        self.writing = Phase(agenda, WebSocket.send_output)
+        self.trickle = Trickle(WebSocket.send_output)
 
 
 class WebSocket(asyncio.Protocol):
@@ -34,6 +45,7 @@ class WebSocket(asyncio.Protocol):
         "_service",
         "_session",
         "_transport",
+        "_turns",
         "_unsent_limit",
         "_wire",
     )
@@ -41,6 +53,7 @@ class WebSocket(asyncio.Protocol):
     def __init__(
         self,
         service: Service,
+        turns: Turns,
         wire: Wire,
         protocol: ServerProtocol,
         address: str,
@@ -48,6 +61,7 @@ class WebSocket(asyncio.Protocol):
     ) -> None:
         """Take the transport over from `connection`, which is still told when it is lost."""
         self._service = service
+        self._turns = turns
         self._wire = wire
         self._transport = wire.transport
         self._protocol = protocol
@@ -69,7 +83,7 @@ class WebSocket(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self._input += data
-        self._service.reading.add(self._work_through_input)
+        self._turns.reading.add(self)
 
     def pause_writing(self) -> None:
         # One long message, such as a resume, is no sign of a slow reader: the limit is for what follows it.
@@ -89,12 +103,12 @@ class WebSocket(asyncio.Protocol):
             self._output = [frame]
         else:
             self._output.append(frame)
-        self._service.writing.add(self._send_output)
+        self._turns.writing.add(self)
 
     def write_in_turn(self, frame: bytes) -> None:
         if self._output is None:
             self._output = [frame]
-            self._service.trickle.add(self._send_output)
+            self._turns.trickle.add(self)
         else:
             self._output.append(frame)
 
@@ -116,7 +130,7 @@ class WebSocket(asyncio.Protocol):
         elif quiet > IDLE_BEFORE_PING + _PONG_TIME:
             self._transport.abort()
 
-    def _work_through_input(self) -> None:
+    def work_through_input(self) -> None:
         data, session, start = self._input, self._session, 0
         if session is None:
             return
@@ -154,7 +168,7 @@ class WebSocket(asyncio.Protocol):
         elif opcode is Opcode.BINARY:
             session.receive(None)
 
-    def _send_output(self) -> None:
+    def send_output(self) -> None:
         frames, self._output = self._output, None
         if frames is None or not self._open:
             return
@@ -171,7 +185,7 @@ class WebSocket(asyncio.Protocol):
 
     def _flush(self) -> None:
         """Send what the protocol has to say of its own: the handshake, pongs and closes."""
-        self._send_output()
+        self.send_output()
         for data in self._protocol.data_to_send():
             if self._transport.is_closing():
                 break

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from astragal.config import Settings, SetupError
 from astragal.game import Game
 from astragal.node.heartbeat import Heartbeat
+from astragal.node.jobs import Jobs
 from astragal.node.phase import Agenda, Phase
 from astragal.refusal import Refused
 from astragal.room.rulebook import HouseRules, Rulebook
@@ -29,7 +30,7 @@ class Context:
         self.heartbeat = Heartbeat(store.nodes)
         self.tally = Tally()
         self.agenda = Agenda()
-        self.starting_jobs, self.sealing = Phase(self.agenda), Phase(self.agenda)
+        self.stepping = Phase(self.agenda, Jobs.advance)
         self.on_timer: Callable[[str, float], None] = lambda room_id, due: None
         """Told of each timer that this node stores, which it can then fire without waiting for a poll."""
         house = HouseRules(settings.max_updates, settings.max_chat, settings.bot_delay)

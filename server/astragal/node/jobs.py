@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Coroutine, Generator
+from typing import Any, TypeVar, cast
 
 from astragal.node.phase import Phase
 from astragal.refusal import Refused
@@ -21,27 +21,36 @@ Work = Coroutine[Any, None, object]
 Fail = Callable[[Refused], None]
 
 
+class _Pause:
+    # As a generator that yields None once, but at a fraction of the cost.
+    __await__ = cast("Callable[[_Pause], Generator[None]]", (None,).__iter__)
+
+
+NEXT_STEP = _Pause()
+"""A job awaits this to let the other rooms' jobs catch up, so that all take the next step together."""
+
+
 class Jobs:
     __slots__ = (
         "_fail",
         "_on_idle",
         "_room_id",
         "_running",
-        "_starting",
+        "_stepping",
         "_waiting",
         "arrivals",
         "arrived",
         "number",
     )
 
-    def __init__(self, room_id: str, starting: Phase, on_idle: Callable[[], None]) -> None:
+    def __init__(self, room_id: str, stepping: "Phase[Jobs]", on_idle: Callable[[], None]) -> None:
         self.arrivals = 0
         self.number = 0
         """Which of the arrivals is running."""
         self.arrived = 0.0
         """When that one arrived, by the monotonic clock."""
         self._room_id = room_id
-        self._starting = starting
+        self._stepping = stepping
         self._on_idle = on_idle
         self._waiting: list[tuple[Work, Fail, float]] = []
         self._running: Work | None = None
@@ -55,7 +64,7 @@ class Jobs:
         if self._running is None:
             self.number = self.arrivals = self.arrivals + 1
             self._running, self._fail, self.arrived = work, fail, time.monotonic()
-            self._starting.add(self._advance)
+            self._stepping.add(self)
         elif len(self._waiting) < _LONGEST_QUEUE:
             self.arrivals += 1
             self._waiting.append((work, fail, time.monotonic()))
@@ -75,14 +84,18 @@ class Jobs:
         self.add(run(), lambda refusal: None if outcome.done() else outcome.set_exception(refusal))
         return outcome
 
-    def _advance(self, _finished: object = None) -> None:
+    def advance(self, _finished: object = None) -> None:
         """Run jobs until one waits. This does the work of a task, which would cost a tenth of a move.
 
         So a job may await futures, but nothing that needs a current task, such as `asyncio.timeout`.
         """
         while self._running is not None:
             try:
-                self._running.send(None).add_done_callback(self._advance)
+                awaited = self._running.send(None)
+                if awaited is None:
+                    self._stepping.add(self)
+                else:
+                    awaited.add_done_callback(self.advance)
                 return
             except StopIteration:
                 pass

@@ -10,7 +10,7 @@ from astragal.node import messages
 from astragal.node.audience import Audience
 from astragal.node.context import Context
 from astragal.node.filing import expiry_of
-from astragal.node.jobs import Jobs, as_refusal
+from astragal.node.jobs import NEXT_STEP, Jobs, as_refusal
 from astragal.node.member import Caller, Member
 from astragal.node.presence import NOBODY, Attendance
 from astragal.node.replica import Replica
@@ -47,7 +47,7 @@ class LiveRoom:
     def __init__(self, host: Host, room_id: str) -> None:
         self.keys = host.context.store.keys.of_room(room_id)
         self.audience = Audience(room_id)
-        self.jobs = Jobs(room_id, host.context.starting_jobs, self._on_idle)
+        self.jobs = Jobs(room_id, host.context.stepping, self._on_idle)
         self.replica = Replica(host.context, self.keys, self.audience, self.jobs, self.doubt)
         self.check_at = time.monotonic() + _CHECK_PAUSE
         self._host = host
@@ -100,6 +100,7 @@ class LiveRoom:
         """Run the command that `decide` picks for the latest room, if it picks one. For use in a job.
 
         Whatever the outcome, it is that of the stored room and not of a copy that was behind.
+        The steps are those of `Room.apply`.
         """
         replica, lost_races = self.replica, 0
         while True:
@@ -114,8 +115,10 @@ class LiveRoom:
                     ):
                         continue
                     return None
-                draft = room.draft(command, self.now())
-                await self._context.sealing
+                draft = room.draft(self.now())
+                await NEXT_STEP
+                command(draft)
+                await NEXT_STEP
                 after, update = room.seal(draft)
                 del draft  # Freed now, its memory is reused while the processor still has it cached.
             except (Refused, Duplicate) as outcome:
@@ -124,6 +127,7 @@ class LiveRoom:
                 if isinstance(outcome, Duplicate) and caller is not None:
                     return caller.reply(messages.duplicate(outcome.seq))
                 raise
+            await NEXT_STEP
             reseated = after.state.lineup is not room.state.lineup
             if reseated and after.state.lineup.next and not room.state.lineup.next:
                 await self._host.found(after.state.lineup.next, rematch_plan(after))

@@ -6,10 +6,12 @@ way of a move, with its system calls, does not.
 
 import asyncio
 import logging
-from collections.abc import Callable, Generator
+from collections.abc import Callable
+from typing import Generic, TypeVar
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Work = Callable[[], None]
 
 
@@ -31,27 +33,21 @@ class Agenda:
         self._batches = []
 
 
-class Phase:
-    def __init__(self, agenda: Agenda) -> None:
-        self._waiting: list[Work] = []
+class Phase(Generic[T]):
+    def __init__(self, agenda: Agenda, step: Callable[[T], None]) -> None:
+        self._waiting: list[T] = []
         self._agenda = agenda
+        self._step = step
 
-    def add(self, work: Work) -> None:
+    def add(self, item: T) -> None:
         if not self._waiting:
             self._agenda.add(self._run)
-        self._waiting.append(work)
-
-    def __await__(self) -> Generator["Phase", None, None]:
-        """For a room's job: go on in this phase."""
-        yield self
-
-    add_done_callback = add
-    """How `Jobs` waits for whatever a job awaits."""
+        self._waiting.append(item)
 
     def _run(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        for work in waiting:
+        waiting, self._waiting, step = self._waiting, [], self._step
+        for item in waiting:
             try:
-                work()
+                step(item)
             except Exception:
                 log.exception("a step failed; the others of its batch go on")

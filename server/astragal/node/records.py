@@ -10,7 +10,8 @@ from typing import Any
 import orjson
 
 from astragal.node.context import Context
-from astragal.node.replica import PAGE, read, read_update
+from astragal.node.reading import read_charter, read_state, read_update
+from astragal.node.replica import PAGE
 from astragal.refusal import Refused
 from astragal.room.ids import clean_id, no_room
 from astragal.room.state import Charter, State, encode
@@ -27,7 +28,8 @@ async def peek(context: Context, room_id: str) -> tuple[Charter, State]:
     stored = await context.store.rooms.peek(context.store.keys.of_room(clean_id(room_id)))
     if stored is None:
         raise no_room(room_id)
-    return read(stored[0], Charter), read(stored[1], State)
+    charter, state, standing = stored
+    return read_charter(charter), read_state(state, standing)
 
 
 async def record(context: Context, room_id: str, since: int) -> dict[str, Any]:

@@ -12,11 +12,11 @@ from astragal.node.jobs import Jobs
 from astragal.node.member import Caller
 from astragal.node.messages import RESET, Missed
 from astragal.node.presence import NO_OTHERS, NOBODY, Attendance, Presence
-from astragal.room import state as stored
+from astragal.node.reading import read_charter, read_state, read_update
 from astragal.room.errors import Unsupported
 from astragal.room.ids import no_room
 from astragal.room.room import Room
-from astragal.room.state import encode
+from astragal.room.state import State, encode_state
 from astragal.room.terms import Terms
 from astragal.room.update import Update
 from astragal.store.batcher import PATIENCE
@@ -118,23 +118,27 @@ class Replica:
                 filing.presence, self.announced = attendance.encode(), None
 
         rooms, deadline = context.store.rooms, self._jobs.arrived + PATIENCE
-        commit = Commit(self.version, rooms.new_version(), update.seq, encode(after.state), update.encode())
+        version, parts = rooms.new_version(), encode_state(after.state, before.state if before else None)
+        proposal = Commit(self.version, version, update.seq, update.encode(), *parts)
+        commit = rooms.commit(self._keys, proposal, filing, deadline)
+        del parts, proposal  # Memory that is freed at once is reused while it is still in the cache.
         try:
-            while (reply := await rooms.commit(self._keys, commit, filing, deadline)) != STORED:
+            while (reply := await commit) != STORED:
                 if (found := why_not_stored(reply)) != "held":
                     context.tally.conflicts += 1
                     await self._adopt(found, arrivals)
                     return False
                 await asyncio.sleep(_HELD_PAUSE)
+                commit = rooms.again(commit)
         except Unavailable:
             self._doubt()  # It may have been stored all the same, and the members must then hear of it.
             raise
 
-        self.room, self.version, self._vouched = after, commit.version, arrivals
+        self.room, self.version, self._vouched = after, version, arrivals
         if filing is not None:
             self._renew_at = renewal_of(after, context.settings)
             self.announced = attendance or self.announced
-        self._audience.send_update(after, before, update, commit.version, caller)
+        self._audience.send_update(after, before, update, version, caller)
         if after.wakes_at is not None:
             context.on_timer(self._keys.id, after.wakes_at)
         return True
@@ -144,8 +148,11 @@ class Replica:
         before = self.room
         if before is None or commit.parent != self.version:
             return False
-        room, update = self._load(before.terms, commit.state, before), read_update(commit.seq, commit.update)
-        self._hold(room, commit.version)
+        room = self._load(before.terms, read_state(commit.state, commit.standing, before.state), before)
+        update = read_update(commit.seq, commit.update)
+        self.room, self.version = room, commit.version
+        if room.state.lineup is not before.state.lineup:
+            self._renew_at = 0.0
         self._audience.send_update(room, before, update, commit.version)
         return True
 
@@ -171,7 +178,7 @@ class Replica:
             return Missed([read_update(entry.seq, entry.update) for entry in entries], first > since + 1)
 
     def _hold(self, room: Room | None, version: bytes) -> None:
-        """Take a room that this node did not commit, so whose expiry it does not know."""
+        """Take a room that was read from Redis, so whose expiry this node does not know."""
         self.room, self.version, self._renew_at = room, version, 0.0
 
     async def _resync(self) -> None:
@@ -198,12 +205,13 @@ class Replica:
         return self.room
 
     async def _catch_up(self, newer: Newer) -> None:
+        state = read_state(newer.state, newer.standing)
         if newer.charter is not None or self.room is None:
-            room = self._load(self._read_terms(newer.charter or b""), newer.state, None)
+            room = self._load(self._read_terms(newer.charter or b""), state, None)
             self._hold(room, newer.version)
             self._audience.send_reset(room, newer.version)
             return
-        room = self._load(self.room.terms, newer.state, self.room)
+        room = self._load(self.room.terms, state, self.room)
         entries, first, newest = newer.since, self.room.state.seq + 1, room.state.seq
         while entries and entries[-1].seq < newest:
             last = entries[-1].seq
@@ -221,31 +229,17 @@ class Replica:
         self._audience.send_update(room, None, updates[-1], newer.version)
 
     def _read_terms(self, data: bytes) -> Terms:
-        charter = read(data, stored.Charter)
+        charter = read_charter(data)
         book = self._context.books.get(charter.game)
         if book is None:
             raise Unsupported(f"this node does not have the game {charter.game!r}")
         return Terms(book, charter)
 
-    def _load(self, terms: Terms, data: bytes, before: Room | None) -> Room:
+    def _load(self, terms: Terms, state: State, before: Room | None) -> Room:
         try:
-            return Room.load(terms, data, before)
+            return Room.load(terms, state, before)
         except msgspec.DecodeError as error:
             raise Damaged("the room's state cannot be read") from error
-
-
-def read(data: bytes, shape: type[stored.Stored]) -> stored.Stored:
-    try:
-        return stored.decode(data, shape)
-    except msgspec.DecodeError as error:
-        raise Damaged(f"the room's {shape.__name__.lower()} cannot be read") from error
-
-
-def read_update(seq: int, entry: bytes) -> Update:
-    try:
-        return Update.decode(seq, entry)
-    except ValueError as error:
-        raise Damaged(f"the room's update {seq} cannot be read") from error
 
 
 def _require_whole(entries: list[Entry], first: int) -> None:

@@ -117,8 +117,8 @@ class Draft(Table):
 
     def emit(self, event: Mapping[str, Any], only: Iterable[int] | None = None) -> None:
         try:
-            name = event.get("type")
-        except AttributeError:
+            name = event["type"]
+        except (KeyError, TypeError):
             name = None
         if type(name) is not str:
             raise TypeError('an event is a dict with a `type`, such as {"type": "placed"}')
@@ -149,7 +149,7 @@ class Draft(Table):
             self.change_lineup(status="finished", result=Result(self._seat_numbers(winners, "winners"), how))
             self._announce_result = announce
 
-    def tell(self, event: Mapping[str, Any]) -> None:
+    def tell(self, event: Mapping[str, Any] | msgspec.Struct) -> None:
         """Add an event. It is encoded now, as the game may go on to change what it refers to."""
         if self.sealed:
             raise _read_only("emit")

@@ -9,7 +9,7 @@ from astragal.refusal import Refused
 from astragal.room import seating
 from astragal.room.room import Room
 from astragal.room.rulebook import Rulebook
-from astragal.room.state import FORMAT, Charter, Lineup, State, encode
+from astragal.room.state import FORMAT, Charter, Lineup, State
 from astragal.room.terms import Terms
 from astragal.room.update import Update
 
@@ -54,7 +54,7 @@ class Plan:
         state = State(FORMAT, 0, now, Lineup("waiting", (None,) * count))
         if shared.clock is not None:
             state.clock = shared.clock.new_clock(count, now)
-        empty = kind.load(Terms(book, charter), encode(state))
+        empty = kind.load(Terms(book, charter), state)
         return empty.apply(
             seating.Open(self._first_seated(charter, seats, count), self.entropy, self.key), now
         )

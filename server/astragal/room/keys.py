@@ -27,12 +27,8 @@ def accept(state: State, player: str, key: str | None, seen: int | None = None) 
     mark = "" if key is None else key_mark(key)
     if mark and mark in known:
         raise Duplicate(int(known.partition(mark)[2].partition(" ")[0]))
-    if seen is not None and seen < (forgotten := int(known.partition(" ")[0])):
-        raise Refused(
-            "stale",
-            f"the room has forgotten your key of update {forgotten}, which is newer than `seen`, "
-            "so it cannot tell whether this action was already played",
-        )
+    if seen is not None and seen < state.seq - KEYS_KEPT:  # No later key can have been forgotten.
+        _require_remembered(int(known.partition(" ")[0]), seen)
     if not mark:
         return
     if known.count(" ") == 2 * KEYS_KEPT:
@@ -42,6 +38,15 @@ def accept(state: State, player: str, key: str | None, seen: int | None = None) 
     if len(keys) > _PLAYERS_KEPT:
         seated = {seat.player for seat in state.lineup.seats if seat}
         del keys[min(keys.keys() - seated, key=lambda other: int(keys[other].rpartition(" ")[2]))]
+
+
+def _require_remembered(forgotten: int, seen: int) -> None:
+    if seen < forgotten:
+        raise Refused(
+            "stale",
+            f"the room has forgotten your key of update {forgotten}, which is newer than `seen`, "
+            "so it cannot tell whether this action was already played",
+        )
 
 
 def forget(state: State, player: str) -> None:

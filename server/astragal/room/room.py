@@ -34,9 +34,8 @@ class Room(msgspec.Struct, gc=False, eq=False):
     """When the room next needs a node, though nobody sends anything."""
 
     @classmethod
-    def load(cls, terms: Terms, data: bytes, before: "Room | None" = None) -> "Room":
-        state, book = stored.decode(data, State), terms.book
-        state.format = stored.FORMAT
+    def load(cls, terms: Terms, state: State, before: "Room | None" = None) -> "Room":
+        book = terms.book
         if state.game != NOTHING and state.game_format != book.game.format:
             state.game = msgspec.Raw(book.upgrade(bytes(state.game), state.game_format))
             state.game_format = book.game.format
@@ -72,20 +71,22 @@ class Room(msgspec.Struct, gc=False, eq=False):
 
     def apply(self, command: Command, now: float) -> tuple["Room", Update]:
         """Raises Refused or Duplicate, and this room stays as it is whatever happens."""
-        return self.seal(self.draft(command, now))
+        draft = self.draft(now)
+        command(draft)
+        return self.seal(draft)
 
-    def draft(self, command: Command, now: float) -> Draft:
-        """The first half of `apply`: run the command on a working copy."""
+    def draft(self, now: float) -> Draft:
+        """A working copy for the next command."""
         terms, state = self.terms, replace(self.state)
         state.seq += 1
+        if state.format != stored.FORMAT:
+            state.format = stored.FORMAT
         if now > state.at:
             state.at = now
-        draft = self.draft_type(terms, state, _decode_game(terms, state))
-        command(draft)
-        return draft
+        return self.draft_type(terms, state, _decode_game(terms, state))
 
     def seal(self, draft: Draft) -> tuple["Room", Update]:
-        """The second half: everything that is to be stored and sent."""
+        """Everything that is to be stored and sent, once a command has run on the draft."""
         terms, before, state = self.terms, self.state, draft.state
         if state.seq >= terms.book.house.max_updates:
             draft.finish((), "limit")

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+import msgspec
+
 from astragal.game import Game, Seat
 from astragal.refusal import Refused
 from astragal.room import keys
@@ -10,6 +12,13 @@ from astragal.room.draft import Draft
 from astragal.room.errors import GameFault
 from astragal.room.state import Charter, Lineup
 from astragal.rules import dice
+
+
+class _Entropy(msgspec.Struct, tag="entropy", gc=False):
+    """The event that nearly every update has, so it is spared a dict."""
+
+    seat: int | None
+    value: str
 
 
 def seat_of(lineup: Lineup, player: str) -> int | None:
@@ -31,7 +40,7 @@ def free_seat(charter: Charter, lineup: Lineup, player: str) -> int | None:
 
 def stir(draft: Draft, seat: int | None, entropy: str) -> None:
     draft.state.mix = dice.stir(draft.state.mix, entropy)
-    draft.tell({"type": "entropy", "seat": seat, "value": entropy})
+    draft.tell(_Entropy(seat, entropy))
 
 
 def start(draft: Draft) -> None:

@@ -1,8 +1,9 @@
 """What is stored of a room. Released data must keep opening: change a shape only with a new FORMAT."""
 
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from astragal.game import Seat
 from astragal.room.errors import Unsupported
@@ -62,13 +63,24 @@ class Clock(msgspec.Struct, frozen=True):
     at: float
 
 
+class Standing(msgspec.Struct, omit_defaults=True, gc=False):
+    """The fields of the state that most moves leave alone, so they are stored apart."""
+
+    lineup: Lineup
+    scores: tuple[Score, ...] | None = None
+    gear: msgspec.Raw = NOTHING
+
+
+_APART = Lineup("waiting", ())
+
+
 class State(msgspec.Struct, omit_defaults=True, gc=False):
     """What changes. Its values are replaced and never edited, so a shallow copy is a working copy."""
 
     format: int
     seq: int
     at: float
-    lineup: Lineup
+    lineup: Lineup = _APART
     keys: dict[str, str] = {}
     """By player; see keys.py."""
     mix: bytes = FIRST_MIX
@@ -90,8 +102,9 @@ class _AnyFormat(msgspec.Struct):
     format: int
 
 
-Stored = TypeVar("Stored", Charter, State)
 encode = msgspec.json.Encoder().encode
+_decode_state = msgspec.json.Decoder(State).decode
+_decode_standing = msgspec.json.Decoder(Standing).decode
 
 
 def key_mark(key: str) -> str:
@@ -99,21 +112,48 @@ def key_mark(key: str) -> str:
     return f" #{key.replace('%', '%25').replace(' ', '%20')} "
 
 
-def decode(data: bytes, shape: type[Stored]) -> Stored:
+def encode_state(state: State, before: State | None) -> tuple[bytes, bytes]:
+    """The state without its standing; and that, unless it is stored already with the state `before`."""
+    rest = encode(replace(state, lineup=_APART, scores=None, gear=NOTHING))
+    if (
+        before is not None
+        and state.lineup is before.lineup
+        and state.scores is before.scores
+        and state.gear is before.gear
+        and before.format == FORMAT
+    ):
+        return rest, b""
+    return rest, encode(Standing(state.lineup, state.scores, state.gear))
+
+
+def decode_state(rest: bytes, standing: bytes, before: State | None = None) -> State:
+    """The reverse of `encode_state`."""
     try:
-        value = msgspec.json.decode(data, type=shape)
+        state = _decode_state(rest)
     except msgspec.ValidationError:
-        format = msgspec.json.decode(data, type=_AnyFormat).format
-        _require_known(format)
-        if format == FORMAT or shape is not State:
+        if _format_of(rest) == FORMAT:
             raise
-        value = msgspec.json.decode(_from_format_1(data), type=shape)
-    _require_known(value.format)
-    return value
+        state = _decode_state(_from_format_1(rest))
+    _require_known(state.format)
+    if state.lineup is _APART:
+        source = before if before is not None and not standing else _decode_standing(standing)
+        state.lineup, state.scores, state.gear = source.lineup, source.scores, source.gear
+    return state
+
+
+def decode_charter(data: bytes) -> Charter:
+    _format_of(data)
+    return msgspec.json.decode(data, type=Charter)
+
+
+def _format_of(data: bytes) -> int:
+    format = msgspec.json.decode(data, type=_AnyFormat).format
+    _require_known(format)
+    return format
 
 
 def _from_format_1(data: bytes) -> bytes:
-    """It held a player's keys as lists."""
+    """It held a player's keys as lists, and the standing with the rest."""
     fields: dict[str, Any] = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
     lists = msgspec.json.decode(fields.get("keys", b"{}"), type=dict[str, tuple[list[str], list[int], int]])
     fields["keys"] = {

@@ -88,7 +88,8 @@ def follow_turn(draft: Draft) -> None:
                     delay = min(delay, state.clock.left[seat] * _BOT_PAUSE_SHARE)
                 state.bot_due = round(draft.now + delay, 3)
             return
-    state.bot_due = None
+    if state.bot_due is not None:
+        state.bot_due = None
 
 
 def stop_everything(draft: Draft) -> None:

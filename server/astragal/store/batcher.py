@@ -1,10 +1,11 @@
 """Runs the script's operations: those of one pass of the event loop go together, and a lone one at once."""
 
 import asyncio
+import contextlib
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from redis.asyncio.connection import Connection
@@ -13,6 +14,7 @@ from redis.exceptions import AskError, NoScriptError, ResponseError
 from astragal.shards import SHARDS
 from astragal.store import link
 from astragal.store.errors import Damaged, Unavailable
+from astragal.store.link import Words
 from astragal.store.operation import Operation
 from astragal.store.script import GROWING, UPKEEP
 from astragal.store.topology import Topology
@@ -30,7 +32,8 @@ _CONNECTIONS_A_SERVER = 3
 _LARGEST_BATCH = 1000
 # Redis is busy with a batch this large, so what comes meanwhile would gain nothing by going at once.
 _HEAVY_LOAD = 16
-_ASKING = link.pack([b"ASKING"])
+_LONGEST_GATHERING = 0.05
+_ASKING = link.pack(Words.of(["ASKING"]))
 # Sending again at once would not help with these.
 _LASTING_ERRORS = frozenset({"OOM", "MISCONF", "NOREPLICAS", "NOPERM", "ERR"})
 
@@ -43,7 +46,7 @@ class _Lane:
         self.waiting: list[Operation] = []
         self.idle: list[Connection] = []
         self.carriers = 0
-        self.heavy_loads = 0
+        self.heavy_loads: set[asyncio.TimerHandle] = set()
         self.summoned = False
         self.failure: str | None = None
         self.clock_offset = -math.inf
@@ -57,7 +60,7 @@ class Batcher:
         self._topology = topology
         self._node_id = node_id
         self._wait_replicas = wait_replicas
-        self._wait = link.pack(link.as_words(("WAIT", wait_replicas, _REPLICA_TIME_MS)))
+        self._wait = link.pack(Words.of(("WAIT", wait_replicas, _REPLICA_TIME_MS)))
         self._loop = asyncio.get_running_loop()
         self._lanes: dict[Address, _Lane] = {}
         self._tasks = Tasks()
@@ -74,17 +77,19 @@ class Batcher:
     ) -> "asyncio.Future[Any]":
         """The reply, or Unavailable or Damaged. With `confirm`, only once the replicas have it."""
         deadline, reply = deadline or time.monotonic() + PATIENCE, self._loop.create_future()
-        self.start(Operation(shard, keys, link.as_words(arguments), deadline, grows, confirm, reply))
+        self.start(Operation(shard, Words.of(keys), Words.of(arguments), deadline, grows, confirm, reply))
         return reply
 
     def start(self, operation: Operation, address: Address | None = None) -> None:
         address = address or self._topology.address_of(operation.shard)
         lane = self._lanes.get(address) or self._lanes.setdefault(address, _Lane(address))
         lane.waiting.append(operation)
-        if not (lane.summoned or lane.heavy_loads) and lane.carriers < _CONNECTIONS_A_SERVER:
-            lane.summoned = True
-            lane.carriers += 1
-            self._tasks.spawn(self._carry(lane))
+        if not (lane.summoned or lane.heavy_loads):
+            self._summon(lane)
+
+    def together(self, shards: Collection[str]) -> list[list[str]]:
+        """These shards, in groups that one operation may touch."""
+        return [[shard] for shard in shards] if self._topology.clustered else [list(shards)]
 
     def replicated_shards(self) -> list[str]:
         """One shard on each master whose replicas must confirm."""
@@ -98,6 +103,28 @@ class Batcher:
         for lane in self._lanes.values():
             for connection in lane.idle:
                 await connection.disconnect(nowait=True)
+
+    def _summon(self, lane: _Lane) -> None:
+        if lane.waiting and not lane.summoned and lane.carriers < _CONNECTIONS_A_SERVER:
+            lane.summoned = True
+            lane.carriers += 1
+            self._tasks.spawn(self._carry(lane))
+
+    @contextlib.contextmanager
+    def _heavy_load(self, lane: _Lane) -> Iterator[None]:
+        """What comes meanwhile gathers into the next batch, unless this one is slow to be answered."""
+
+        def give_way() -> None:
+            lane.heavy_loads.discard(timer)
+            self._summon(lane)
+
+        timer = self._loop.call_later(_LONGEST_GATHERING, give_way)
+        lane.heavy_loads.add(timer)
+        try:
+            yield
+        finally:
+            lane.heavy_loads.discard(timer)
+            timer.cancel()
 
     async def _carry(self, lane: _Lane) -> None:
         lane.summoned = False
@@ -136,11 +163,8 @@ class Batcher:
 
         patience = _ANSWER_TIME + waiting * _REPLICA_TIME_MS / 1000
         heavy = confirming and len(batch) >= _HEAVY_LOAD
-        lane.heavy_loads += heavy
-        try:
+        with self._heavy_load(lane) if heavy else contextlib.nullcontext():
             answers = await link.call_packed(connection, commands, patience)
-        finally:
-            lane.heavy_loads -= heavy
         answered = time.monotonic()
         if any(isinstance(answer, NoScriptError) for answer in answers):
             loads: list[link.Command] = [("SCRIPT", "LOAD", script.source) for script in (GROWING, UPKEEP)]
@@ -180,14 +204,11 @@ class Batcher:
         return list(groups.values())
 
     def _script_call(self, group: list[Operation], void_after: int) -> bytes:
-        keys: list[bytes] = []
-        arguments: list[bytes] = []
-        for operation in group:
-            keys += operation.keys
-            arguments += operation.arguments
+        keys = [operation.keys for operation in group]
         script = GROWING if group[0].grows else UPKEEP
-        call = link.as_words(("EVALSHA", script.sha, len(keys)))
-        return link.pack([*call, *keys, *link.as_words((self._node_id, void_after)), *arguments])
+        call = Words.of(("EVALSHA", script.sha, sum([each.count for each in keys])))
+        preamble = Words.of((self._node_id, void_after))
+        return link.pack(call, *keys, preamble, *[operation.arguments for operation in group])
 
     def _deliver(self, group: list[Operation], replies: list[Any], replicated: bool) -> None:
         for operation, reply in zip(group, replies, strict=True):

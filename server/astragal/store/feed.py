@@ -181,12 +181,15 @@ class _Line:
             self._say("SSUBSCRIBE", channel)
 
     def _pass_on(self, follower: Follower, message: bytes) -> None:
-        node, *fields = message.split(b" ", 5)
+        node, *fields = message.split(b" ", 6)
         if node == self._feed.node_id:
             return
         try:
-            parent, version, seq, length, rest = fields
-            commit = Commit(parent, version, int(seq), rest[: int(length)], rest[int(length) :])
+            parent, version, seq, update_size, state_size, rest = fields
+            state_at = int(update_size)
+            standing_at = state_at + int(state_size)
+            parts = rest[:state_at], rest[state_at:standing_at], rest[standing_at:]
+            commit = Commit(parent, version, int(seq), *parts)
         except ValueError:
             follower.doubt()
         else:

@@ -36,14 +36,16 @@ class Ticket(NamedTuple):
 class IndexStore:
     def __init__(self, batcher: Batcher, keys: Keys) -> None:
         self._run = batcher.run
+        self._together = batcher.together
         self._key = keys.of
 
     async def due(self, most: Mapping[str, int], until: float) -> list[tuple[str, float]]:
         """The rooms whose timers come due by `until`, and when: the earliest `most[shard]` of each shard."""
-        asked = [
-            self._run(shard, (self._key(shard, "timers"),), ("due", int(until * 1000), count))
-            for shard, count in most.items()
-        ]
+        asked = []
+        for shards in self._together(most):
+            keys = tuple(self._key(shard, "timers") for shard in shards)
+            counts = " ".join(str(most[shard]) for shard in shards)
+            asked.append(self._run(shards[0], keys, ("due", len(keys), int(until * 1000), counts)))
         flat = [part for reply in await _undamaged(asked) if reply for part in reply]
         return [(flat[i].decode(errors="replace"), float(flat[i + 1]) / 1000) for i in range(0, len(flat), 2)]
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 from redis.asyncio.connection import Connection
 from redis.exceptions import RedisError, ResponseError
 
@@ -14,8 +15,6 @@ _HEADS_KEPT = 4096
 
 
 class _Heads(dict[int, bytes]):
-    """By its length, what stands before a word of a command."""
-
     def __missing__(self, length: int) -> bytes:
         head = b"\r\n$%d\r\n" % length
         if length < _HEADS_KEPT:
@@ -23,28 +22,34 @@ class _Heads(dict[int, bytes]):
         return head
 
 
-_head = _Heads().__getitem__
+HEADS = _Heads()
+"""By its length, what stands between a word of a command and the one before."""
 
 
-def as_words(command: Command) -> tuple[bytes, ...]:
-    return tuple([word if isinstance(word, bytes) else str(word).encode() for word in command])
+class Words(msgspec.Struct, frozen=True, gc=False):
+    """Part of a command, already in RESP, so that a batch has only to join its parts."""
+
+    count: int
+    data: bytes
+
+    @classmethod
+    def of(cls, command: Command) -> "Words":
+        words = [word if isinstance(word, bytes) else str(word).encode() for word in command]
+        return cls(len(words), b"".join([HEADS[len(word)] + word for word in words]))
 
 
-def pack(words: Sequence[bytes]) -> bytes:
-    """A command in RESP. For a batch's thousands of words, hiredis takes over twice as long."""
-    parts = [b"*%d" % len(words), *words, *words, b"\r\n"]
-    parts[1:-1:2] = map(_head, map(len, words))
-    parts[2:-1:2] = words
-    return b"".join(parts)
+def pack(*parts: Words) -> bytes:
+    head = b"*%d" % sum([part.count for part in parts])
+    return b"".join([head, *[part.data for part in parts], b"\r\n"])
 
 
 async def send(connection: Connection, commands: Sequence[Command]) -> None:
-    await connection.send_packed_command([pack(as_words(each)) for each in commands], check_health=False)
+    await connection.send_packed_command([pack(Words.of(each)) for each in commands], check_health=False)
 
 
 async def call(connection: Connection, commands: Sequence[Command], timeout: float) -> list[Any]:
     """The reply to each command; an error reply is returned as its exception."""
-    return await call_packed(connection, [pack(as_words(each)) for each in commands], timeout)
+    return await call_packed(connection, [pack(Words.of(each)) for each in commands], timeout)
 
 
 async def call_packed(connection: Connection, commands: Sequence[bytes], timeout: float) -> list[Any]:

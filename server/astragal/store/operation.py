@@ -6,13 +6,15 @@ from typing import Any
 
 import msgspec
 
+from astragal.store.link import Words
+
 
 class Operation(msgspec.Struct, gc=False):
     """A room's job awaits it directly, which is much cheaper than a future. A task needs `future`."""
 
     shard: str
-    keys: tuple[bytes, ...]
-    arguments: tuple[bytes, ...]
+    keys: Words
+    arguments: Words
     deadline: float
     grows: bool
     confirm: bool

@@ -4,15 +4,19 @@ import os
 from typing import Any, Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import astuple
 
 from astragal.store.batcher import Batcher
 from astragal.store.errors import Damaged
 from astragal.store.keys import Keys, RoomKeys
+from astragal.store.link import HEADS, Words
 from astragal.store.operation import Operation
 
 _PAGE = 1000  # As in rooms.lua.
 _VERSION_BYTES, _VERSIONS_AT_ONCE = 8, 64
 
+_INDEXES = ("timers", "lobby", "lobby-expiry", "results")
+_COMMIT = Words.of(["commit"]).data
 _encode = msgspec.json.Encoder().encode
 
 STORED = 1
@@ -29,8 +33,10 @@ class Commit(msgspec.Struct, frozen=True, gc=False):
     """The version that it must follow; empty for a new room."""
     version: bytes
     seq: int
-    state: bytes
     update: bytes
+    state: bytes
+    standing: bytes
+    """A second part of the state; empty if the stored one stays."""
 
 
 class Filing(msgspec.Struct, omit_defaults=True):
@@ -56,6 +62,7 @@ class Newer(NamedTuple):
 
     version: bytes
     state: bytes
+    standing: bytes
     charter: bytes | None
     """Given when the node's version is not in the stored history."""
     since: list[Entry]
@@ -85,16 +92,21 @@ class RoomStore:
 
         The reply is STORED, or else one for `why_not_stored`.
         """
-        keys: tuple[bytes, ...] = (room.room, room.log)
-        fields = (commit.parent, commit.version, _encode(commit.seq), commit.state, commit.update)
-        arguments: tuple[bytes, ...] = (b"commit", *fields)
-        if filing is not None:
-            indexes = ("timers", "lobby", "lobby-expiry", "results")
-            keys += tuple(self._keys.of(room.shard, index) for index in indexes)
-            arguments = (b"commit_and_file", *fields, _encode(filing))
+        if filing is None and not commit.standing:
+            keys, arguments = room.both, _plain_commit(commit)
+        elif filing is None:
+            keys, arguments = room.both, Words.of(("commit_standing", *astuple(commit)))
+        else:
+            keys = Words.of((room.room, room.log, *(self._keys.of(room.shard, index) for index in _INDEXES)))
+            arguments = Words.of(("commit_and_file", *astuple(commit), _encode(filing)))
         operation = Operation(room.shard, keys, arguments, deadline, True, True)
         self._start(operation)
         return operation
+
+    def again(self, commit: Operation) -> Operation:
+        repeat = Operation(commit.shard, commit.keys, commit.arguments, commit.deadline, True, True)
+        self._start(repeat)
+        return repeat
 
     async def sync(
         self,
@@ -112,16 +124,31 @@ class RoomStore:
         arguments = ("sync", version, seq, presence, " ".join(lapsed), "yes" if confirm else "")
         return _found(await self._run(room.shard, keys, arguments, confirm=confirm, deadline=deadline))
 
-    async def peek(self, room: RoomKeys) -> tuple[bytes, bytes] | None:
-        """A room's charter and state, for a reader who keeps no copy."""
-        charter, state = (await self._run(room.shard, (room.room,), ("peek",)))[1]
-        return (charter, state) if charter and state else None
+    async def peek(self, room: RoomKeys) -> tuple[bytes, bytes, bytes] | None:
+        """A room's charter, state and standing, for a reader who keeps no copy."""
+        charter, state, standing = (await self._run(room.shard, (room.room,), ("peek",)))[1]
+        return (charter, state, standing or b"") if charter and state else None
 
     async def history(self, room: RoomKeys, first: int, last: int) -> list[Entry]:
         return _entries((await self._run(room.shard, (room.log,), ("history", first, last)))[1])
 
     async def claim_thinking(self, room: RoomKeys) -> bool:
         return bool(await self._run(room.shard, (room.room,), ("claim_thinking",)))
+
+
+def _plain_commit(commit: Commit) -> Words:
+    """What `Words.of` would give, without its loops."""
+    parent, version, seq, update, state, _ = astuple(commit)
+    number = _encode(seq)
+    data = b"".join((
+        _COMMIT,
+        HEADS[len(parent)], parent,
+        HEADS[len(version)], version,
+        HEADS[len(number)], number,
+        HEADS[len(update)], update,
+        HEADS[len(state)], state,
+    ))  # fmt: skip
+    return Words(6, data)
 
 
 def why_not_stored(reply: list[Any]) -> Literal["held"] | Found | None:
@@ -134,13 +161,13 @@ def _found(reply: list[Any]) -> Found | None:
         return None
     if reply[0] == b"same":
         return Found(reply[1], None)
-    _, presence, version, state, charter, since = reply
+    _, presence, version, state, standing, charter, since = reply
     if not version.isalnum():
         raise Damaged("the room's version cannot be read")
     entries = _entries(since or [])
     if charter is None and len(entries) < _PAGE and (not entries or entries[-1].version != version):
         raise Damaged("the room's history does not lead to its state")
-    return Found(presence, Newer(version, state, charter, entries))
+    return Found(presence, Newer(version, state, standing or b"", charter, entries))
 
 
 def _entries(stream: list[Any]) -> list[Entry]:

@@ -31,7 +31,7 @@ class Moment(msgspec.Struct, array_like=True, frozen=True, gc=False):
     throw: int
 
 
-class Ur(Game, omit_defaults=True):
+class Ur(Game, omit_defaults=True, gc=False):
     """The Royal Game of Ur for two, first to `first_to` games."""
 
     name = "ur"

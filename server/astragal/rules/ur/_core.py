@@ -68,8 +68,13 @@ class Route:
         self.unit = (1 << HAND_SHIFT, *(1 << step for step in range(1, self.home)), 1 << HOME_SHIFT)
         # The bit of the enemy's force that stands for the same cell, or 0 where the enemy never comes.
         self.facing = tuple(1 << dark.index(cell) if cell in CELLS and cell in dark else 0 for cell in light)
+        self.my_steps_of = cache(self._my_steps_of)
         self._cells_of = [self._cell_tables(seat) for seat in (0, 1)]
         self._outer_rows, self._middle_rows = _rows("....xx.."), _rows("........")
+
+    def _my_steps_of(self, theirs: int) -> int:
+        """The mask of my steps that are the cells of these pieces of the enemy's."""
+        return sum(1 << step for step, facing in enumerate(self.facing) if theirs & facing)
 
     def _cell_tables(self, seat: int) -> tuple[list[int], list[int]]:
         """For the low and the high eight steps: what their pieces add to the numbers of the three rows."""
@@ -119,8 +124,8 @@ class Engine:
         """The force of a side that has brought every piece home."""
         shared = [step for step, facing in enumerate(route.facing) if facing]
         safe = [step for step in shared if rules.safe_rosettes and route.rosette[step]]
-        self._shared = tuple((1 << step, route.facing[step]) for step in shared)
-        self._safe = tuple((1 << step, route.facing[step]) for step in safe)
+        self._shared = sum(route.facing[step] for step in shared)
+        self._safe = sum(route.facing[step] for step in safe)
         self._within_reach = (0, *((2 << route.home - roll) - 1 for roll in (1, 2, 3, 4)))
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -135,9 +140,8 @@ class Engine:
     def movable(self, mine: int, theirs: int, roll: int, shielded: bool = False) -> int:
         """`moves` as a mask: bit s is set if step s may move."""
         closed = pieces = mine & STEPS
-        for bit, facing in self._shared if shielded else self._safe:
-            if theirs & facing:
-                closed |= bit
+        if guarded := theirs & (self._shared if shielded else self._safe):
+            closed |= self.route.my_steps_of(guarded)
         if mine & HAND:
             pieces |= 1
         return pieces & ~(closed >> roll) & self._within_reach[roll]

@@ -10,6 +10,6 @@ while ARGV[a] do
   local ok, reply = pcall(op.run, k, a)
   done = done + 1
   replies[done] = ok and reply or { 'damaged', type(reply) == 'table' and reply.err or tostring(reply) }
-  k, a = k + op.keys, a + 1 + op.args
+  k, a = k + (op.keys or ARGV[a + 1]), a + 1 + op.args
 end
 return { now(), replies }

@@ -1,8 +1,15 @@
 -- A shard's indexes: timers, the lobby, results, and the quickplay queues that fall in it.
 local OFFER_MS = 8000
 
-ops.due = { keys = 1, args = 2, run = function(k, a)
-  return { 'ok', call('ZRANGE', KEYS[k + 1], '-inf', ARGV[a + 1], 'BYSCORE', 'LIMIT', 0, ARGV[a + 2], 'WITHSCORES') }
+-- Takes a count of shards, a time, and how many rooms to give from each. A damaged shard hides no other.
+ops.due = { args = 3, run = function(k, a)
+  local found = {}
+  for most in string.gmatch(ARGV[a + 3], '%d+') do
+    k = k + 1
+    local due = redis.pcall('ZRANGE', KEYS[k], '-inf', ARGV[a + 2], 'BYSCORE', 'LIMIT', 0, most, 'WITHSCORES')
+    for _, part in ipairs(due) do found[#found + 1] = part end
+  end
+  return { 'ok', found }
 end }
 
 ops.drop_timer = { keys = 2, args = 1, run = function(k, a)

@@ -1,4 +1,5 @@
 -- Each operation has a fixed number of keys and arguments, and finds them after the offsets k and a.
+-- One that gives no number of keys has that as its first argument.
 -- Every one is safe to run twice, since a call whose reply was lost is sent again.
 -- Redis does not undo a script that fails, so an operation checks first and writes last.
 local ops = {}

@@ -1,5 +1,6 @@
 -- A room's hash holds:
 --   v, state        the version and state of its latest update
+--   standing        a part of that state which few updates change
 --   charter         what never changes
 --   presence        JSON: for each node with members, [when it wrote, what it wrote]
 --   alone           that node, if there is just one: its commits need no publishing
@@ -31,12 +32,12 @@ end
 
 -- The room for a node that has `version` at `seq`, with the updates since if that is in this history.
 local function snapshot(room, log, version, seq)
-  local stored = call('HMGET', room, 'v', 'state', 'presence')
+  local stored = call('HMGET', room, 'v', 'state', 'standing', 'presence')
   local follows = version ~= '' and version_at(log, seq) == version
   local charter = not follows and call('HGET', room, 'charter')
   if not (stored[2] and (follows or charter)) then error('part of the room is missing', 0) end
   local since = follows and call('XRANGE', log, tonumber(seq) + 1, '+', 'COUNT', PAGE)
-  return { 'newer', stored[3], stored[1], stored[2], charter, since }
+  return { 'newer', stored[4], stored[1], stored[2], stored[3], charter, since }
 end
 
 -- Set this node's presence ('' removes it, nil keeps it), and drop that of the nodes in `lapsed`.
@@ -58,9 +59,9 @@ local function attend(room, stored, entry, lapsed)
 end
 
 -- Returns 1 once the commit is stored, and then also whether this very call stored it.
-local function commit(k, a, contested)
+local function commit(k, a, standing, contested)
   local room, log = KEYS[k + 1], KEYS[k + 2]
-  local parent, version, seq, state, update = ARGV[a + 1], ARGV[a + 2], ARGV[a + 3], ARGV[a + 4], ARGV[a + 5]
+  local parent, version, seq, update, state = ARGV[a + 1], ARGV[a + 2], ARGV[a + 3], ARGV[a + 4], ARGV[a + 5]
   local stored = call('HMGET', room, 'v', 'hold', 'alone')
   if (stored[1] or '') ~= parent then
     if not stored[1] then return { 'gone' } end
@@ -80,20 +81,25 @@ local function commit(k, a, contested)
     error('the history is missing', 0)
   end
   call('HSET', room, 'v', version, 'state', state)
+  if standing and standing ~= '' then call('HSET', room, 'standing', standing) end
   if stored[2] then call('HDEL', room, 'hold') end
   if stored[3] ~= NODE and parent ~= '' then
-    local head = NODE .. ' ' .. parent .. ' ' .. version .. ' ' .. seq .. ' ' .. #state
-    redis.pcall('SPUBLISH', room, head .. ' ' .. state .. update)
+    local head = NODE .. ' ' .. parent .. ' ' .. version .. ' ' .. seq .. ' ' .. #update .. ' ' .. #state
+    redis.pcall('SPUBLISH', room, head .. ' ' .. update .. state .. (standing or ''))
   end
   return 1, true
 end
 
 ops.commit = { keys = 2, args = 5, run = commit }
 
+ops.commit_standing = { keys = 2, args = 6, run = function(k, a)
+  return commit(k, a, ARGV[a + 6])
+end }
+
 -- A commit with any of what `Filing` in rooms.py lists.
-ops.commit_and_file = { keys = 6, args = 6, run = function(k, a)
+ops.commit_and_file = { keys = 6, args = 7, run = function(k, a)
   local room, log, timers, lobby, lobby_expiry, results = unpack(KEYS, k + 1, k + 6)
-  local filing = cjson.decode(ARGV[a + 6])
+  local filing = cjson.decode(ARGV[a + 7])
   local expiry = filing.expiry
   local stored = call('HMGET', room, 'listing', 'presence')
   local listing = filing.listing or stored[1]
@@ -102,7 +108,7 @@ ops.commit_and_file = { keys = 6, args = 6, run = function(k, a)
   if filing.result then expect(results, 'stream') end
   if filing.presence and stored[2] then cjson.decode(stored[2]) end
 
-  local reply, wrote = commit(k, a, filing.contested)
+  local reply, wrote = commit(k, a, ARGV[a + 6], filing.contested)
   if not wrote then return reply end
 
   if filing.charter then call('HSET', room, 'charter', filing.charter) end
@@ -155,7 +161,7 @@ ops.sync = { keys = 3, args = 5, run = function(k, a)
 end }
 
 ops.peek = { keys = 1, args = 0, run = function(k)
-  return { 'ok', call('HMGET', KEYS[k + 1], 'charter', 'state') }
+  return { 'ok', call('HMGET', KEYS[k + 1], 'charter', 'state', 'standing') }
 end }
 
 ops.history = { keys = 1, args = 2, run = function(k, a)
