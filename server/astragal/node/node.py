@@ -60,7 +60,7 @@ class Node:
 
     def act(self, caller: Caller, room_id: str, command: Act) -> None:
         live = self.rooms.get(room_id) or self.open(room_id)
-        live.jobs.add(live.play(command.whatever, caller), caller.refuse)
+        live.jobs.add(live.play(command.for_any_room, caller), caller.refuse)
 
     def leave(self, caller: Caller, room_id: str) -> None:
         live = self.open(room_id)

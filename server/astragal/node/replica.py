@@ -3,8 +3,6 @@
 import asyncio
 from collections.abc import Callable
 
-import msgspec
-
 from astragal.node.audience import Audience
 from astragal.node.context import Context
 from astragal.node.filing import filing_for, renewal_of
@@ -12,11 +10,11 @@ from astragal.node.jobs import Jobs
 from astragal.node.member import Caller
 from astragal.node.messages import RESET, Missed
 from astragal.node.presence import NO_OTHERS, NOBODY, Attendance, Presence
-from astragal.node.reading import read_charter, read_state, read_update
+from astragal.node.reading import read_charter, read_room, read_state, read_update
 from astragal.room.errors import Unsupported
 from astragal.room.ids import no_room
 from astragal.room.room import Room
-from astragal.room.state import State, encode_state
+from astragal.room.state import encode_state
 from astragal.room.terms import Terms
 from astragal.room.update import Update
 from astragal.store.batcher import PATIENCE
@@ -148,7 +146,7 @@ class Replica:
         before = self.room
         if before is None or commit.parent != self.version:
             return False
-        room = self._load(before.terms, read_state(commit.state, commit.standing, before.state), before)
+        room = read_room(before.terms, read_state(commit.state, commit.standing, before.state), before)
         update = read_update(commit.seq, commit.update)
         self.room, self.version = room, commit.version
         if room.state.lineup is not before.state.lineup:
@@ -177,7 +175,7 @@ class Replica:
             _require_whole(entries, first)
             return Missed([read_update(entry.seq, entry.update) for entry in entries], first > since + 1)
 
-    def _hold(self, room: Room | None, version: bytes) -> None:
+    def _start_from(self, room: Room | None, version: bytes) -> None:
         """Take a room that was read from Redis, so whose expiry this node does not know."""
         self.room, self.version, self._renew_at = room, version, 0.0
 
@@ -190,7 +188,7 @@ class Replica:
 
     async def _adopt(self, found: Found | None, arrivals: int) -> Room:
         if found is None:
-            self._hold(None, b"")
+            self._start_from(None, b"")
             self.others, self.announced = NO_OTHERS, NOBODY
             self._audience.send_gone()
             raise no_room(self._keys.id)
@@ -207,11 +205,11 @@ class Replica:
     async def _catch_up(self, newer: Newer) -> None:
         state = read_state(newer.state, newer.standing)
         if newer.charter is not None or self.room is None:
-            room = self._load(self._read_terms(newer.charter or b""), state, None)
-            self._hold(room, newer.version)
+            room = read_room(self._read_terms(newer.charter or b""), state, None)
+            self._start_from(room, newer.version)
             self._audience.send_reset(room, newer.version)
             return
-        room = self._load(self.room.terms, state, self.room)
+        room = read_room(self.room.terms, state, self.room)
         entries, first, newest = newer.since, self.room.state.seq + 1, room.state.seq
         while entries and entries[-1].seq < newest:
             last = entries[-1].seq
@@ -223,7 +221,7 @@ class Replica:
             raise Unavailable("the room's history changed while it was being read")
         _require_whole(entries, first)
         updates = [read_update(entry.seq, entry.update) for entry in entries]
-        self._hold(room, newer.version)
+        self._start_from(room, newer.version)
         for entry, update in zip(entries[:-1], updates, strict=False):
             self._audience.send_events(room, update, entry.version)
         self._audience.send_update(room, None, updates[-1], newer.version)
@@ -234,12 +232,6 @@ class Replica:
         if book is None:
             raise Unsupported(f"this node does not have the game {charter.game!r}")
         return Terms(book, charter)
-
-    def _load(self, terms: Terms, state: State, before: Room | None) -> Room:
-        try:
-            return Room.load(terms, state, before)
-        except msgspec.DecodeError as error:
-            raise Damaged("the room's state cannot be read") from error
 
 
 def _require_whole(entries: list[Entry], first: int) -> None:

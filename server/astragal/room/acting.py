@@ -23,8 +23,8 @@ class Act(msgspec.Struct, gc=False):
     seat: int | None = None
     """For a bot, which shares its id with others of its level."""
 
-    def whatever(self, room: object) -> "Act":
-        """This command, whichever state its room turns out to be in."""
+    def for_any_room(self, room: object) -> "Act":
+        """As a choice of command that does not depend on the room's state."""
         return self
 
     def __call__(self, draft: Draft) -> None:

@@ -5,8 +5,6 @@ A player's keys are one string, since a list of them would be the costliest part
 been forgotten was that of update 3.
 """
 
-from msgspec.structs import replace
-
 from astragal.refusal import Refused
 from astragal.room.errors import Duplicate
 from astragal.room.state import State, key_mark
@@ -14,20 +12,24 @@ from astragal.room.state import State, key_mark
 KEYS_KEPT = 8
 # People can sit down and leave without end while a room waits.
 _PLAYERS_KEPT = 128
+_NO_KEYS = "0"
 
 
 def check(state: State, player: str, key: str | None) -> None:
     """Raise Duplicate if the room has accepted this key."""
-    accept(replace(state), player, key)
+    known = state.keys.get(player, _NO_KEYS)
+    if key is not None and (mark := key_mark(key)) in known:
+        raise _duplicate(known, mark)
 
 
 def accept(state: State, player: str, key: str | None, seen: int | None = None) -> None:
     """Note the key in a draft's state, unless the request is or may be a repeat."""
-    known = state.keys.get(player, "0")
+    known = state.keys.get(player, _NO_KEYS)
     mark = "" if key is None else key_mark(key)
     if mark and mark in known:
-        raise Duplicate(int(known.partition(mark)[2].partition(" ")[0]))
-    if seen is not None and seen < state.seq - KEYS_KEPT:  # No later key can have been forgotten.
+        raise _duplicate(known, mark)
+    # A forgotten key has all the kept ones after it, so a recent `seen` needs no closer look.
+    if seen is not None and seen < state.seq - KEYS_KEPT:
         _require_remembered(int(known.partition(" ")[0]), seen)
     if not mark:
         return
@@ -38,6 +40,10 @@ def accept(state: State, player: str, key: str | None, seen: int | None = None) 
     if len(keys) > _PLAYERS_KEPT:
         seated = {seat.player for seat in state.lineup.seats if seat}
         del keys[min(keys.keys() - seated, key=lambda other: int(keys[other].rpartition(" ")[2]))]
+
+
+def _duplicate(known: str, mark: str) -> Duplicate:
+    return Duplicate(int(known.partition(mark)[2].partition(" ")[0]))
 
 
 def _require_remembered(forgotten: int, seen: int) -> None:

@@ -70,7 +70,10 @@ class Room(msgspec.Struct, gc=False, eq=False):
         return self.apply(timing.forfeit, now)
 
     def apply(self, command: Command, now: float) -> tuple["Room", Update]:
-        """Raises Refused or Duplicate, and this room stays as it is whatever happens."""
+        """Raises Refused or Duplicate, and this room stays as it is whatever happens.
+
+        A node takes these three steps itself, with pauses between them.
+        """
         draft = self.draft(now)
         command(draft)
         return self.seal(draft)

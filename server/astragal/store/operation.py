@@ -9,7 +9,7 @@ import msgspec
 from astragal.store.link import Words
 
 
-class Operation(msgspec.Struct, gc=False):
+class Operation(msgspec.Struct):
     """A room's job awaits it directly, which is much cheaper than a future. A task needs `future`."""
 
     shard: str

@@ -4,7 +4,7 @@ import os
 from typing import Any, Literal, NamedTuple
 
 import msgspec
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from astragal.store.batcher import Batcher
 from astragal.store.errors import Damaged
@@ -99,12 +99,12 @@ class RoomStore:
         else:
             keys = Words.of((room.room, room.log, *(self._keys.of(room.shard, index) for index in _INDEXES)))
             arguments = Words.of(("commit_and_file", *astuple(commit), _encode(filing)))
-        operation = Operation(room.shard, keys, arguments, deadline, True, True)
+        operation = Operation(room.shard, keys, arguments, deadline, grows=True, confirm=True)
         self._start(operation)
         return operation
 
     def again(self, commit: Operation) -> Operation:
-        repeat = Operation(commit.shard, commit.keys, commit.arguments, commit.deadline, True, True)
+        repeat = replace(commit, asking=False, finished=False, outcome=None, resume=None)
         self._start(repeat)
         return repeat
 
