@@ -100,7 +100,7 @@ def latency(result, to="mover"):
 @scenario
 def crowd():
     """10,000 connections in 5,000 rooms, at a rising pace until p99 passes 50 ms."""
-    for think in (5, 3, 2.5, 2, 1.5, 1):
+    for think in (5, 2, 1, 0.8, 0.6, 0.5, 0.4):
         with servers() as (_, node):
             empty = resident_kib(node)
             with load([node], rooms=5000, think=think, duration=30 if think == 5 else 15) as result:
