@@ -2,7 +2,7 @@
 
 Run it once for each new format, and never again for one that was released:
 
-    python -m tests.stored.capture tests/stored/format-1.json
+    python -m tests.stored.capture tests/stored/format-N.json
 """
 
 import asyncio
