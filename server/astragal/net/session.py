@@ -44,7 +44,7 @@ class Call(msgspec.Struct, gc=False):
             session.entering -= 1
         session.outcomes[outcome] += 1
         if self.id is not None:
-            message = message.replace(b"{", b'{"id":%b,' % self.id, 1)
+            message = b"".join((b'{"id":', self.id, b",", message[1:]))
         session.socket.write(text_frame(message))
 
     def refuse(self, refusal: Refused) -> None:

@@ -10,7 +10,9 @@ from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-_SHORTEST_TURN = 0.001
+_SHORTEST_TURN = 0.0002
+_WRITES_A_LOOK = 8
+"""Between two looks at the clock."""
 
 T = TypeVar("T")
 
@@ -37,7 +39,8 @@ class Trickle(Generic[T]):
         until = now + max(_SHORTEST_TURN, now - (self._waiting_since or now))
         try:
             while sockets and time.monotonic() < until:
-                self._write(sockets.popleft())
+                for _ in range(min(len(sockets), _WRITES_A_LOOK)):
+                    self._write(sockets.popleft())
         finally:
             self._waiting_since = None
             if sockets:

@@ -119,6 +119,8 @@ class LiveRoom:
                 await NEXT_STEP
                 command(draft)
                 await NEXT_STEP
+                room.gather(draft)
+                await NEXT_STEP
                 after, update = room.seal(draft)
                 del draft  # Freed now, its memory is reused while the processor still has it cached.
             except (Refused, Duplicate) as outcome:

@@ -15,7 +15,6 @@ from astragal.room.state import Result, Score, State, encode
 from astragal.room.terms import Terms
 from astragal.room.update import Hidden
 from astragal.room.vocabulary import ROOM_EVENTS
-from astragal.rules import dice
 from astragal.rules.gear import Kit
 from astragal.rules.score import Outcome, Player
 
@@ -111,7 +110,7 @@ class Draft(Table):
         if self.sealed:
             raise _read_only("draw")
         state = self.state
-        drawn = dice.draw(self.terms.seed, state.mix, state.draws, below)
+        drawn = self.terms.dice.draw(state.mix, state.draws, below)
         state.draws += 1
         return drawn
 

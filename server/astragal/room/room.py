@@ -72,10 +72,11 @@ class Room(msgspec.Struct, gc=False, eq=False):
     def apply(self, command: Command, now: float) -> tuple["Room", Update]:
         """Raises Refused or Duplicate, and this room stays as it is whatever happens.
 
-        A node takes these three steps itself, with pauses between them.
+        A node takes these steps itself, with pauses between them.
         """
         draft = self.draft(now)
         command(draft)
+        self.gather(draft)
         return self.seal(draft)
 
     def draft(self, now: float) -> Draft:
@@ -88,8 +89,8 @@ class Room(msgspec.Struct, gc=False, eq=False):
             state.at = now
         return self.draft_type(terms, state, _decode_game(terms, state))
 
-    def seal(self, draft: Draft) -> tuple["Room", Update]:
-        """Everything that is to be stored and sent, once a command has run on the draft."""
+    def gather(self, draft: Draft) -> None:
+        """Bring all that a command has done into the draft's state."""
         terms, before, state = self.terms, self.state, draft.state
         if state.seq >= terms.book.house.max_updates:
             draft.finish((), "limit")
@@ -105,8 +106,10 @@ class Room(msgspec.Struct, gc=False, eq=False):
             elif draft.game is not None:
                 timing.follow_turn(draft)
 
-        draft.sealed = True
-        room = type(self)(terms, state, render(draft, before, self.views))
+    def seal(self, draft: Draft) -> tuple["Room", Update]:
+        """Everything that is to be stored and sent."""
+        state, draft.sealed = draft.state, True
+        room = type(self)(self.terms, state, render(draft, self.state, self.views))
         if state.clock or state.timers or state.bot_due:
             room.deadline, room.wakes_at = timing.alarms(state)
         hidden = stored.encode(draft.hidden) if draft.hidden else b""

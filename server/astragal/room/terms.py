@@ -11,12 +11,12 @@ from astragal.rules.gear import Catalogue
 
 
 class Terms:
-    __slots__ = ("book", "catalogue", "charter", "listed", "options", "seed", "time_control")
+    __slots__ = ("book", "catalogue", "charter", "dice", "listed", "options", "time_control")
 
     def __init__(self, book: Rulebook, charter: Charter) -> None:
         self.book = book
         self.charter = charter
-        self.seed = charter.seed
+        self.dice = dice.Dice(charter.seed)
         self.options, shared = book.stored_options(charter.options)
         self.listed = shared.listed
         self.time_control = shared.clock

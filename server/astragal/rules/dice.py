@@ -6,7 +6,7 @@
 True
 """
 
-from hashlib import sha256
+from astragal.rules._hashing import sha256
 
 __all__ = ["FIRST_MIX", "commitment", "draw", "stir"]
 
@@ -27,9 +27,22 @@ def stir(mix: bytes, entropy: str) -> bytes:
 
 def draw(seed: bytes, mix: bytes, number: int, below: int) -> int:
     """The room's draw of this number: a whole number from 0 to `below` - 1."""
-    if type(below) is not int or below < 1:
-        raise ValueError(f"a draw must be below a whole number of at least 1, not {below!r}")
-    # HMAC-SHA256 as RFC 2104 has it. `hmac.digest` gives the same, but spends twice as long setting up.
-    key = (seed if len(seed) <= _BLOCK else sha256(seed).digest()).ljust(_BLOCK, b"\0")
-    inner = sha256(key.translate(_INNER_PAD) + mix + number.to_bytes(8)).digest()
-    return int.from_bytes(sha256(key.translate(_OUTER_PAD) + inner).digest()) % below
+    return Dice(seed).draw(mix, number, below)
+
+
+class Dice:
+    """HMAC-SHA256 as RFC 2104 has it, keyed once. `hmac.digest` gives the same in twice the time."""
+
+    __slots__ = ("_inner", "_outer")
+
+    def __init__(self, seed: bytes) -> None:
+        key = (seed if len(seed) <= _BLOCK else sha256(seed).digest()).ljust(_BLOCK, b"\0")
+        self._inner, self._outer = sha256(key.translate(_INNER_PAD)), sha256(key.translate(_OUTER_PAD))
+
+    def draw(self, mix: bytes, number: int, below: int) -> int:
+        if type(below) is not int or below < 1:
+            raise ValueError(f"a draw must be below a whole number of at least 1, not {below!r}")
+        inner, outer = self._inner.copy(), self._outer.copy()
+        inner.update(mix + number.to_bytes(8))
+        outer.update(inner.digest())
+        return int.from_bytes(outer.digest()) % below

@@ -1,11 +1,10 @@
 """Runs the script's operations: those of one pass of the event loop go together, and a lone one at once."""
 
 import asyncio
-import contextlib
 import logging
 import math
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from typing import Any
 
 from redis.asyncio.connection import Connection
@@ -33,6 +32,7 @@ _LARGEST_BATCH = 1000
 # Redis is busy with a batch this large, so what comes meanwhile would gain nothing by going at once.
 _HEAVY_LOAD = 16
 _LONGEST_GATHERING = 0.05
+_PASSES_AFTER_A_LOAD = 10
 _ASKING = link.pack(Words.of(["ASKING"]))
 # Sending again at once would not help with these.
 _LASTING_ERRORS = frozenset({"OOM", "MISCONF", "NOREPLICAS", "NOPERM", "ERR"})
@@ -110,30 +110,15 @@ class Batcher:
             lane.carriers += 1
             self._tasks.spawn(self._carry(lane))
 
-    @contextlib.contextmanager
-    def _heavy_load(self, lane: _Lane) -> Iterator[None]:
-        """What comes meanwhile gathers into the next batch, unless this one is slow to be answered."""
-
-        def give_way() -> None:
-            lane.heavy_loads.discard(timer)
-            self._summon(lane)
-
-        timer = self._loop.call_later(_LONGEST_GATHERING, give_way)
-        lane.heavy_loads.add(timer)
-        try:
-            yield
-        finally:
-            lane.heavy_loads.discard(timer)
-            timer.cancel()
-
     async def _carry(self, lane: _Lane) -> None:
         lane.summoned = False
         connection = lane.idle.pop() if lane.idle else self._topology.target.connection(lane.address)
         try:
             while lane.waiting:
                 batch, lane.waiting = lane.waiting[:_LARGEST_BATCH], lane.waiting[_LARGEST_BATCH:]
+                heavy = len(batch) >= _HEAVY_LOAD and any(operation.confirm for operation in batch)
                 try:
-                    await self._send(lane, connection, batch)
+                    await (self._send_heavy if heavy else self._send)(lane, connection, batch)
                 except Exception as error:
                     if not isinstance(error, link.LINK_ERRORS):
                         log.exception("a call to Redis failed")
@@ -144,6 +129,24 @@ class Batcher:
         finally:
             lane.carriers -= 1
             lane.idle.append(connection)
+
+    async def _send_heavy(self, lane: _Lane, connection: Connection, batch: list[Operation]) -> None:
+        """What comes meanwhile gathers into the next batch, unless this one is slow to be answered."""
+
+        def give_way() -> None:
+            lane.heavy_loads.discard(timer)
+            self._summon(lane)
+
+        timer = self._loop.call_later(_LONGEST_GATHERING, give_way)
+        lane.heavy_loads.add(timer)
+        try:
+            await self._send(lane, connection, batch)
+            # Its updates go out, and what the sockets already hold is read. An idle pass takes microseconds.
+            for _ in range(_PASSES_AFTER_A_LOAD):
+                await asyncio.sleep(0)
+        finally:
+            lane.heavy_loads.discard(timer)
+            timer.cancel()
 
     async def _send(self, lane: _Lane, connection: Connection, batch: list[Operation]) -> None:
         began = time.monotonic()
@@ -162,9 +165,7 @@ class Batcher:
             commands.append(self._wait)
 
         patience = _ANSWER_TIME + waiting * _REPLICA_TIME_MS / 1000
-        heavy = confirming and len(batch) >= _HEAVY_LOAD
-        with self._heavy_load(lane) if heavy else contextlib.nullcontext():
-            answers = await link.call_packed(connection, commands, patience)
+        answers = await link.call_packed(connection, commands, patience)
         answered = time.monotonic()
         if any(isinstance(answer, NoScriptError) for answer in answers):
             loads: list[link.Command] = [("SCRIPT", "LOAD", script.source) for script in (GROWING, UPKEEP)]

@@ -5,8 +5,11 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from astragal.store.link import Words
+
+_PENDING = object()
 
 
 class Operation(msgspec.Struct):
@@ -21,8 +24,7 @@ class Operation(msgspec.Struct):
     """Whether it succeeds only once the replicas have it."""
     future: "asyncio.Future[Any] | None" = None
     asking: bool = False
-    finished: bool = False
-    outcome: Any = None
+    outcome: Any = _PENDING
     resume: Callable[[], None] | None = None
 
     def __await__(self) -> Generator["Operation", None, Any]:
@@ -34,16 +36,18 @@ class Operation(msgspec.Struct):
     def add_done_callback(self, resume: Callable[[], None]) -> None:
         self.resume = resume
 
+    def afresh(self) -> "Operation":
+        return replace(self, asking=False, outcome=_PENDING, resume=None)
+
     def is_wanted(self) -> bool:
-        return not (self.finished or (self.future is not None and self.future.cancelled()))
+        return self.outcome is _PENDING and not (self.future is not None and self.future.cancelled())
 
     def finish(self, outcome: object) -> None:
         """With the reply, or an exception. Only the first outcome counts."""
-        if self.finished:
+        if self.outcome is not _PENDING:
             return
-        self.finished = True
+        self.outcome = outcome
         if self.resume is not None:
-            self.outcome = outcome
             self.resume()
         elif self.future is not None and not self.future.cancelled():
             if isinstance(outcome, Exception):

@@ -4,7 +4,7 @@ import os
 from typing import Any, Literal, NamedTuple
 
 import msgspec
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
 from astragal.store.batcher import Batcher
 from astragal.store.errors import Damaged
@@ -104,7 +104,7 @@ class RoomStore:
         return operation
 
     def again(self, commit: Operation) -> Operation:
-        repeat = replace(commit, asking=False, finished=False, outcome=None, resume=None)
+        repeat = commit.afresh()
         self._start(repeat)
         return repeat
 

@@ -162,7 +162,8 @@ class Ur(Game, omit_defaults=True, gc=False):
         else:
             before = Moment(self.mine, self.theirs, self.ply, self.throw)
             self.undo = (self.undo[0], before) if seat else (before, self.undo[1])
-            self.asking = None
+            if self.asking is not None:
+                self.asking = None
         self.mine, self.theirs = ur.play(self.mine, self.theirs, step, self.roll)
         self._end_ply(table, ur, move.again)
         self._throw_until_a_move(table, ur)
