@@ -9,6 +9,7 @@ from astragal.config import Settings
 from astragal.refusal import Refused
 from astragal.room.explaining import explain
 from astragal.room.rulebook import MOST_SEATS
+from astragal.room.state import encode
 
 _LONGEST_ID = 128
 _Seq = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
@@ -86,7 +87,6 @@ _SHAPES: dict[str, type[Request]] = {
     shape.__name__.lower(): shape
     for shape in (Hello, Create, Join, Quickplay, Act, Leave, Rooms, Games, Ping)
 }
-_encode = msgspec.json.Encoder().encode
 _decode_plain_act = msgspec.json.Decoder(PlainAct).decode
 
 
@@ -112,12 +112,12 @@ def read_object(text: bytes) -> dict[str, Any]:
 def id_as_json(given: object) -> bytes | None:
     """A request's `id`, to be echoed."""
     if type(given) is int:
-        return _encode(given)
+        return encode(given)
     if given is None:
         return None
     if type(given) is not str or len(given) > _LONGEST_ID:
         raise Refused("bad_request", f"`id` must be an integer, or text of at most {_LONGEST_ID} characters")
-    return _encode(given)
+    return encode(given)
 
 
 def read_request(message: dict[str, Any], text: bytes, settings: Settings) -> Request:

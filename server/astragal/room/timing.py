@@ -88,7 +88,7 @@ def follow_turn(draft: Draft) -> None:
                     delay = min(delay, state.clock.left[seat] * _BOT_PAUSE_SHARE)
                 state.bot_due = round(draft.now + delay, 3)
             return
-    if state.bot_due is not None:
+    if state.bot_due is not None:  # Looking is cheaper than setting a struct's field.
         state.bot_due = None
 
 

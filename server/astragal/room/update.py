@@ -2,10 +2,11 @@
 
 import msgspec
 
+from astragal.room.state import encode
+
 Hidden = tuple[int, tuple[int, ...], msgspec.Raw]
 """An event for some seats only: how many public events came before it, those seats, and its JSON."""
 
-_encode = msgspec.json.Encoder().encode
 _decode_hidden = msgspec.json.Decoder(list[Hidden]).decode
 _decode_public = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
@@ -24,7 +25,7 @@ class Update(msgspec.Struct, frozen=True, gc=False):
         return cls(seq, float(at), public, hidden)
 
     def encode(self) -> bytes:
-        return b"\n".join((_encode(self.at), self.public, self.hidden))
+        return b"\n".join((encode(self.at), self.public, self.hidden))
 
     def events_for(self, seat: int | None) -> bytes:
         if not self.hidden or seat is None:
@@ -33,4 +34,4 @@ class Update(msgspec.Struct, frozen=True, gc=False):
         for place, seats, event in reversed(_decode_hidden(self.hidden)):
             if seat in seats:
                 events.insert(place, event)
-        return _encode(events)
+        return encode(events)
