@@ -4,15 +4,20 @@ After adding to it: python -m tests.test_public_names > tests/public_names.txt
 No line of that file may be removed, and a parameter may only be added where it has a default.
 """
 
+import asyncio
 import importlib
 import inspect
 import re
-from importlib.resources import files
+import subprocess
 from pathlib import Path
 
 import click
 
 from astragal.cli import main
+from tests.support.client import Client
+from tests.support.http import fetch
+from tests.support.nodes import Node
+from tests.support.tools import need
 
 MODULES = [
     "astragal.game",
@@ -25,6 +30,23 @@ MODULES = [
     "astragal_client.records",
 ]
 ONLY_HANDED_OUT = {"Room", "Event", "Update", "DiceCheck"}
+PROMISED = Path(__file__).with_name("public_names.txt")
+PROTOCOL = Path(__file__).parents[1] / "docs/protocol.md"
+JAVASCRIPT = """
+const url = process.argv[1];
+const source = await (await fetch(`${url}/astragal.js`)).text();
+const sdk = await import(`data:text/javascript,${encodeURIComponent(source)}`);
+const client = await sdk.connect({ url });
+for (const name of Object.keys(sdk)) console.log(name);
+for (const object of [client, await client.create("ur"), new sdk.AstragalError()]) {
+  const { name, prototype } = object.constructor;
+  for (const member of [...Object.keys(object), ...Object.getOwnPropertyNames(prototype)]) {
+    const call = typeof object[member] === "function" ? "()" : "";
+    if (member !== "constructor") console.log(`${name}.${member}${call}`);
+  }
+}
+client.close();
+"""
 
 
 def parameters(function):
@@ -55,26 +77,91 @@ def command_names(command, path):
     yield path
     for parameter in command.params:
         yield " ".join([path, *parameter.opts, *parameter.secondary_opts])
+        variables = [parameter.envvar] if isinstance(parameter.envvar, str) else parameter.envvar or []
+        yield from (f"variable {name} for {path} {parameter.opts[0]}" for name in variables)
     if isinstance(command, click.Group):
         context = click.Context(command)
         for name in command.list_commands(context):
             yield from command_names(command.get_command(context, name), f"{path} {name}")
 
 
-def javascript_names():
-    source = (files("astragal_client") / "web" / "astragal.js").read_text("utf-8")
+def documented(heading):
+    """The quoted words in the first column of the first table of a section of the protocol."""
+    section = PROTOCOL.read_text("utf-8").split(f"\n## {heading}\n")[1]
+    rows = re.search(r"(^\|.*\n)+", section, re.MULTILINE)[0].splitlines()
+    return [word for row in rows for word in re.findall("`(.*?)`", row.split("|")[1])]
+
+
+def route_names(node):
+    """A node cannot list its routes, so these are the manual's, where the node serves them."""
+    for route in ["/ws", "/web/icon.svg", *documented("HTTP")]:
+        reply = fetch(node.http + route.partition("?")[0])
+        if reply.status != 404 or reply.json()["code"] == "no_room":
+            yield f"route GET {route}"
+
+
+def metric_names(node):
+    text = fetch(f"{node.http}/metrics").text
+    for name, kind in re.findall(r"^# TYPE (astragal_\w+)(?<!_created) (\w+)", text, re.MULTILINE):
+        labels = set(re.findall(r"(\w+)=", "".join(re.findall(rf"^{name}{{.*}}", text, re.MULTILINE))))
+        yield " ".join(["metric", name, kind, *sorted(labels)])
+
+
+async def request_names(node):
+    client = await Client.open(node.url)
+    await client.hello()
+    unknown = (await client.request("nonsense"))["message"]
+    names = []
+    for request in documented("Requests"):
+        kind, *fields = re.findall(r"\w+", request)
+        if (await client.request(kind)).get("message") != unknown.replace("nonsense", kind):
+            names += [f"request {kind}", *(f"request {kind}.{field}" for field in fields)]
+    await client.drop()
+    return names
+
+
+async def close_codes(node):
+    """This stops the node."""
+    silent, wordy, last = [await Client.open(node.url) for _ in range(3)]
+    await last.hello()
+    await wordy.socket.send("x" * 20_000)
+    codes = {"a frame too large": await wordy.wait_closed(), "no hello": await silent.wait_closed()}
+    await asyncio.to_thread(node.terminate)
+    codes["a restart"] = await last.wait_closed()
+    return [f"close {code} for {cause}" for cause, code in codes.items()]
+
+
+async def server_names():
+    with Node("--hello-timeout", 2) as node:
+        names = [*await request_names(node), *route_names(node), *metric_names(node)]
+        names += await close_codes(node)
+    return [*names, *(f"error {code}" for code in documented("Errors"))]
+
+
+def javascript_names(node):
+    command = [need("node"), "--experimental-websocket", "--input-type=module", "--eval", JAVASCRIPT]
+    names = subprocess.check_output([*command, node.http], text=True).split()
+    return [f"astragal.js {name}" for name in names]
+
+
+def other_names():
+    return [*python_names(), *command_names(main, "astragal"), *asyncio.run(server_names())]
+
+
+def promised(javascript):
     return [
-        f"astragal.js {name}" for name in re.findall(r"^export (?:async )?\w+ (\w+)", source, re.MULTILINE)
+        name for name in PROMISED.read_text().splitlines() if name.startswith("astragal.js ") == javascript
     ]
 
 
-def public_names():
-    return sorted([*python_names(), *command_names(main, "astragal"), *javascript_names()])
-
-
 def test_the_public_names_are_those_that_were_promised():
-    assert public_names() == Path(__file__).with_name("public_names.txt").read_text().splitlines()
+    assert sorted(other_names()) == promised(javascript=False)
+
+
+def test_the_javascript_names_are_those_that_were_promised(server):
+    assert sorted(javascript_names(server)) == promised(javascript=True)
 
 
 if __name__ == "__main__":
-    print(*public_names(), sep="\n")
+    with Node() as node:
+        print(*sorted([*other_names(), *javascript_names(node)]), sep="\n")
