@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 WITH_EXAMPLES = sorted(
     ".".join(path.relative_to(ROOT / tree).with_suffix("").parts).removesuffix(".__init__")
-    for tree in ("server", "client")
+    for tree in ("server", "client/python", "client/terminal")
     for path in (ROOT / tree).rglob("*.py")
     if ">>> " in path.read_text("utf-8")
 )

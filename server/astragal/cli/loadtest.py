@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,13 @@ import click
 from astragal.cli.logs import printable
 from astragal.cli.values import Number, Text
 from astragal.config import SetupError
+from astragal.loadtest import coordinator, page, summary
+from astragal.loadtest.plan import LoadTestError, Plan
+from astragal.loadtest.results import Limits, Moment, Report
 from astragal.registry import load_games
-from astragal_client.loadtest import leader, page, summary
-from astragal_client.loadtest.plan import LoadTestError, Plan
-from astragal_client.loadtest.results import Limits, Moment, Report
+from astragal_terminal.parsing import parse_options
 
-START_PATIENCE = 60
+START_TIMEOUT = 60
 SECONDS = Number(float, 0, 30 * 86_400, "SECONDS")
 MILLISECONDS = Number(float, 0, 1e9, "MS")
 
@@ -85,8 +87,8 @@ def loadtest(
             game = next((name for name, kind in served.items() if kind is not built_in.get(name)), "")
         with contextlib.ExitStack() as stack:
             urls = urls or [stack.enter_context(_own_server(specs, numbers["secret"]))]
-            plan = leader.prepare(Plan(urls=urls, game=game, **numbers), options)
-            report = leader.run(plan, lambda moment: _show_progress(moment, plan)).report(limits)
+            plan = coordinator.prepare(Plan(urls=urls, game=game, **numbers), partial(parse_options, options))
+            report = coordinator.run(plan, lambda moment: _show_progress(moment, plan)).report(limits)
     except (LoadTestError, SetupError) as error:
         raise CannotRun("\n".join(map(printable, str(error).splitlines()))) from None
     finally:
@@ -132,7 +134,7 @@ def _own_server(games: Sequence[str], secret: str | None) -> Iterator[str]:
         # This stops it once the pipe closes, which happens even if we are killed.
         stopper = ["/bin/sh", "-c", f"read _; kill {server.pid} 2>/dev/null"]
         stack.enter_context(subprocess.Popen(stopper, stdin=subprocess.PIPE, start_new_session=True))
-        deadline = time.monotonic() + START_PATIENCE
+        deadline = time.monotonic() + START_TIMEOUT
         while not (listening := re.search(r"Listening on (\S+)\s", log.read_text(errors="replace"))):
             if server.poll() is not None or time.monotonic() > deadline:
                 raise LoadTestError(f"the server did not start:\n{log.read_text(errors='replace')}")

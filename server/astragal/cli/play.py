@@ -54,16 +54,16 @@ def play(
 @click.argument("room")
 @url_option
 @_token
-def watch(**wishes: Any) -> None:
+def watch(**arguments: Any) -> None:
     """Watch ROOM (an id or a link) in the terminal."""
-    _run(watch=True, **wishes)
+    _run(watch=True, **arguments)
 
 
-def _run(**wishes: Any) -> None:
-    from astragal_client.terminal import app  # slow to import, and `--help` needs none of it
+def _run(**arguments: Any) -> None:
+    from astragal_terminal import app  # slow to import, and `--help` needs none of it
 
     try:
-        dice_were_fair = app.run(app.Wishes(**wishes))
+        dice_were_fair = app.run(app.Arguments(**arguments))
     except Unavailable as error:
         hint = "Start a server with `astragal serve`, or name yours with --url."
         raise click.ClickException(f"{printable(str(error))}\n{hint}") from None

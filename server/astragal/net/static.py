@@ -2,15 +2,13 @@
 
 import gzip
 import hashlib
-from collections.abc import Iterator
 from functools import lru_cache
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 
 from websockets.http11 import Response
 
 from astragal.net.responses import response
 from astragal.refusal import Refused
+from astragal_web import PAGE, SDK
 
 _TYPES = {
     "html": "text/html; charset=utf-8",
@@ -30,7 +28,9 @@ _compress = lru_cache(maxsize=128)(gzip.compress)
 class StaticFiles:
     def __init__(self) -> None:
         # Listed once, so a request can only ever name one of these.
-        self._files = dict(_walk(files("astragal_client") / "web", ""))
+        self._files = {
+            path.relative_to(PAGE).as_posix(): path for path in PAGE.rglob("*") if path.suffix[1:] in _TYPES
+        } | {"astragal.js": SDK}
 
     def respond(self, name: str, known_tags: str, encodings: str) -> Response:
         if name not in self._files:
@@ -49,11 +49,3 @@ class StaticFiles:
         reply.headers["Content-Security-Policy"] = _POLICY
         reply.headers["Referrer-Policy"] = "no-referrer"  # A room's link is its invitation.
         return reply
-
-
-def _walk(folder: Traversable, path: str) -> Iterator[tuple[str, Traversable]]:
-    for item in folder.iterdir():
-        if item.is_dir():
-            yield from _walk(item, f"{path}{item.name}/")
-        elif item.name.rpartition(".")[2] in _TYPES:
-            yield path + item.name, item

@@ -1,0 +1,249 @@
+"""One room and its rematches: show what happens, and send what is typed."""
+
+import asyncio
+import contextlib
+import time
+from typing import Any
+
+from rich.text import Text
+
+from astragal_client import AstragalError, BadRecord, Client, Closed, Event, NotYourTurn, Room
+from astragal_terminal import events, render, ur
+from astragal_terminal.identity import Identity
+from astragal_terminal.parsing import Actions, InputError, first_word
+from astragal_terminal.screens import Screen
+
+RECENT_UPDATES = 6
+TICK = 0.25
+PRESENCE_TRAILS_BY = 2.0
+
+_QUIT = ("quit", "exit", "q")
+_HELP = [
+    "say TEXT: chat",
+    "resign: give up; rematch: ask for another game; start: begin without the empty seats",
+    "shop: list the gear, in a room that has some",
+    "quit: leave; your seat is kept",
+]
+
+
+class Session:
+    def __init__(
+        self, client: Client, room: Room, actions: Actions, screen: Screen, identity: Identity
+    ) -> None:
+        self.room = room
+        self.verdict: Text | None = None
+        self.dice_failed = False
+        self._client = client
+        self._actions = actions
+        self._screen = screen
+        self._identity = identity
+        self._clock_offset = 0.0
+        self._away: set[int] = set()
+        self._seats_changed = 0.0
+        self._shown: object = None
+        self._entered = asyncio.Event()
+        self._checked = asyncio.Event()
+        self._commands: set[asyncio.Task[None]] = set()
+
+    async def run(self) -> None:
+        """Until the user quits, or the room or the client ends with an error."""
+        self._client.on_status(self._on_status)
+        tasks = [asyncio.create_task(work) for work in (self._follow(), self._read_commands(), self._tick())]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _follow(self) -> None:
+        self._clock_offset = await self._client.ping() - time.time()
+        while True:
+            room = self.room
+            if room.seat is not None:
+                self._identity.remember(self._client.player, self._client.token, room.id)
+            self._say(f"Room {room.id}, {self._role()}: {room.link}")
+            for event in await room.history(max(0, room.seq - RECENT_UPDATES)):
+                self._print_event(event)
+            room.on("*", self._on_event)
+            self._entered.set()
+            async for _ in room.states():
+                self._show()
+            await self._check_dice()
+            await room.until(lambda: self.room.state["room"]["next"])
+            self.room = await self._client.join(str(room.state["room"]["next"]), role="spectator")
+            self._entered.clear()
+            self._checked.clear()
+            self.verdict, self._away, self._seats_changed = None, set(), time.monotonic()
+            await room.leave()
+
+    async def _tick(self) -> None:
+        while True:
+            await asyncio.sleep(TICK)
+            if self._entered.is_set():
+                self._note_absences()
+                self._show()
+
+    async def _check_dice(self) -> None:
+        try:
+            check = await self.room.check_dice()
+        except BadRecord as error:
+            self.dice_failed = True
+            self.verdict = Text(f"THE DICE CHECK FAILED: {error}", "bold red")
+        except AstragalError as error:
+            self.verdict = Text(f"The dice could not be checked: {error}", "yellow")
+        else:
+            if check.throws:
+                self.verdict = Text(
+                    f"Dice verified: all {check.throws} throws follow from the seed.", "green"
+                )
+        if self.verdict:
+            self._screen.say(self.verdict)
+        self._checked.set()
+
+    def _role(self) -> str:
+        return "watching" if self.room.seat is None else f"playing as {self._client.name}"
+
+    def _say(self, text: str, style: str = "") -> None:
+        self._screen.say(Text(text, style))
+
+    def _print_event(self, event: Event) -> None:
+        if line := events.describe(event, self.room.state):
+            self._screen.say(line)
+
+    def _on_event(self, event: Event) -> None:
+        self._print_event(event)
+        if event.type in ("seated", "started"):
+            self._seats_changed = time.monotonic()
+
+    def _note_absences(self) -> None:
+        if time.monotonic() - self._seats_changed < PRESENCE_TRAILS_BY:
+            return
+        room = self.room
+        seats = enumerate(zip(room.state["room"]["seats"], room.online, strict=False))
+        away = {seat for seat, (who, here) in seats if who and not (here or "bot" in who)} - {room.seat}
+        for seat in sorted(away ^ self._away):
+            self._say(f"{events.name_of(room.state, seat)} is {'away' if seat in away else 'here'}.")
+        self._away = away
+
+    def _on_status(self, status: str) -> None:
+        if status == "reconnecting":
+            self._say("Connection lost. Reconnecting; nothing is lost.", "yellow")
+        elif status == "online":
+            self._say("Connected again.", "green")
+
+    def _show(self) -> None:
+        room = self.room
+        # Plain output repeats the picture only when the game has changed, not for chat or a clock.
+        content = {section: value for section, value in room.state.items() if section != "clock"}
+        if self._screen.live or content != self._shown:
+            self._shown = content
+            self._screen.show(
+                self._heading(),
+                render.draw(room, self._actions, time.time() + self._clock_offset, self._away),
+            )
+
+    def _heading(self) -> Text:
+        room, client = self.room, self._client
+        parts = [Text(f"{room.state['room']['game']} {room.id}", "bold")]
+        if room.seat is None or room.spectators:
+            parts.append(Text(f"{room.spectators} watching" + " (you too)" * (room.seat is None)))
+        if client.status != "online":
+            parts.append(Text(f"{client.status}…", "bold reverse yellow"))
+        elif client.trouble:
+            parts.append(Text(f"retrying: {client.trouble}", "yellow"))
+        else:
+            parts += [Text("online", "green"), Text("type help", "dim")]
+        return Text(" · ").join(parts)
+
+    async def _read_commands(self) -> None:
+        screen = self._screen
+        await self._entered.wait()
+        if not (screen.live or screen.scripted) and self.room.seat is None:
+            await self._checked.wait()  # `astragal watch ROOM > log` ends with the game
+            return
+        while (line := await screen.read()) is not None and line.strip().lower() not in _QUIT:
+            if not screen.scripted:
+                # In the background, so that `quit` works while the server is away.
+                self._commands.add(command := asyncio.create_task(self._do(line.strip())))
+                command.add_done_callback(self._commands.discard)
+            elif line.strip() and not await self._do_in_turn(line.strip()):
+                break
+        if not screen.live and (self.room.result or (line is None and self.room.seat is None)):
+            await self._checked.wait()
+        self._show()
+
+    async def _do_in_turn(self, line: str) -> bool:
+        """Hold a script's move until it can be played. False if the game has ended first."""
+        room, word = self.room, first_word(line)[0].lower()
+        name = self._actions.find(word)
+        is_ur = room.state["room"]["game"] == "ur"
+        needs_turn = is_ur and (ur.is_a_move(line) or name in ("buy", "hold", "run", "refill"))
+        if needs_turn or (name and name not in ("start", "chat", "rematch")):
+            await room.until(lambda: room.status != "waiting")
+            if needs_turn:
+                await room.until(lambda: room.result or room.state["game"]["turn"] == room.seat)
+            if room.result:
+                return False
+        elif name == "rematch":
+            await self._checked.wait()
+        self._show()
+        await self._do(line)
+        if name == "rematch" and room.seat is not None:
+            with contextlib.suppress(Closed):
+                await room.until(lambda: False)  # until `_follow` leaves it for the new room
+            await self._entered.wait()
+        return True
+
+    async def _do(self, line: str) -> None:
+        try:
+            if action := self._interpret(line):
+                await self._act(action)
+        except Closed:
+            return
+        except (InputError, AstragalError) as error:
+            message = str(error)
+            self._say(message[:1].upper() + message[1:], "red")
+        self._show()
+
+    async def _act(self, action: dict[str, Any]) -> None:
+        room = self.room
+        while True:
+            seq = room.seq
+            try:
+                await room.act(action)
+                return
+            except NotYourTurn:
+                if not self._screen.scripted:
+                    raise
+            await room.until(lambda: room.seq != seq)  # noqa: B023
+
+    def _interpret(self, line: str) -> dict[str, Any] | None:
+        """The action for a line, or None if there is nothing to send. A game's own names come first."""
+        word, rest = first_word(line)
+        command = None if self._actions.find(word) else word.lower()
+        game = render.ur_view(self.room)
+        if command in ("help", "?"):
+            self._screen.explain([Text(line) for line in self._help()])
+        elif command == "shop":
+            self._screen.explain(render.shop(self.room))
+        elif line and self.room.seat is None:
+            raise InputError("You are watching: only the players act and chat. Type quit to leave.")
+        elif command == "say":
+            return self._actions.parse(f"chat {rest}")
+        elif game and self.room.status == "playing" and (action := ur.shortcut(line, game, self.room.seat)):
+            return action
+        elif self.room.state["room"]["game"] == "ur" and ur.is_a_move(line):
+            raise InputError("The game is over." if self.room.result else "The game has not started.")
+        elif line:
+            return self._actions.parse(line)
+        return None
+
+    def _help(self) -> list[str]:
+        is_ur = self.room.state["room"]["game"] == "ur"
+        explained = (*render.ROOM_ACTIONS, *(ur.SHORTENED if is_ur else ()))
+        own = [self._actions.usage(name) for name in self._actions.names if name not in explained]
+        if is_ur:
+            own = ur.HELP + (own if self.room.state.get("gear") else [])
+        return own + _HELP

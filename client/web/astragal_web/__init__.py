@@ -1,0 +1,13 @@
+"""Where a server finds the page and the JavaScript SDK."""
+
+from pathlib import Path
+
+_HERE = Path(__file__).parent
+
+PAGE = _HERE / "page"
+"""A folder. Its index.html is served at the root and at /r/ID, and all of it under /web/."""
+
+SDK = _HERE / "astragal.js"
+"""Served at /astragal.js."""
+if not SDK.exists():  # Only a wheel has it here: this is an editable install.
+    SDK = _HERE.parents[1] / "js" / "astragal.js"

@@ -1,0 +1,56 @@
+import { field, form, html } from "../shell/dom.js";
+import { openDialog } from "../shell/notices.js";
+
+/** @import { Json } from "../../astragal.js" */
+
+const GAMES = {
+  "Darts: 301": { preset: "darts_301" },
+  "Darts: 501": { preset: "darts_301", default_score: 501 },
+  "First to 20": { preset: "first_to_20" },
+  "First to 100": { preset: "first_to_20", victory: { op: ">=", value: 100 } },
+  "Just keep score": { victory: null },
+};
+
+/** @param {(options: Json) => unknown} create */
+export function askForScoreboard(create) {
+  const game = html(
+    "select",
+    {},
+    Object.keys(GAMES).map((label) => html("option", {}, label)),
+  );
+  const keeper = html(
+    "select",
+    { onchange: showFields },
+    html("option", {}, "I do, for everyone"),
+    html("option", {}, "Each player, on their own phone"),
+  );
+  const names = html("textarea", { rows: 4, required: true, placeholder: "Ada\nBo" });
+  const seats = html("input", { type: "number", min: 1, max: 16, value: 2, required: true });
+  const fields = [field("Players, one a line", names), field("Number of players", seats)];
+
+  function showFields() {
+    [names, seats].forEach((control, index) => {
+      control.disabled = fields[index].hidden = index !== keeper.selectedIndex;
+    });
+  }
+
+  async function submit() {
+    const listed = names.value.split(/[\n,]/).map((name) => name.trim());
+    const players = names.disabled ? seats.valueAsNumber : listed.filter(Boolean);
+    await create({ ...Object.values(GAMES)[game.selectedIndex], players });
+    if (location.pathname !== "/") dialog.close();
+  }
+
+  showFields();
+  const dialog = openDialog(
+    "New scoreboard",
+    form(
+      { class: "stack" },
+      submit,
+      field("Game", game),
+      field("Who keeps score", keeper),
+      fields,
+      html("button", { class: "primary" }, "Create scoreboard"),
+    ),
+  );
+}

@@ -1,0 +1,89 @@
+// The shop, vendor by vendor. The server says what can be bought, and why not.
+
+import { attempt, keepDrawn } from "../room/view.js";
+import { button, fill, html, unseen } from "../shell/dom.js";
+import { icon } from "../shell/icons.js";
+import { capitalised, openDialog } from "../shell/notices.js";
+import { kindsOf, tierName } from "./catalogue.js";
+
+/** @import { Json, Room } from "../../astragal.js" */
+/** @import { View } from "../room/view.js" */
+
+/** @param {Room} room */
+export const canAct = (room) => room.seat !== null && room.state.game.turn === room.seat;
+
+/** @param {"coin" | "star"} symbol @param {number | string} amount @param {string} unit */
+function counted(symbol, amount, unit) {
+  return html("span", { class: `amount ${symbol}`, title: unit }, icon(symbol), amount, unseen(` ${unit}`));
+}
+
+/** @param {number | string} amount */
+export const coins = (amount) => counted("coin", amount, "coins");
+
+/** @param {Room} room @param {number} seat */
+export function purse({ state }, seat) {
+  const { money, rep } = state.gear?.[seat] ?? {};
+  const limit = state.game.purse?.[seat];
+  return html(
+    "span",
+    { class: "purse" },
+    coins(limit ? `${money}/${limit}` : money),
+    counted("star", rep, "reputation"),
+  );
+}
+
+/** @param {Room} room @param {Json} kit @param {Json} offer */
+function whyNot(room, kit, { why, cost, rep }) {
+  if (why === "best") return "You have the best there is";
+  if (why === "rep") return `Needs ${rep} reputation: you have ${kit.rep}`;
+  if (why === "money") return `Needs ${cost} coins: you have ${kit.money}`;
+  return !canAct(room) && "Wait for your turn";
+}
+
+/** @param {Room} room @param {Json} kit @param {Json} offer */
+function ware(room, kit, offer) {
+  const kind = kindsOf(room.state).find(({ key }) => key === offer.kind) ?? {};
+  const name = offer.name || tierName(kind, kit.levels[offer.kind]);
+  const reason = whyNot(room, kit, offer);
+  // A double tap would buy the next tier too.
+  const buy = (/** @type {MouseEvent} */ event) =>
+    event.detail < 2 && attempt(room, { type: "buy", kind: offer.kind });
+  const looks = { class: "primary small", disabled: Boolean(reason), "data-key": offer.kind };
+  const purchase = button(["Buy ", coins(offer.cost), unseen(`: ${name}`)], buy, looks);
+  return html(
+    "li",
+    { "data-kind": offer.kind },
+    html("span", { class: "emblem", "aria-hidden": true }, kind.icon),
+    html(
+      "div",
+      { class: "item" },
+      html("strong", {}, name),
+      html("small", {}, kind.blurb, " ", kind.howto),
+      reason && html("small", { class: `why ${offer.why}` }, reason),
+    ),
+    offer.why !== "best" && purchase,
+  );
+}
+
+/** @param {View} view */
+export function openShop(view) {
+  const { room } = view;
+  const seat = room.seat ?? 0;
+  const stalls = html("div", { class: "shop" });
+  const open = new AbortController();
+  openDialog("Shop", stalls).addEventListener("close", () => open.abort());
+  keepDrawn({ ...view, signal: open.signal }, () => {
+    const kit = room.state.gear?.[seat] ?? {};
+    /** @type {Json[]} */
+    const offers = kit.shop;
+    const stall = (/** @type {string} */ vendor) => [
+      html("h3", {}, capitalised(vendor) || "Market"),
+      html(
+        "ul",
+        {},
+        offers.filter((offer) => offer.vendor === vendor).map((offer) => ware(room, kit, offer)),
+      ),
+    ];
+    fill(stalls, purse(room, seat), [...new Set(offers.map(({ vendor }) => vendor))].flatMap(stall));
+  });
+}

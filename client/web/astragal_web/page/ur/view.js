@@ -1,0 +1,114 @@
+// A match of Ur: the stage, and the panels beside it.
+
+import { chatPanel } from "../room/chat.js";
+import { rematchControl } from "../room/rematch.js";
+import { shareButton } from "../room/share.js";
+import { attempt, keepDrawn } from "../room/view.js";
+import { describeResult, describeSeats, urRules } from "../room/words.js";
+import { button, byId, fill, html } from "../shell/dom.js";
+import { icon } from "../shell/icons.js";
+import { announce, confirmThen, showRefusal } from "../shell/notices.js";
+import { banner, CHECKING, diceBadge, judgeDice, outcome } from "./ending.js";
+import { gearPanel } from "./gear.js";
+import { showHelp } from "./help.js";
+import { playLive } from "./live.js";
+import { moveLog } from "./log.js";
+import { replay } from "./replay.js";
+import { Stage } from "./stage.js";
+
+/** @import { Room } from "../../astragal.js" */
+/** @import { View } from "../room/view.js" */
+
+/** @param {Room} room */
+function canTakeBack(room) {
+  const events = room.history.flatMap((update) => update.events);
+  const latest = events.findLast(
+    ({ type, seat }) =>
+      type === "game_started" || (seat === room.seat && ["moved", "took_back"].includes(type)),
+  );
+  return latest?.type === "moved" && room.state.game.takeback === null;
+}
+
+/** @param {Room} room */
+function playerActions(room) {
+  if (room.seat === null) return html("p", { class: "muted" }, "Both seats are taken, so you are watching.");
+  const resign = () => confirmThen("Resign this match?", "Resign", () => attempt(room, { type: "resign" }));
+  const label = room.state.game.takeback === room.seat ? "Asked…" : "Takeback";
+  const takeBack = () => attempt(room, { type: "takeback" });
+  return [
+    !room.state.gear && button([icon("undo"), label], takeBack, { disabled: !canTakeBack(room) }),
+    button([icon("flag"), "Resign"], resign),
+  ];
+}
+
+/** @param {View} view */
+export function urView(view) {
+  const { room } = view;
+  const stage = new Stage(view);
+  const log = moveLog();
+  const actions = html("div", { class: "row actions" });
+  const gear = room.state.gear && room.state.room.status === "playing" ? gearPanel(view) : null;
+  /** @type {"live" | "banner" | "replay"} */
+  let phase = "live";
+  let verdict = CHECKING;
+
+  function draw() {
+    fill(stage.curtain, phase === "banner" && banner(room, verdict, startReplay));
+    if (phase === "live")
+      fill(actions, room.state.room.status === "playing" && playerActions(room), shareButton());
+    else if (phase === "banner") fill(actions, shareButton());
+    else
+      fill(
+        actions,
+        html("div", { class: "result" }, html("strong", {}, describeResult(room)), diceBadge(verdict)),
+        rematchControl(room),
+        shareButton(),
+      );
+  }
+
+  async function checkDice() {
+    verdict = await judgeDice(room);
+    announce(verdict.text);
+    draw();
+  }
+
+  async function startReplay() {
+    const record = await room.record().catch(showRefusal);
+    if (phase === "replay") return;
+    if (!record) return showBanner();
+    phase = "replay";
+    live.abort();
+    draw();
+    replay(view, stage, record);
+  }
+
+  function showBanner() {
+    phase = "banner";
+    gear?.remove();
+    stage.say(outcome(room), describeResult(room));
+    announce(`${outcome(room)}. ${describeResult(room)}`);
+    draw();
+    if (document.activeElement === document.body) stage.curtain.querySelector("h2")?.focus();
+    checkDice();
+  }
+
+  const live = new AbortController();
+  view.signal.addEventListener("abort", () => live.abort());
+  if (room.state.room.status === "finished") {
+    room.history.forEach(({ events }) => events.forEach(log.add));
+    startReplay();
+    checkDice();
+  } else {
+    playLive({ ...view, signal: live.signal }, stage, log.add).then(showBanner);
+  }
+  keepDrawn(view, draw);
+  byId("help").onclick = () => showHelp(urRules(room.state.room.options), Boolean(room.state.gear));
+
+  const heading = html(
+    "h1",
+    { class: "unseen" },
+    `The Royal Game of Ur: ${describeSeats(room.state.room.seats)}`,
+  );
+  const side = html("div", { class: "side" }, gear, actions, log.element, chatPanel(view));
+  return html("div", { class: gear ? "ur with-gear" : "ur" }, heading, stage.element, side);
+}

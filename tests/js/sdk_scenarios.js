@@ -1,0 +1,341 @@
+// Run by test_sdk.py: node sdk_scenarios.js NAME URL...
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { AstragalError, checkDice, connect } from "../../client/js/astragal.js";
+
+const [name, ...urls] = process.argv.slice(2);
+const SHORT = { rules: { pieces: 2 } };
+const clients = [];
+
+async function open(options) {
+  clients.push(await connect({ url: urls, timeout: 30, ...options }));
+  return clients.at(-1);
+}
+
+async function cause(fault) {
+  console.log(fault);
+  await once(process.stdin, "data");
+}
+
+async function until(check) {
+  const deadline = Date.now() + 60_000;
+  while (!check()) {
+    assert.ok(Date.now() < deadline, `gave up waiting for ${check}`);
+    await sleep(5);
+  }
+}
+
+/** A WebSocket class on which `lose(frame, socket)` decides which frames never arrive. */
+const losing = (lose) =>
+  class extends WebSocket {
+    set onmessage(receive) {
+      super.onmessage = (event) => lose(JSON.parse(event.data), this) || receive(event);
+    }
+  };
+
+/** A WebSocket class on which `change(frame, socket)` sees, and may alter, each request. */
+const sending = (change) =>
+  class extends WebSocket {
+    send(text) {
+      const frame = JSON.parse(text);
+      change(frame, this);
+      super.send(JSON.stringify(frame));
+    }
+  };
+
+async function seatTwo(options = SHORT, clientOptions = {}) {
+  const ada = await (await open({ name: "Ada", ...clientOptions })).create("ur", options);
+  const bo = await (await open({ name: "Bo", ...clientOptions })).join(ada.id);
+  await until(() => ada.state.game);
+  return [ada, bo];
+}
+
+/** Play until the end, or for `most` moves, and return the confirmed updates. */
+async function play(rooms, most = Infinity) {
+  const confirmed = [];
+  for (;;) {
+    await until(() => rooms.every((room) => room.seq === rooms[0].seq));
+    const { turn, moves } = rooms[0].state.game;
+    if (turn === null || confirmed.length === most) return confirmed;
+    confirmed.push(await rooms[turn].act({ type: "move", from: moves.at(-1).from }));
+  }
+}
+
+const eventsOf = (updates, type) =>
+  updates.flatMap(({ events }) => events.filter((event) => event.type === type));
+
+async function assertHistoryIsTheRecord(room) {
+  const { updates } = await room.record();
+  const recorded = updates.map(({ seq, events }) => ({ seq, events })).slice(room.history[0].seq - 1);
+  assert.deepEqual(
+    room.history.map(({ seq, events }) => ({ seq, events })),
+    recorded,
+  );
+}
+
+const SCENARIOS = {
+  async playsAMatch() {
+    const rooms = await seatTwo({ rules: { pieces: 2, dice: 3, zero_rolls: 4 }, first_to: 2 });
+    const link = `http://example.test/r/${rooms[0].id.toUpperCase()}`;
+    const watcher = await (await open()).join(link, { history: true });
+    const victories = [];
+    watcher.on("victory", (event) => victories.push(event));
+    const confirmed = await play([...rooms, watcher]);
+    assert.deepEqual(
+      [...rooms, watcher].map((room) => room.seat),
+      [0, 1, null],
+    );
+    assert.deepEqual(watcher.state, rooms[0].state);
+    assert.deepEqual(
+      victories.map(({ seat, score }) => [seat, score]),
+      [[watcher.state.room.result.winners[0], 2]],
+    );
+    assert.equal(new Set(eventsOf(confirmed, "entropy").map(({ value }) => value)).size, confirmed.length);
+    assert.equal(watcher.history[0].seq, 1);
+    await assertHistoryIsTheRecord(watcher);
+    assert.deepEqual(await rooms[1].checkDice(), { draws: 1 + eventsOf(watcher.history, "rolled").length });
+    await until(() => watcher.presence.spectators === 1);
+  },
+
+  async raisesTypedErrors() {
+    const rooms = await seatTwo();
+    const { turn } = rooms[0].state.game;
+    const [client] = clients;
+    await assert.rejects(rooms[1 - turn].act({ type: "move", from: "hand" }), { code: "not_your_turn" });
+    await assert.rejects(rooms[turn].act({ type: "move", from: "h2" }), {
+      code: "illegal_action",
+      reason: "no_piece",
+    });
+    await assert.rejects(rooms[0].act({ type: "chat", text: "x".repeat(20_000) }), { code: "bad_request" });
+    await assert.rejects(rooms[0].checkDice(), { code: "no_seed" });
+    await assert.rejects(client.join("00nothing"), AstragalError);
+    await assert.rejects(client.create("chess"), { code: "unknown_game" });
+    await assert.rejects((await open()).join(rooms[0].id, { as: "player" }), { code: "room_full" });
+    await assert.rejects(open({ token: "forged" }), { code: "unauthorized" });
+    await assert.rejects(open({ WebSocket: losing(() => true), timeout: 0.2 }), { code: "unreachable" });
+    await assert.rejects(open({ url: "localhost:8000" }), /url must start with/);
+    assert.equal((await play(rooms, 1)).length, 1);
+    client.close();
+    await assert.rejects(rooms[0].act({ type: "resign" }), { code: "closed" });
+  },
+
+  async playsAnActionOnceWhenItsReplyIsLost() {
+    let toLose = 3;
+    const lose = (frame, socket) => frame.type === "update" && toLose-- > 0 && !socket.close();
+    const room = await (await open({ WebSocket: losing(lose) })).create("scoreboard", { players: ["Ada"] });
+    const confirmed = await Promise.all(
+      [1, 10, 100, 1000].map((value) => room.act({ type: "add", values: [value] })),
+    );
+    assert.ok(toLose < 0);
+    assert.deepEqual(
+      eventsOf(confirmed, "scored").map(({ score }) => score),
+      [1, 11, 111, 1111],
+    );
+    assert.equal(room.state.scores[0].score, 1111);
+    await assertHistoryIsTheRecord(room);
+  },
+
+  async createsOneRoomWhenTheReplyIsLost() {
+    let lost;
+    const lose = (frame) => frame.type === "joined" && !lost && (lost = frame.room);
+    // The socket then goes silent without closing, so only the ping's deadline can tell.
+    const dead = new Set();
+    const WebSocket = losing((frame, socket) => dead.has(socket) || (lose(frame) && dead.add(socket)));
+    const room = await (await open({ WebSocket, pingInterval: 0.2, pingTimeout: 1 })).create("ur");
+    assert.equal(room.id, lost);
+  },
+
+  async fillsAGapInItsUpdates() {
+    const rooms = await seatTwo();
+    const lose = (frame) => frame.type === "update" && frame.seq === 4;
+    const watcher = await (await open({ WebSocket: losing(lose) })).join(rooms[0].id);
+    const heard = [];
+    watcher.onUpdate(({ seq }) => heard.push(seq));
+    await play(rooms, 4);
+    await until(() => watcher.seq === 6);
+    assert.deepEqual(heard, [3, 4, 5, 6]);
+    assert.deepEqual(watcher.state, rooms[0].state);
+  },
+
+  async keepsItsIdentity() {
+    const first = await open({ name: "Ada" });
+    const room = await first.create("ur", {}, { as: "spectator" });
+    await assert.rejects(first.rename("x".repeat(99)), { code: "bad_request" });
+    await first.rename("Ada L");
+    assert.equal(room.seat, null, "a reconnection takes no seat");
+    assert.equal(await first.join(room.id, { as: "player" }), room);
+    assert.deepEqual(room.state.room.seats, [{ player: first.player, name: "Ada L" }, null]);
+    const second = await open({ token: async () => first.token });
+    assert.equal((await second.join(room.id, { as: "spectator" })).seat, 0);
+  },
+
+  async hashesEntropyOfEveryLength() {
+    let length = 0;
+    const WebSocket = sending((frame) => {
+      if (frame.type === "act") frame.entropy = "é".repeat(++length >> 1) + "x".repeat(length & 1);
+    });
+    const rooms = await seatTwo({ first_to: 9 }, { WebSocket });
+    await play(rooms, 100);
+    await rooms[0].act({ type: "resign" });
+    assert.ok(checkDice(await rooms[0].record()).draws > 100);
+    await assert.rejects(rooms[0].checkDice(), /lacks the entropy that this client sent/);
+  },
+
+  async catchesTampering() {
+    const rooms = await seatTwo();
+    await play(rooms);
+    const record = await rooms[0].record();
+    const seen = { commitment: rooms[0].state.room.commitment, updates: rooms[0].history };
+    const first = ({ updates }, type) => eventsOf(updates, type)[0];
+    const forgeries = [
+      [(forged) => (first(forged, "finished").seed = "00".repeat(32)), /does not fit the commitment/],
+      [(forged) => (first(forged, "rolled").dice[0] ^= 1), /draw 1 gives/],
+      [(forged) => first(forged, "rolled").roll++, /draw 1 is worth/],
+      [(forged) => (first(forged, "game_started").first ^= 1), /the other side/],
+      [(forged) => (first(forged, "entropy").value = "other"), /draw \d+ gives/],
+      [(forged) => (first(forged, "rolled").type = "dropped"), /draw 1 is missing/],
+      [(forged) => forged.updates.splice(3, 1), /update 4 is missing/],
+    ];
+    for (const [forge, message] of forgeries) {
+      const forged = structuredClone(record);
+      forge(forged);
+      assert.throws(() => checkDice(forged), { code: "bad_dice", message });
+    }
+    // Another game's record is sound in itself, and only what was seen live gives it away.
+    const others = await seatTwo();
+    await play(others);
+    const swapped = await others[0].record();
+    assert.ok(checkDice(swapped).draws && checkDice(record, seen).draws);
+    assert.throws(() => checkDice(swapped, seen), /commitment is not the one shown/);
+    assert.throws(() => checkDice(swapped, { updates: seen.updates }), /not what was shown during play/);
+  },
+
+  async catchesSwappedSeatingEntropy() {
+    const WebSocket = sending((frame) => frame.type !== "act" && (frame.entropy &&= "swapped"));
+    const rooms = await seatTwo(SHORT, { WebSocket });
+    const unusual = { first_to: 97 };
+    const waiter = await (await open()).quickplay("ur", unusual);
+    rooms.push(await (await open({ WebSocket })).quickplay("ur", unusual));
+    const secondTab = await (await open({ token: clients[1].token })).join(rooms[1].id, { as: "player" });
+    for (const room of [rooms[0], waiter]) await room.act({ type: "resign" });
+    for (const room of rooms) await assert.rejects(room.checkDice(), /took its seat/);
+    for (const room of [waiter, secondTab]) assert.ok((await room.checkDice()).draws);
+  },
+
+  async iteratesOverEventsAndStates() {
+    const rooms = await seatTwo();
+    await Promise.all(
+      rooms.map(async (room) => {
+        for await (const { game } of room.states()) {
+          if (game.turn === room.seat) await room.act({ type: "move", from: game.moves.at(-1).from });
+        }
+      }),
+    );
+    const [ada, bo] = rooms;
+    const heard = [];
+    for await (const event of ada.events()) if (heard.push(event) === 3) break;
+    const readToTheEnd = async (room, events = []) => {
+      for await (const event of room.events()) events.push(event);
+      return events;
+    };
+    const [, heardByBo] = await Promise.all([
+      readToTheEnd(ada, heard),
+      readToTheEnd(bo),
+      ada.leave(),
+      clients[1].close(),
+    ]);
+    assert.deepEqual(
+      heard,
+      ada.history.flatMap(({ events }) => events),
+    );
+    assert.equal(heardByBo.at(-1).type, "finished");
+  },
+
+  async staysOutOfARoomThatItLeft() {
+    const requests = [];
+    const noting = sending(({ type, room }, socket) => {
+      requests.push(type);
+      // A gap in the updates asks for a resume, just as the `leave` is on its way.
+      const data = JSON.stringify({ type: "update", room, seq: 99, events: [], state: {} });
+      if (type === "leave") queueMicrotask(() => socket.dispatchEvent(new MessageEvent("message", { data })));
+    });
+    const client = await open({ WebSocket: noting });
+    await (await client.create("ur")).leave();
+    await client.games();
+    assert.deepEqual(requests.slice(-2), ["leave", "games"]);
+  },
+
+  async freesItsSeatAfterAReconnection() {
+    let socket;
+    const client = await open({ WebSocket: sending((_, current) => (socket = current)) });
+    const room = await client.create("ur");
+    const watcher = await (await open()).join(room.id, { as: "spectator" });
+    socket.close();
+    await room.leave();
+    await until(() => watcher.state.room.seats[0] === null);
+  },
+
+  async resumesMoreRoomsThanMayBeEnteredAtOnce() {
+    const client = await open();
+    for (let n = 0; n < 6; n++) await (await client.create("ur", { bot: "easy" })).act({ type: "resign" });
+    const rooms = [];
+    for (let n = 0; n < 3; n++) rooms.push(await client.create("scoreboard", { players: ["Ada"] }));
+    await cause("restart");
+    await Promise.all(rooms.map((room) => room.act({ type: "step" })));
+    assert.deepEqual(
+      rooms.map((room) => room.state.scores[0].score),
+      [1, 1, 1],
+    );
+  },
+
+  async survivesAFault() {
+    const rooms = await seatTwo({ rules: { pieces: 3 } }, { pingInterval: 0.5, pingTimeout: 2 });
+    const statuses = [];
+    clients[0].onStatus((status) => statuses.push(status));
+    const before = await play(rooms, 5);
+    // Moves are in flight while the fault strikes, and the second half follows it for certain.
+    const [, during] = await Promise.all([cause("fault"), play(rooms, 5)]);
+    const confirmed = [...before, ...during, ...(await play(rooms))];
+    assert.deepEqual(statuses.slice(0, 2), ["reconnecting", "open"]);
+    assert.deepEqual(eventsOf(confirmed, "moved"), eventsOf((await rooms[0].record()).updates, "moved"));
+    for (const room of rooms) {
+      await assertHistoryIsTheRecord(room);
+      await room.checkDice();
+    }
+    // Node's own WebSocket keeps the process alive until a frozen peer answers its close.
+    await cause("thaw");
+  },
+
+  async waitsOutARateLimit() {
+    let limited = 0;
+    const client = await open({ WebSocket: losing(({ code }) => void (limited += code === "rate_limited")) });
+    const room = await client.create("scoreboard", { players: ["Ada"] });
+    let steps = 0;
+    for (; limited < 2; steps++) await room.act({ type: "step" });
+    assert.equal(room.state.scores[0].score, steps);
+  },
+
+  async takesAReset() {
+    const client = await open();
+    const room = await client.create("scoreboard", { players: ["Ada"] });
+    await room.act({ type: "step" });
+    await cause("save");
+    const unsaved = await client.create("ur");
+    await room.act({ type: "step", times: 5 });
+    const reset = new Promise((resolve) => room.onUpdate(resolve));
+    const gone = new Promise((resolve) => unsaved.onGone(resolve));
+    await cause("crash");
+    assert.equal((await reset).reset, true);
+    await gone;
+    await room.act({ type: "step" });
+    assert.equal(room.state.scores[0].score, 2);
+  },
+};
+
+setTimeout(() => assert.fail("still running"), 90_000).unref();
+await SCENARIOS[name]();
+// The process must end by itself: a closed client leaves no socket or timer behind.
+clients.forEach((client) => client.close());
+process.stdin.destroy();

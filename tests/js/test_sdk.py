@@ -1,0 +1,88 @@
+"""The JavaScript SDK in Node, against real nodes. The tests themselves are in sdk_scenarios.js."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.redis_servers import RedisServer
+from tests.web.tools import ROOT, program
+
+SCENARIOS = Path(__file__).with_name("sdk_scenarios.js")
+
+
+def run_scenario(name, *nodes, **faults):
+    """The script asks for a fault with a line that names it, and gets a line back once it is done."""
+    command = [program("node"), "--experimental-websocket", "--no-warnings", SCENARIOS, name]
+    command += [node.url for node in nodes]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as script:
+        try:
+            for line in script.stdout:
+                faults.pop(line.strip())()
+                print(file=script.stdin, flush=True)
+            assert script.wait() == 0
+        finally:
+            script.kill()
+    assert not faults
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "playsAMatch",
+        "raisesTypedErrors",
+        "playsAnActionOnceWhenItsReplyIsLost",
+        "createsOneRoomWhenTheReplyIsLost",
+        "fillsAGapInItsUpdates",
+        "keepsItsIdentity",
+        "hashesEntropyOfEveryLength",
+        "catchesTampering",
+        "catchesSwappedSeatingEntropy",
+        "iteratesOverEventsAndStates",
+        "staysOutOfARoomThatItLeft",
+        "freesItsSeatAfterAReconnection",
+    ],
+)
+def test_on_one_node(server, name):
+    run_scenario(name, server)
+
+
+def test_the_example_in_the_docs_plays_a_game(server):
+    code = re.search(r"```js\n(.*?)```", (ROOT / "docs/javascript-sdk.md").read_text(), re.DOTALL)[1]
+    sdk = ROOT / "client/js/astragal.js"
+    code = code.replace("http://127.0.0.1:8000/astragal.js", sdk.as_uri()).replace(
+        "http://127.0.0.1:8000", server.http
+    )
+    command = [program("node"), "--experimental-websocket", "--input-type=module", "--eval", code]
+    assert re.fullmatch(r"(Won|Lost) \{ draws: \d+ \}\n", subprocess.check_output(command, text=True))
+
+
+def test_moves_on_from_a_killed_node(start_node):
+    first, second = start_node(), start_node()
+    run_scenario("survivesAFault", first, second, fault=first.kill, thaw=second.thaw)
+
+
+def test_moves_on_from_a_frozen_node(start_node):
+    first, second = start_node(), start_node()
+    run_scenario("survivesAFault", first, second, fault=first.freeze, thaw=first.thaw)
+
+
+def test_waits_for_its_only_node_to_restart(start_node):
+    node = start_node()
+    run_scenario("survivesAFault", node, fault=node.restart, thaw=node.thaw)
+
+
+def test_resumes_more_rooms_than_may_be_entered_at_once(start_node):
+    node = start_node("--max-rooms", "3")
+    run_scenario("resumesMoreRoomsThanMayBeEnteredAtOnce", node, restart=node.restart)
+
+
+def test_waits_out_a_rate_limit(start_node):
+    run_scenario("waitsOutARateLimit", start_node("--rate-limit", "5"))
+
+
+def test_follows_a_redis_that_lost_its_last_writes(start_node, run):
+    redis = run(RedisServer())
+    node = start_node(redis_url=redis.url)
+    run_scenario("takesAReset", node, save=lambda: redis.call("SAVE"), crash=redis.restart)
