@@ -157,14 +157,19 @@ class Semaphore {
   }
 }
 
-/** A node's websocket address, from that or from any http address on it. @param {string} address */
+/** One of a node's own paths. Whatever comes before it is the prefix under which the node is served. */
+const ROUTE =
+  /(\/(ws|(web\/)?astragal\.js|r\/[^/]+|api\/(results|rooms(\/[^/]+\/record)?)|healthz|readyz))?\/?$/;
+
+/** A node's websocket address, from that, its root or another of its addresses. @param {string} address */
 function socketUrl(address) {
   if (!/^(http|ws)s?:\/\//i.test(address)) {
     throw new TypeError(`url must start with ws://, wss://, http:// or https://, not "${address}"`);
   }
   const url = new URL(address);
-  const path = url.pathname.endsWith("/ws") ? url.pathname : "/ws";
-  return `${url.protocol.replace("http", "ws")}//${url.host}${path}`;
+  // Somebody's own page, given as `location.href`, says nothing of a prefix.
+  const prefix = url.pathname.endsWith(".html") ? "" : url.pathname.replace(ROUTE, "");
+  return `${url.protocol.replace("http", "ws")}//${url.host}${prefix}/ws`;
 }
 
 /** A websocket that outlives its sockets: it greets, pings, reconnects and resends. */
@@ -483,7 +488,7 @@ export class Client {
    *   also holds the updates from before joining, up to the last 1,000.
    */
   async join(room, { as, history = false } = {}) {
-    const id = (/\/r\/([^/?#]+)/.exec(room)?.[1] ?? room).trim().toLowerCase();
+    const id = (/\/r\/([^/?#]+)\/?\s*([?#]|$)/.exec(room)?.[1] ?? room).trim().toLowerCase();
     const known = this.#memberships.get(id)?.room;
     const from = history ? { since: 0 } : { since: known?.seq, version: known?.version };
     // Look first: only then is it known whether the seat is taken with this entropy or was ours already.

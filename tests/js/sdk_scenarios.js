@@ -76,6 +76,38 @@ async function assertHistoryIsTheRecord(room) {
 }
 
 const SCENARIOS = {
+  async findsTheWebsocketUnderAnyPrefix() {
+    async function dialled(url) {
+      let address;
+      class WebSocket {
+        constructor(to) {
+          address = to;
+        }
+        close() {}
+      }
+      await assert.rejects(connect({ url, WebSocket, timeout: 0 }), { code: "unreachable" });
+      return address;
+    }
+    const routes = [
+      "",
+      "/",
+      "/ws",
+      "/astragal.js",
+      "/web/astragal.js",
+      "/r/abc/#x",
+      "/api/rooms/abc/record?since=1",
+    ];
+    for (const prefix of ["", "/games", "/r/a/games"]) {
+      for (const route of routes) {
+        assert.equal(
+          await dialled(`https://example.test${prefix}${route}`),
+          `wss://example.test${prefix}/ws`,
+        );
+      }
+    }
+    assert.equal(await dialled("http://example.test/mine/index.html"), "ws://example.test/ws");
+  },
+
   async playsAMatch() {
     const rooms = await seatTwo({ rules: { pieces: 2, dice: 3, zero_rolls: 4 }, first_to: 2 });
     const link = `http://example.test/r/${rooms[0].id.toUpperCase()}`;

@@ -31,6 +31,7 @@ def run_scenario(name, *nodes, **faults):
     "name",
     [
         "playsAMatch",
+        "findsTheWebsocketUnderAnyPrefix",
         "raisesTypedErrors",
         "playsAnActionOnceWhenItsReplyIsLost",
         "createsOneRoomWhenTheReplyIsLost",

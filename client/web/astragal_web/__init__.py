@@ -5,7 +5,8 @@ from pathlib import Path
 _HERE = Path(__file__).parent
 
 PAGE = _HERE / "page"
-"""A folder. Its index.html is served at the root and at /r/ID, and all of it under /web/."""
+"""A folder, served under /web/. Its index.html is served at the root too, and at /r/ID with `"./`, which
+begins each of its links, replaced by the way back to the root."""
 
 SDK = _HERE / "astragal.js"
 """Served at /astragal.js."""

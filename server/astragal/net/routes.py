@@ -82,7 +82,7 @@ class Routes:
         else:
             raise Refused("not_found", "there is no such page")
         return self._static.respond(
-            name, _header(request, "If-None-Match"), _header(request, "Accept-Encoding")
+            name, path, _header(request, "If-None-Match"), _header(request, "Accept-Encoding")
         )
 
     async def _api(self, request: Request, path: str, query: dict[str, str]) -> object:

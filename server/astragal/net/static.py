@@ -32,10 +32,12 @@ class StaticFiles:
             path.relative_to(PAGE).as_posix(): path for path in PAGE.rglob("*") if path.suffix[1:] in _TYPES
         } | {"astragal.js": SDK}
 
-    def respond(self, name: str, known_tags: str, encodings: str) -> Response:
+    def respond(self, name: str, path: str, known_tags: str, encodings: str) -> Response:
         if name not in self._files:
             raise Refused("not_found", "there is no such file")
         body = self._files[name].read_bytes()
+        if name == "index.html":  # Its links are relative, so that they hold under any prefix.
+            body = body.replace(b'"./', b'"./' + b"../" * (path.count("/") - 1))
         tag = f'W/"{hashlib.sha256(body).hexdigest()[:20]}"'
         compressed = "gzip" in encodings and "gzip;q=0," not in encodings.replace(" ", "") + ","
         body = _compress(body) if compressed else body

@@ -3,6 +3,7 @@
 import { homePage } from "./home/page.js";
 import { byId, fill, html } from "./shell/dom.js";
 import { showNotice, showProblem } from "./shell/notices.js";
+import { roomInAddress, roomPath } from "./shell/paths.js";
 import { openSession } from "./shell/session.js";
 import { showHelp } from "./ur/help.js";
 
@@ -27,17 +28,22 @@ async function showRoom(id) {
  * @param {string} id
  */
 function goTo(id) {
-  history.pushState(null, "", `/r/${id}`);
+  history.pushState(null, "", roomPath(id));
   addEventListener("popstate", () => location.reload());
   showRoom(id).catch(showProblem);
 }
 
-const [, roomId] = /^\/r\/([^/]+)/.exec(location.pathname) ?? [];
+const roomId = roomInAddress();
 if (roomId) {
   fill(byId("main"), html("p", { class: "card notice muted" }, "Opening the room…"));
   showRoom(roomId).catch(showProblem);
 } else {
   homePage(session, goTo);
+}
+
+// These links are relative, and are followed after `goTo` has changed the address.
+for (const link of document.querySelectorAll("a.brand, link[rel=icon]")) {
+  link.setAttribute("href", /** @type {HTMLAnchorElement} */ (link).href);
 }
 
 byId("help").onclick = () => showHelp();

@@ -3,6 +3,7 @@
 import { recentRooms } from "../room/recent.js";
 import { describeOptions, describeSeats } from "../room/words.js";
 import { fill, html, panel } from "../shell/dom.js";
+import { roomPath } from "../shell/paths.js";
 
 /** @import { Client, Listing } from "../../astragal.js" */
 
@@ -15,7 +16,7 @@ function roomList(rooms, verb, ifNone) {
   const row = (/** @type {Listing} */ room) =>
     html(
       "a",
-      { href: `/r/${room.id}`, "data-key": room.id },
+      { href: roomPath(room.id), "data-key": room.id },
       html(
         "span",
         {},

@@ -1,5 +1,6 @@
 import { field, form, html } from "../shell/dom.js";
 import { openDialog } from "../shell/notices.js";
+import { ROOT } from "../shell/paths.js";
 
 /** @import { Json } from "../../astragal.js" */
 
@@ -38,7 +39,7 @@ export function askForScoreboard(create) {
     const listed = names.value.split(/[\n,]/).map((name) => name.trim());
     const players = names.disabled ? seats.valueAsNumber : listed.filter(Boolean);
     await create({ ...Object.values(GAMES)[game.selectedIndex], players });
-    if (location.pathname !== "/") dialog.close();
+    if (location.pathname !== ROOT) dialog.close();
   }
 
   showFields();

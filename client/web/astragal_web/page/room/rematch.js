@@ -1,4 +1,5 @@
 import { button, html } from "../shell/dom.js";
+import { roomPath } from "../shell/paths.js";
 import { attempt } from "./view.js";
 
 /** @import { Room } from "../../astragal.js" */
@@ -7,7 +8,7 @@ import { attempt } from "./view.js";
 export function rematchControl(room) {
   const { rematch, next } = room.state.room;
   const looks = { class: "button primary", "data-key": "rematch" };
-  if (next) return html("a", { ...looks, href: `/r/${next}` }, "Go to the rematch");
+  if (next) return html("a", { ...looks, href: roomPath(next) }, "Go to the rematch");
   if (room.seat === null) return null;
   if (rematch.includes(room.seat))
     return button("Rematch offered…", () => {}, { ...looks, "aria-disabled": true });

@@ -3,6 +3,7 @@
 import { AstragalError } from "../../astragal.js";
 import { button, fill, form, html, named } from "../shell/dom.js";
 import { showRefusal, toast } from "../shell/notices.js";
+import { ROOT, roomPath } from "../shell/paths.js";
 import { nameField } from "../shell/session.js";
 import { onlineDot } from "./presence.js";
 import { forgetRoom } from "./recent.js";
@@ -40,7 +41,7 @@ export function waitingView(view) {
   ];
   const [sitting, invitation] = [seatForm(view), linkBox()];
 
-  async function leave(destination = "/") {
+  async function leave(destination = ROOT) {
     await room.leave().catch(showRefusal);
     forgetRoom(room.id);
     location.assign(destination);
@@ -50,7 +51,7 @@ export function waitingView(view) {
     const other = await client
       .create(game, { ...options, bot: "medium", listed: false, clock: null })
       .catch(showRefusal);
-    if (other) leave(`/r/${other.id}`);
+    if (other) leave(roomPath(other.id));
   }
 
   /** @param {boolean} canSit */

@@ -3,6 +3,7 @@
 import { AstragalError } from "../../astragal.js";
 import { button, byId, fill, html } from "./dom.js";
 import { icon } from "./icons.js";
+import { ROOT } from "./paths.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -37,7 +38,7 @@ export function showRefusal(error) {
 /** Replace the page with a dead end and a way out of it. @param {string} title @param {string} text */
 export function showNotice(title, text) {
   document.title = `${title} · Astragal`;
-  const home = html("a", { class: "button primary", href: "/" }, "Go to the start page");
+  const home = html("a", { class: "button primary", href: ROOT }, "Go to the start page");
   fill(byId("main"), html("div", { class: "card notice" }, html("h1", {}, title), html("p", {}, text), home));
 }
 

@@ -3,6 +3,7 @@
 import { AstragalError, connect } from "../../astragal.js";
 import { byId, field, fill, html } from "./dom.js";
 import { toast } from "./notices.js";
+import { ROOT } from "./paths.js";
 import { recall, rejoinOtherTabs, remember, setTabApart } from "./storage.js";
 
 /** @import { Client, Options, Status } from "../../astragal.js" */
@@ -47,7 +48,7 @@ async function connectAsFirstOf(candidates) {
   let refusal;
   for (const identity of candidates) {
     try {
-      return await connect({ ...identity, timeout: Infinity });
+      return await connect({ ...identity, url: `${location.origin}${ROOT}ws`, timeout: Infinity });
     } catch (error) {
       refusal = error;
       if (!(error instanceof AstragalError)) break;

@@ -1,5 +1,10 @@
 // What this browser remembers. Storage may be forbidden, full or edited, and the page works without it.
 
+import { ROOT } from "./paths.js";
+
+// Installations that share an origin share its storage, and each has its own players.
+const SCOPE = `astragal${ROOT.slice(0, -1)}`;
+
 // A tab remembers apart from the others if its own storage holds a token.
 let isApart = true;
 isApart = recall("token", "") !== "";
@@ -11,7 +16,7 @@ function store() {
 /** @template T @param {string} key @param {T} otherwise Also says which type to expect. @returns {T} */
 export function recall(key, otherwise) {
   try {
-    const value = JSON.parse(store().getItem(`astragal.${key}`) ?? "null");
+    const value = JSON.parse(store().getItem(`${SCOPE}.${key}`) ?? "null");
     return value?.constructor === otherwise?.constructor ? value : otherwise;
   } catch {
     return otherwise;
@@ -21,7 +26,7 @@ export function recall(key, otherwise) {
 /** @param {string} key @param {unknown} value */
 export function remember(key, value) {
   try {
-    store().setItem(`astragal.${key}`, JSON.stringify(value));
+    store().setItem(`${SCOPE}.${key}`, JSON.stringify(value));
   } catch {
     // It will be asked for again.
   }

@@ -4,6 +4,7 @@ import { rematchControl } from "../room/rematch.js";
 import { describeResult } from "../room/words.js";
 import { button, html } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
+import { ROOT } from "../shell/paths.js";
 
 /** @import { Room } from "../../astragal.js" */
 
@@ -52,11 +53,11 @@ export function banner(room, verdict, startReplay) {
   return html(
     "div",
     { class: outcome(room) === "Victory" ? "card banner won" : "card banner" },
-    html("img", { src: "/web/icon.svg", alt: "", width: 56, height: 56 }),
+    html("img", { src: `${ROOT}web/icon.svg`, alt: "", width: 56, height: 56 }),
     html("h2", { tabindex: -1 }, outcome(room)),
     html("p", {}, describeResult(room), wasPlayedOut && ` ${tally.join("–")}`),
     diceBadge(verdict),
     html("div", { class: "row" }, rematchControl(room), button("Replay", startReplay)),
-    html("a", { href: "/" }, "New game"),
+    html("a", { href: ROOT }, "New game"),
   );
 }
