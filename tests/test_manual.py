@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from astragal.api.ws.websocket import IDLE_BEFORE_PING
 from astragal.cli.serve import serve
 from astragal.games.ur import Ur
-from astragal.net.websocket import IDLE_BEFORE_PING
 from astragal.testing import Playtest
 
 ROOT = Path(__file__).parents[1]

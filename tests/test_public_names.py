@@ -20,6 +20,7 @@ from tests.support.nodes import Node
 from tests.support.tools import need
 
 MODULES = [
+    "astragal",
     "astragal.game",
     "astragal.testing",
     "astragal.rules.dice",

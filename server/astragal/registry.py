@@ -3,9 +3,10 @@
 import importlib
 import importlib.util
 import inspect
+import pkgutil
 import sys
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -18,8 +19,8 @@ from astragal.games.ur import Ur
 ENTRY_POINT_GROUP = "astragal.games"
 
 
-def load_games(specs: Sequence[str] = (), gear: str | None = None) -> dict[str, type[Game]]:
-    """The games by name. A spec is `path/to/file.py:Class` or `module:Class`."""
+def load_games(given: Sequence[type[Game] | str] = (), gear: str | None = None) -> dict[str, type[Game]]:
+    """The games by name. Each one given is a class, or a spec: `path/to/file.py:Class` or `module:Class`."""
     try:
         ur = Ur if gear is None else Ur.from_gear_file(gear)
     except ValueError as error:
@@ -28,12 +29,41 @@ def load_games(specs: Sequence[str] = (), gear: str | None = None) -> dict[str, 
     sources: list[tuple[str, Callable[[], object]]] = [
         (f"the installed game {point.value}", point.load) for point in entry_points(group=ENTRY_POINT_GROUP)
     ]
-    sources += [(f"--game {spec}", partial(_import_class, spec)) for spec in specs]
+    sources += map(_source_of, given)
     for source, load in sources:
         game = _checked(source, load)
         if games.setdefault(game.name, game) is not game:
             raise SetupError(f"{source}: there is already a game named {game.name!r}")
     return games
+
+
+def game_loaders(given: Sequence[type[Game] | str], gear: str | None) -> dict[str, Callable[[], type[Game]]]:
+    """By name, how another process can load each game. It cannot load every class."""
+    specs = tuple(each for each in given if isinstance(each, str))
+    loaders: dict[str, Callable[[], type[Game]]] = {
+        name: partial(_load_game, name, specs, gear) for name in load_games(specs, gear)
+    }
+    for game in given:
+        if not isinstance(game, str) and _is_importable(game):
+            loaders[game.name] = partial(pkgutil.resolve_name, f"{game.__module__}:{game.__name__}")
+    return loaders
+
+
+@cache
+def _load_game(name: str, specs: tuple[str, ...], gear: str | None) -> type[Game]:
+    return load_games(specs, gear)[name]
+
+
+def _is_importable(game: type[Game]) -> bool:
+    """Importing the main module, by either of its names, would run the program again."""
+    module = sys.modules.get(game.__module__)
+    return game.__module__ not in ("__main__", "__mp_main__") and getattr(module, game.__name__, None) is game
+
+
+def _source_of(given: type[Game] | str) -> tuple[str, Callable[[], object]]:
+    if isinstance(given, str):
+        return f"--game {given}", partial(_import_class, given)
+    return f"games: {given!r}", lambda: given
 
 
 def _checked(source: str, load: Callable[[], object]) -> type[Game]:

@@ -1,7 +1,8 @@
 """Tasks that nobody awaits. The event loop alone would not keep them alive."""
 
 import asyncio
-from collections.abc import Coroutine
+import time
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 
@@ -14,3 +15,10 @@ class Tasks(set[asyncio.Task[None]]):
     def cancel(self) -> None:
         for task in self:
             task.cancel()
+
+
+async def wait_until(condition: Callable[[], bool], seconds: float) -> None:
+    """Or until the time is up."""
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(0.01)

@@ -10,7 +10,7 @@ from astragal.config import Settings
 
 
 def line(message, format="text", secrets=(), exc_info=None):
-    record = logging.LogRecord("astragal.net", logging.WARNING, "", 0, "%s", (message,), exc_info)
+    record = logging.LogRecord("astragal.api", logging.WARNING, "", 0, "%s", (message,), exc_info)
     return Formatter(Logs(format, secrets=secrets)).format(record)
 
 
@@ -37,7 +37,7 @@ def test_json_is_one_object_on_one_line():
     assert text.isascii()
     assert text.isprintable()
     entry = json.loads(text)
-    assert (entry["level"], entry["logger"], entry["message"]) == ("warning", "astragal.net", "a\nb\x9b")
+    assert (entry["level"], entry["logger"], entry["message"]) == ("warning", "astragal.api", "a\nb\x9b")
     assert entry["traceback"].endswith("ValueError: why")
 
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 import astragal_client
-from astragal.net import tokens
+from astragal.api import tokens
 from astragal_client import (
     BadRequest,
     Client,

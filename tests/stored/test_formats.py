@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from astragal.net.tokens import issue
+from astragal.api.tokens import issue
 from tests.stored.capture import LIARS_DICE, dump
 from tests.support.client import play_move, play_to_the_end
 from tests.support.http import get

@@ -6,7 +6,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from astragal.net.tokens import issue
+from astragal.api.tokens import issue
 from tests.support.http import fetch
 from tests.support.processes import Process, free_port
 from tests.support.waiting import wait_until

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 import click
 
+from astragal.api.tokens import issue
 from astragal.cli import options
 from astragal.cli.logs import printable, redact, secrets_of
 from astragal.cli.values import Number, Text
 from astragal.config import Settings, SetupError
-from astragal.net.tokens import issue
 from astragal.node.operator import Operator
 from astragal.refusal import Refused
 from astragal.registry import load_games

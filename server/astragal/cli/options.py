@@ -8,13 +8,12 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from astragal import setting_checks
 from astragal.cli import values
 from astragal.cli.values import Listed, Number, Text
 from astragal.config import Settings
 
 DEFAULTS = {field.name: field.default for field in dataclasses.fields(Settings)}
-TTL = Number(float, 0.001, 100 * 365 * 86_400, "SECONDS")
-COUNT = Number(int, 1, 2**40)
 
 
 class Setting(click.Option):
@@ -52,6 +51,12 @@ class BadSetting(click.ClickException):
     exit_code = 2
 
 
+def number(flag: str, help: str, unit: str = "N") -> Setting:
+    """A number of `Settings`, within the range that it has there."""
+    name = flag.removeprefix("--").replace("-", "_")
+    return Setting(flag, Number(setting_checks.TYPES[name], *setting_checks.range_of(name), unit), help)
+
+
 LISTENING = [
     Setting("--host", Text("ADDRESS"), "Where to listen; 0.0.0.0 or :: is everywhere.", default="127.0.0.1"),
     Setting("--port", values.Port(), "The port; 0 takes a free one.", also="PORT", default=8000),
@@ -72,19 +77,22 @@ REDIS = [
     Setting(
         "--data-dir", values.folder, "The private Redis's folder.", default="astragal-data", metavar="PATH"
     ),
-    Setting("--prefix", Text("WORD", values.prefix), "What every Redis key starts with."),
+    Setting("--prefix", Text("WORD", setting_checks.prefix), "What every Redis key starts with."),
 ]
 
 KEEPING = [
-    Setting("--wait-replicas", Number(int, 0, 1000), "Replicas that must have a move before it counts."),
-    Setting("--waiting-ttl", TTL, "How long an idle waiting room is kept."),
-    Setting("--playing-ttl", TTL, "How long an idle room in play is kept."),
-    Setting("--finished-ttl", TTL, "How long a finished room is kept."),
-    Setting("--results-ttl", TTL, "How long a result is kept."),
+    number("--wait-replicas", "Replicas that must have a move before it counts."),
+    number("--waiting-ttl", "How long an idle waiting room is kept.", "SECONDS"),
+    number("--playing-ttl", "How long an idle room in play is kept.", "SECONDS"),
+    number("--finished-ttl", "How long a finished room is kept.", "SECONDS"),
+    number("--results-ttl", "How long a result is kept.", "SECONDS"),
 ]
 
 SECRET = Setting(
-    "--secret", Listed("SECRET", values.secret), "Signs tokens. Of several, the first signs.", "secrets"
+    "--secret",
+    Listed("SECRET", setting_checks.secret),
+    "Signs tokens. Of several, the first signs.",
+    "secrets",
 )
 
 ACCESS = [
@@ -92,13 +100,13 @@ ACCESS = [
     Setting("--guests/--no-guests", bool, "Whether people without a token may play."),
     Setting(
         "--allow-origin",
-        Listed("ORIGIN", values.origin),
+        Listed("ORIGIN", setting_checks.origin),
         "A site whose pages may use this server.",
         "allow_origins",
     ),
     Setting(
         "--trusted-proxy",
-        Listed("ADDRESS|HOPS", values.proxy),
+        Listed("ADDRESS|HOPS", setting_checks.proxy),
         "Believe X-Forwarded-For from this address or network, or through this many proxies.",
         "trusted_proxies",
     ),
@@ -111,27 +119,23 @@ GAMES = [
 ]
 
 BOTS = [
-    Setting("--bot-delay", Number(float, 0, 3600, "SECONDS"), "How long a bot waits before it moves."),
-    Setting("--bot-processes", Number(int, 1, 1024), "Processes in which each worker's bots think."),
+    number("--bot-delay", "How long a bot waits before it moves.", "SECONDS"),
+    number("--bot-processes", "Processes in which each worker's bots think."),
 ]
 
 LIMITS = [
-    Setting(
-        "--rate-limit",
-        Number(float, 0, 10**9),
-        "Requests a second on one connection. 0 lifts this and the limits per address.",
-    ),
-    Setting("--address-connections", COUNT, "Open connections from one address."),
-    Setting("--address-rooms", COUNT, "New rooms a minute from one address."),
-    Setting("--hello-timeout", Number(float, 0.001, 3600, "SECONDS"), "How long a hello may take."),
-    Setting("--max-frame", COUNT, "Bytes in a request."),
-    Setting("--max-depth", Number(int, 2, 200), "Levels of nesting in a request."),
-    Setting("--max-name", COUNT, "Characters in a name."),
-    Setting("--max-chat", COUNT, "Characters in a chat line."),
-    Setting("--max-key", COUNT, "Characters in a key or an entropy string."),
-    Setting("--max-rooms", COUNT, "Unfinished rooms that one connection may be in."),
-    Setting("--max-unsent", COUNT, "Bytes that may wait for a slow reader."),
-    Setting("--max-updates", COUNT, "Updates after which a room ends."),
+    number("--rate-limit", "Requests a second on one connection. 0 lifts this and the limits per address."),
+    number("--address-connections", "Open connections from one address."),
+    number("--address-rooms", "New rooms a minute from one address."),
+    number("--hello-timeout", "How long a hello may take.", "SECONDS"),
+    number("--max-frame", "Bytes in a request."),
+    number("--max-depth", "Levels of nesting in a request."),
+    number("--max-name", "Characters in a name."),
+    number("--max-chat", "Characters in a chat line."),
+    number("--max-key", "Characters in a key or an entropy string."),
+    number("--max-rooms", "Unfinished rooms that one connection may be in."),
+    number("--max-unsent", "Bytes that may wait for a slow reader."),
+    number("--max-updates", "Updates after which a room ends."),
 ]
 
 

@@ -1,13 +1,13 @@
 """The kinds of value that settings take."""
 
-import ipaddress
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
+
+from astragal.setting_checks import check_range
 
 
 class Number(click.ParamType[float]):
@@ -21,10 +21,10 @@ class Number(click.ParamType[float]):
             number = self.kind(value)
         except ValueError:
             self.fail(f"{value!r} is not a {'whole ' if self.kind is int else ''}number")
-        if not number >= self.least:
-            self.fail(f"must be at least {self.least}, not {value}")
-        if number > self.most:
-            self.fail(f"must be at most {self.most}, not {value}")
+        try:
+            check_range(number, self.least, self.most, shown=value)
+        except ValueError as error:
+            self.fail(str(error))
         return number
 
 
@@ -75,41 +75,3 @@ def folder(text: str) -> Path:
     if not str(text).strip():
         raise ValueError("must not be empty")
     return Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib's raises for a name such as ~games
-
-
-def secret(text: str) -> str:
-    """A node would start with any secret, and then fail at every token."""
-    import jwt
-
-    try:
-        jwt.get_algorithm_by_name("HS256").prepare_key(text)
-    except UnicodeError:
-        raise ValueError("must be UTF-8 text") from None
-    except jwt.InvalidKeyError:
-        raise ValueError(
-            "must be random text, not a PEM, SSH or JSON key: use openssl rand -hex 32"
-        ) from None
-    return text
-
-
-def prefix(text: str) -> str:
-    # Braces would choose the Cluster slot, and *, ? or [ would spoil a key pattern.
-    if not re.fullmatch(r"[\w.:-]+", text, re.ASCII):
-        raise ValueError(f"{text!r} may hold only letters, digits and . : _ -")
-    return text
-
-
-def origin(text: str) -> str:
-    """As a browser sends it: in lower case, with no path and no default port."""
-    if not re.fullmatch(r"\*|null|[a-z][a-z0-9+.-]*://[^\s/?#@*]+/?", text, re.IGNORECASE):
-        raise ValueError(f"{text!r} is not an origin such as https://example.com, or *")
-    return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", text.lower().removesuffix("/"))
-
-
-def proxy(text: str) -> str:
-    if not re.fullmatch(r"[0-9]+", text):
-        try:
-            ipaddress.ip_network(text, strict=False)
-        except ValueError:
-            raise ValueError(f"{text!r} is not an address, a network or a number of proxies") from None
-    return text

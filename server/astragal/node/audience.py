@@ -43,17 +43,16 @@ class Audience:
         sender = None if caller is None else caller.member
         alike = not (update.hidden or room.views.game_by_seat)
         public = self._update_for(None, room, before, update, version)
-        frame = None
         seated = room.players() if len(self.members) > _CROWD else None
         for member in self.members:
             if member is sender:
                 continue
             if seated is not None and member.player not in seated:
-                member.socket.write_in_turn(frame := frame or member.frame(public))
+                member.socket.send_later(public)
             elif alike or (seat := room.seat_of(member.player)) is None:
-                member.socket.write(frame := frame or member.frame(public))
+                member.socket.send(public)
             else:
-                member.socket.write(member.frame(self._update_for(seat, room, before, update, version)))
+                member.socket.send(self._update_for(seat, room, before, update, version))
         if caller is None or sender is None:
             return
         if alike and sender in self.members:
@@ -71,33 +70,31 @@ class Audience:
 
     def send_events(self, room: Room, update: Update, version: bytes) -> None:
         """Send an update that a later one has overtaken, so it has no state."""
-        frames: dict[int | None, bytes] = {}
+        by_seat: dict[int | None, bytes] = {}
         for member in self.members:
             seat = room.seat_of(member.player) if update.hidden else None
-            if seat not in frames:
+            if seat not in by_seat:
                 message = messages.update(self._opening, update.seq, version, update.events_for(seat), b"{}")
-                frames[seat] = member.frame(message)
-            member.socket.write(frames[seat])
+                by_seat[seat] = message
+            member.socket.send(by_seat[seat])
 
     def send_reset(self, room: Room, version: bytes) -> None:
         for member in self.members:
-            member.socket.write(
-                member.frame(messages.joined(room, version, room.seat_of(member.player), messages.RESET))
-            )
+            member.socket.send(messages.joined(room, version, room.seat_of(member.player), messages.RESET))
             self.members[member] = _NEVER_TOLD
 
     def send_gone(self) -> None:
         for member in list(self.members):
-            member.socket.write(member.frame(messages.gone(self._id)))
+            member.socket.send(messages.gone(self._id))
             self.dismiss(member)
 
     def greet(self, member: Member, presence: bytes) -> None:
-        member.socket.write(member.frame(presence))
+        member.socket.send(presence)
         self.members[member] = (presence, time.monotonic())
 
     def send_presence(self, presence: bytes) -> bool:
         """Tell those who have heard otherwise. False if some must wait, having heard too recently."""
-        now, frame, everyone = time.monotonic(), None, True
+        now, everyone = time.monotonic(), True
         news = (presence, now)
         for member, (told, told_at) in self.members.items():
             if told == presence:
@@ -105,7 +102,6 @@ class Audience:
             if now - told_at < _PRESENCE_PAUSE:
                 everyone = False
             else:
-                frame = frame or member.frame(presence)
-                member.socket.write_in_turn(frame)
+                member.socket.send_later(presence)
                 self.members[member] = news
         return everyone

@@ -1,19 +1,21 @@
-"""Bots think in other processes, so that no room waits for them."""
+"""Bots think in other processes, so that no room waits for them.
+
+These are plain subprocesses: `multiprocessing` would run the main module of an embedding program again.
+"""
 
 import asyncio
-import multiprocessing
 import os
-import signal
-import threading
+import pickle
+import socket
+import subprocess
+import sys
 from collections.abc import Callable, Mapping
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from types import FrameType
 from typing import Any
 
 import msgspec
 
 from astragal.game import Game
+from astragal.node import thinker
 from astragal.node.jobs import as_refusal
 from astragal.node.live_room import Decide
 from astragal.room.acting import Act
@@ -21,18 +23,21 @@ from astragal.room.errors import GameFault
 from astragal.room.room import Room
 from astragal.signals import signals_held
 
-LoadGames = Callable[[], Mapping[str, type[Game]]]
+LoadGame = Callable[[], type[Game]]
 
-_LONGEST_THOUGHT = 20
-_NICENESS = 5
-_games: dict[str, type[Game]] = {}
+_LONGEST_ANSWER = 1 << 24
 
 
 class BotPool:
-    def __init__(self, load_games: LoadGames, processes: int) -> None:
-        self._load_games = load_games
-        self._processes = processes
-        self._pool: ProcessPoolExecutor | None = None
+    def __init__(
+        self, games: Mapping[str, type[Game]], loaders: Mapping[str, LoadGame], processes: int
+    ) -> None:
+        """`loaders` are pickled for the processes. A game that has none thinks in a thread."""
+        self._games = games
+        self._loaders = loaders
+        self._places = asyncio.Semaphore(processes)
+        self._idle: list[_Process] = []
+        self._started: set[_Process] = set()
 
     async def think(self, room: Room) -> Decide:
         """The move of the bot whose turn it is, to be played only if the game is then still the same."""
@@ -51,54 +56,60 @@ class BotPool:
 
         return decide
 
-    async def _choose(self, game: str, state: bytes, seat: int, level: str) -> dict[str, Any]:
-        if self._pool is None:
-            spawn = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(self._processes, spawn, _prepare, (self._load_games,))
-        pool = self._pool
-        try:
-            with signals_held():  # For good, in a process that this starts: the node stops its bots.
-                thought = pool.submit(_think, game, state, seat, level)
-            return await asyncio.wrap_future(thought)
-        except BrokenProcessPool as error:
-            if self._pool is pool:
-                self._pool = None
-            raise GameFault(game, "the process that thinks for its bots died") from error
-        except Exception as error:
-            raise GameFault.raised(game, "bot", error) from error
-
     def close(self) -> None:
-        if self._pool is not None:
-            # A bot's turn is a stored timer, so a thought that is cut short is had again elsewhere.
-            for process in multiprocessing.active_children():
-                process.kill()
-            self._pool.shutdown(cancel_futures=True)
+        # A bot's turn is a stored timer, so a thought that is cut short is had again elsewhere.
+        for process in list(self._started):
+            self._end(process)
+
+    async def _choose(self, game: str, state: bytes, seat: int, level: str) -> dict[str, Any]:
+        async with self._places:
+            if game in self._loaders:
+                answer = await self._ask_a_process(game, (self._loaders[game], state, seat, level))
+            else:
+                answer = await asyncio.to_thread(thinker.think, lambda: self._games[game], state, seat, level)
+        thought = msgspec.json.decode(answer, type=thinker.Thought)
+        if thought.action is None:
+            raise GameFault(game, f"bot() raised {thought.error}") from RuntimeError(thought.traceback)
+        return thought.action
+
+    async def _ask_a_process(self, game: str, question: thinker.Question) -> bytes:
+        try:
+            process = self._idle.pop() if self._idle else _Process()
+        except OSError as error:
+            raise GameFault(game, f"no process could be started for its bots: {error}") from error
+        self._started.add(process)
+        try:
+            answer = await process.ask(question)
+        except (OSError, EOFError, asyncio.LimitOverrunError) as error:
+            self._end(process)
+            raise GameFault(game, "the process that thinks for its bots died") from error
+        self._idle.append(process)
+        return answer
+
+    def _end(self, process: "_Process") -> None:
+        self._started.discard(process)
+        process.kill()
 
 
-def _prepare(load_games: LoadGames) -> None:
-    signal.signal(signal.SIGALRM, _interrupt)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    os.nice(_NICENESS)
-    _games.update(load_games())
+class _Process:
+    def __init__(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+        command = [sys.executable, "-P", "-m", thinker.__name__]
+        env = {**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        with theirs, signals_held():  # For good, in the child: it is the node that stops its bots.
+            self._child = subprocess.Popen(command, stdin=theirs.fileno(), env=env)
 
+    async def ask(self, question: thinker.Question) -> bytes:
+        if self._streams is None:
+            self._streams = await asyncio.open_connection(sock=self._socket, limit=_LONGEST_ANSWER)
+        reader, writer = self._streams
+        if reader.at_eof():
+            raise EOFError
+        writer.write(pickle.dumps(question))
+        return await reader.readuntil()
 
-def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(0)
-
-
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    raise TimeoutError(f"a bot thought for over {_LONGEST_THOUGHT} s")
-
-
-def _think(game: str, state: bytes, seat: int, level: str) -> dict[str, Any]:
-    signal.alarm(_LONGEST_THOUGHT)
-    try:
-        action = _games[game].bot(msgspec.json.decode(state), seat, level)
-    except SystemExit as error:
-        raise RuntimeError("a bot tried to exit") from error
-    finally:
-        signal.alarm(0)
-    return msgspec.json.decode(msgspec.json.encode(action), type=dict[str, Any])
+    def kill(self) -> None:
+        self._child.kill()
+        self._child.wait()
+        (self._socket if self._streams is None else self._streams[1]).close()

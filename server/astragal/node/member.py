@@ -6,11 +6,11 @@ from astragal.refusal import Refused
 
 
 class Outlet(Protocol):
-    def write(self, frame: bytes) -> None:
+    def send(self, message: bytes) -> None:
         """Send without waiting."""
 
-    def write_in_turn(self, frame: bytes) -> None:
-        """The same, but as one of a crowd: after those to whom `write` sends."""
+    def send_later(self, message: bytes) -> None:
+        """The same, but as one of a crowd: after those to whom `send` sends."""
 
 
 class Member(Protocol):
@@ -22,9 +22,6 @@ class Member(Protocol):
 
     @property
     def socket(self) -> Outlet: ...
-
-    def frame(self, message: bytes) -> bytes:
-        """The message as it travels, which is the same for every member."""
 
 
 class Caller(Protocol):

@@ -1,7 +1,7 @@
 """The usual websocket frame, without the generality that makes `websockets` slow for it.
 
 That is a whole text message in one frame. Every other frame still goes through the library, and
-tests/net/test_frames.py holds the two to the same results. `apply_mask` is below its public interface.
+tests/api/test_frames.py holds the two to the same results. `apply_mask` is below its public interface.
 """
 
 import struct

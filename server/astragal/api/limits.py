@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from astragal.config import Settings, SetupError
+from astragal.config import Settings
 from astragal.refusal import Refused
 
 _IPV6_HOUSEHOLD = 64
@@ -41,6 +41,11 @@ def rate_limited(rule: str, wait: float) -> Refused:
     return Refused("rate_limited", f"too fast: the limit is {rule}", retry_after=round(wait + 0.001, 3))
 
 
+def allows_origin(settings: Settings, origin: str) -> bool:
+    allowed = settings.allow_origins
+    return not allowed or "*" in allowed or origin.lower() in allowed
+
+
 class Addresses:
     """The limits on each client address."""
 
@@ -52,12 +57,7 @@ class Addresses:
         self._api_requests: dict[str, Bucket] = {}
         proxies = settings.trusted_proxies
         self._hops = int(proxies[0]) if len(proxies) == 1 and proxies[0].isdecimal() else 0
-        try:
-            self._proxies = (
-                [] if self._hops or proxies == ("0",) else [ipaddress.ip_network(p, False) for p in proxies]
-            )
-        except ValueError as error:
-            raise SetupError(f"--trusted-proxy takes addresses, networks or one hop count: {error}") from None
+        self._proxies = [ipaddress.ip_network(proxy, False) for proxy in proxies if not proxy.isdecimal()]
 
     def may_be_proxy(self, peer: str) -> bool:
         return self._hops > 0 or self._is_proxy(peer)

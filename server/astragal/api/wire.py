@@ -8,11 +8,12 @@ CLOSE_TIME = 3.0
 
 
 class Wire:
-    __slots__ = ("_timer", "transport")
+    __slots__ = ("_ended", "_timer", "transport")
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self.transport = transport
         self._timer: asyncio.TimerHandle | None = None
+        self._ended = False
 
     def peer(self) -> str:
         peer = self.transport.get_extra_info("peername")
@@ -31,8 +32,20 @@ class Wire:
             self._timer.cancel()
             self._timer = None
 
-    def end_writing(self, patience: float = CLOSE_TIME) -> None:
-        # Closing with input unread would reset the connection, and the peer could lose our last words.
-        with contextlib.suppress(OSError, RuntimeError):
-            self.transport.write_eof()
-        self.abort_after(patience)
+    def write(self, data: bytes) -> None:
+        if not self.is_closing():
+            self.transport.write(data)
+
+    def is_closing(self) -> bool:
+        return self._ended or self.transport.is_closing()
+
+    def close(self) -> None:
+        """End our half, and give the peer a moment to end its own.
+
+        Closing with input unread would reset the connection, and the peer could lose our last words.
+        """
+        if not self.is_closing():
+            self._ended = True
+            with contextlib.suppress(OSError):
+                self.transport.write_eof()
+            self.abort_after(CLOSE_TIME)

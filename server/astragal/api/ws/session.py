@@ -6,11 +6,10 @@ from typing import Protocol
 import msgspec
 import orjson
 
+from astragal.api.gateway import Gateway
+from astragal.api.limits import Bucket, rate_limited
+from astragal.api.ws import requests
 from astragal.game import Seat
-from astragal.net import requests
-from astragal.net.frames import text_frame
-from astragal.net.limits import Bucket, rate_limited
-from astragal.net.service import Service
 from astragal.node.jobs import as_refusal
 from astragal.node.member import Outlet
 from astragal.node.requests import Join
@@ -45,7 +44,7 @@ class Call(msgspec.Struct, gc=False):
         session.outcomes[outcome] += 1
         if self.id is not None:
             message = b"".join((b'{"id":', self.id, b",", message[1:]))
-        session.socket.write(text_frame(message))
+        session.socket.send(message)
 
     def refuse(self, refusal: Refused) -> None:
         self.reply(orjson.dumps({"type": "error", **refusal.fields()}), refusal.code)
@@ -54,9 +53,9 @@ class Call(msgspec.Struct, gc=False):
 class Session:
     __slots__ = (
         "_address",
+        "_gateway",
         "_rate",
         "_refusals",
-        "_service",
         "closed",
         "entering",
         "name",
@@ -67,30 +66,28 @@ class Session:
         "unanswered",
     )
 
-    def __init__(self, service: Service, socket: Socket, address: str) -> None:
+    def __init__(self, gateway: Gateway, socket: Socket, address: str) -> None:
         self.player = ""
         """Empty until `hello`."""
         self.name = ""
         self.closed = False
         self.rooms: dict[str, None] = {}
         self.socket = socket
-        self.outcomes = service.tally.outcomes
+        self.outcomes = gateway.tally.outcomes
         self.unanswered = 0
         self.entering = 0
         """Requests in flight that will each put it in a room."""
-        self._service = service
+        self._gateway = gateway
         self._address = address
-        rate = service.settings.rate_limit
+        rate = gateway.settings.rate_limit
         self._rate = Bucket(rate, 2 * rate) if rate else None
         self._refusals: Bucket | None = None
 
-    frame = staticmethod(text_frame)
-
     def receive(self, text: bytes | None) -> None:
         """Take one message; None stands for a binary one."""
-        if self._service.draining:
+        if self._gateway.draining:
             return  # The socket is about to close, and the client then sends it again elsewhere.
-        call, settings = Call(self), self._service.settings
+        call, settings = Call(self), self._gateway.settings
         self.unanswered += 1
         wait = self._rate.take() if self._rate else 0
         try:
@@ -116,7 +113,7 @@ class Session:
 
     def is_flooding(self) -> bool:
         """Count one message beyond the limit, and close the socket if there have been too many."""
-        rate = self._service.settings.rate_limit
+        rate = self._gateway.settings.rate_limit
         if not rate:
             return False
         self._refusals = self._refusals or Bucket(rate, 2 * rate * _BURSTS_TO_A_FLOOD)
@@ -127,12 +124,12 @@ class Session:
 
     def end(self) -> None:
         self.closed = True
-        if not self._service.draining:  # Then the node's lease is given up, which is all of them at once.
+        if not self._gateway.draining:  # Then the node's lease is given up, which is all of them at once.
             for room_id in list(self.rooms):
-                self._service.node.dismiss(self, room_id)
+                self._gateway.node.dismiss(self, room_id)
 
     def _route(self, call: Call, request: requests.Request) -> None:
-        service, node = self._service, self._service.node
+        gateway, node = self._gateway, self._gateway.node
         if not self.player and type(request) is not requests.Hello:
             raise Refused("unauthorized", "send `hello` first")
         match request:
@@ -162,43 +159,43 @@ class Session:
                 seating = node.quickplay.seat(
                     call, request.game, request.options or {}, request.key, request.entropy
                 )
-                service.tasks.spawn(_answer(call, seating))
+                gateway.tasks.spawn(_answer(call, seating))
             case requests.Leave():
                 node.leave(call, request.room)
             case requests.Rooms():
-                service.tasks.spawn(_answer(call, self._list_rooms(call, request)))
+                gateway.tasks.spawn(_answer(call, self._list_rooms(call, request)))
             case requests.Games():
-                call.reply(service.games)
+                call.reply(gateway.games)
             case requests.Ping():
                 call.reply(orjson.dumps({"type": "ok", "at": node.context.heartbeat.now()}))
 
     def _act(self, call: Call, request: requests.Act) -> None:
         if request.action.get("type") == "rematch":
-            self._service.addresses.new_room(self._address)
+            self._gateway.addresses.new_room(self._address)
         command = Act(self.player, request.action, request.key, request.seen, request.entropy)
-        self._service.node.act(call, request.room, command)
+        self._gateway.node.act(call, request.room, command)
 
     def _hello(self, call: Call, request: requests.Hello) -> None:
         if self.player:
             raise Refused("bad_request", "this connection has already said `hello`")
-        identity = self._service.tokens.identify(request.token, request.name)
+        identity = self._gateway.tokens.identify(request.token, request.name)
         self.player, self.name = identity.player, identity.name
         call.reply(orjson.dumps({"type": "welcome", "protocol": PROTOCOL, **identity._asdict()}))
 
     async def _list_rooms(self, call: Call, request: requests.Rooms) -> None:
-        page = await self._service.node.lobby.page(request.game, request.status, request.cursor)
+        page = await self._gateway.node.lobby.page(request.game, request.status, request.cursor)
         call.reply(orjson.dumps({"type": "rooms", **page}))
 
     def _enter(self, call: Call, room_id: str | None) -> None:
         """Check the limits on entering a room; without an id, one that may be new."""
         if room_id is not None and room_id.strip().lower() in self.rooms:
             return
-        node, most = self._service.node, self._service.settings.max_rooms
+        node, most = self._gateway.node, self._gateway.settings.max_rooms
         finished = [each for each in self.rooms if node.is_finished(each)]
         if len(self.rooms) - len(finished) + self.entering >= most:
             raise Refused("too_many", f"a connection may be in {most} unfinished rooms: `leave` one first")
         if room_id is None:
-            self._service.addresses.new_room(self._address)
+            self._gateway.addresses.new_room(self._address)
         for oldest in finished[:-_FINISHED_ROOMS_KEPT]:
             node.dismiss(self, oldest)
         call.entering = True

@@ -4,8 +4,8 @@ import contextlib
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from astragal.api.limits import Addresses
 from astragal.config import Settings
-from astragal.net.limits import Addresses
 from tests.support.http import get
 from tests.support.waiting import eventually
 

@@ -5,7 +5,7 @@ import pytest
 import redis
 from websockets.exceptions import InvalidStatus
 
-from astragal.net.tokens import issue
+from astragal.api.tokens import issue
 from tests.support.client import play_move, start_ur
 from tests.support.http import get
 from tests.support.waiting import eventually
@@ -39,15 +39,16 @@ async def test_routes(server, path, status, content_type):
 async def raw(node, request):
     reader, writer = await asyncio.open_connection("127.0.0.1", node.port)
     writer.write(request)
+    writer.write_eof()  # Or the connection would be kept alive.
     reply = await reader.read()
     writer.close()
     return reply
 
 
 async def test_head_has_no_body_and_other_methods_are_answered(server):
-    assert (await raw(server, b"HEAD /healthz HTTP/1.0\r\n\r\n")).endswith(b"nosniff\r\n\r\n")
+    assert (await raw(server, b"HEAD /healthz HTTP/1.0\r\n\r\n")).endswith(b"close\r\n\r\n")
     assert (await raw(server, b"DELETE / HTTP/1.1\r\n\r\n")).startswith(b"HTTP/1.1 405")
-    assert (await raw(server, b"POST / HTTP/1.1\r\nContent-Length: 2\r\n\r\nhi")).startswith(b"HTTP/1.1 400")
+    assert (await raw(server, b"POST / HTTP/1.1\r\nContent-Length: 2\r\n\r\nhi")).startswith(b"HTTP/1.1 405")
     assert (await raw(server, b"GET /" + b"x" * 40_000)).startswith(b"HTTP/1.1 400")
 
 

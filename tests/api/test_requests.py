@@ -3,8 +3,8 @@
 import json
 import random
 
+from astragal.api.ws import requests
 from astragal.config import Settings
-from astragal.net import requests
 
 SETTINGS = Settings(redis_url="", max_depth=2, max_key=4)
 USUAL = {"type": b'"act"', "id": b"7", "room": b'"r"', "key": b'"k"', "seen": b"2", "entropy": b'"e"'}

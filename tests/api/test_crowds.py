@@ -1,6 +1,6 @@
 import asyncio
 
-from astragal.net.trickle import Trickle
+from astragal.api.ws.trickle import Trickle
 from tests.support.client import play_to_the_end, start_ur
 
 
@@ -29,7 +29,7 @@ async def test_other_work_is_done_between_the_writes_to_a_crowd(monkeypatch):
     done = []
     trickle = Trickle(done.append)
     clock = type("Clock", (), {"monotonic": staticmethod(lambda: len(done) / 10_000)})
-    monkeypatch.setattr("astragal.net.trickle.time", clock)
+    monkeypatch.setattr("astragal.api.ws.trickle.time", clock)
     for number in range(100):
         trickle.add(number)
     progress = []

@@ -5,7 +5,7 @@ import random
 import pytest
 from websockets.frames import Frame, Opcode
 
-from astragal.net.frames import first_frame, text_frame
+from astragal.api.ws.frames import first_frame, text_frame
 
 SIZES = [0, 1, 125, 126, 127, 128, 65_535, 65_536, 70_000]
 

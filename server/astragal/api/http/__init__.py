@@ -1,0 +1,1 @@
+"""The HTTP routes, and the connection that carries them under `astragal serve`."""

@@ -1,0 +1,1 @@
+"""The websocket: one conversation, carried by our own frames or by an ASGI server."""

@@ -1,1 +1,0 @@
-"""The edge: connections, messages, tokens, limits, HTTP routes and metrics."""

@@ -1,0 +1,59 @@
+"""The process in which bots think. Its standard input is a socket to the node, and it ends with that."""
+
+import contextlib
+import os
+import pickle
+import signal
+import socket
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from astragal.game import Game
+
+Question = tuple[Callable[[], type[Game]], bytes, int, str]
+"""The arguments of `think`."""
+
+_LONGEST_THOUGHT = 20
+_NICENESS = 5
+
+
+class Thought(msgspec.Struct):
+    action: dict[str, Any] | None = None
+    error: str = ""
+    traceback: str = ""
+
+
+def think(load_game: Callable[[], type[Game]], state: bytes, seat: int, level: str) -> bytes:
+    """A `Thought`, as one line of JSON."""
+    try:
+        action = load_game().bot(msgspec.json.decode(state), seat, level)
+        thought = Thought(msgspec.json.decode(msgspec.json.encode(action), type=dict[str, Any]))
+    except (Exception, SystemExit) as error:
+        trace = traceback.format_exc().encode(errors="replace").decode()
+        thought = Thought(error=type(error).__name__, traceback=trace)
+    return msgspec.json.encode(thought) + b"\n"
+
+
+def _interrupt(*_: object) -> None:
+    raise TimeoutError(f"a bot thought for over {_LONGEST_THOUGHT} s")
+
+
+def _main() -> None:
+    os.nice(_NICENESS)
+    signal.signal(signal.SIGALRM, _interrupt)
+    node = socket.socket(fileno=os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Or a bot that reads its input would take our questions.
+    with node, node.makefile("rb") as questions, contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            question: Question = pickle.load(questions)
+            signal.alarm(_LONGEST_THOUGHT)
+            answer = think(*question)
+            signal.alarm(0)
+            node.sendall(answer)
+
+
+if __name__ == "__main__":
+    _main()

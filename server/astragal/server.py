@@ -1,0 +1,136 @@
+"""A node's life: start, serve, drain."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Iterable
+from typing import Any, Self
+
+from starlette.types import ASGIApp
+
+from astragal.api.app import new_app
+from astragal.api.gateway import Gateway
+from astragal.api.tokens import SHORTEST_SOUND_SECRET
+from astragal.config import SetupError
+from astragal.game import Game
+from astragal.node.bots import BotPool
+from astragal.node.context import Context
+from astragal.node.node import Node
+from astragal.refusal import Refused
+from astragal.registry import game_loaders, load_games
+from astragal.setting_checks import checked_settings
+from astragal.store.discovery import warn_of_risks
+from astragal.store.store import open_store
+from astragal.tasks import wait_until
+
+log = logging.getLogger(__name__)
+
+_RESTARTING = 1012
+# Together these stay well inside the 10 s that a node has to stop.
+_FINISH_TIME, _RETIRE_TIME, _GOODBYE_TIME = 4.0, 1.0, 1.5
+
+
+class Server:
+    """One node, which runs inside `async with server`. Mount `server.asgi` in any ASGI application.
+
+    `games` are served beside the built-in ones, and `settings` are those of `astragal serve`.
+    """
+
+    def __init__(self, *, games: Iterable[type[Game] | str] = (), redis_url: str, **settings: Any) -> None:
+        if isinstance(games, str | type):
+            raise SetupError(f"games: give a list, such as [{games!r}]")
+        given = list(games)
+        self._settings = checked_settings({"redis_url": redis_url, **settings})
+        self._games = load_games(given, self._settings.gear)
+        self._loaders = game_loaders(given, self._settings.gear)
+        self._app = new_app(self._settings)
+        self._life: contextlib.AbstractAsyncContextManager[None] | None = None
+
+    @property
+    def asgi(self) -> ASGIApp:
+        """The page, the HTTP routes and the websocket. While the server is not running, it answers 503."""
+        return self._app
+
+    async def __aenter__(self) -> Self:
+        if self._life is not None:
+            raise RuntimeError("this server is already running")
+        self._life = self._run()
+        try:
+            await self._life.__aenter__()
+        except BaseException:
+            self._life = None
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        assert self._life is not None
+        try:
+            await self._life.__aexit__(None, None, None)
+        finally:
+            self._life = None
+
+    @contextlib.asynccontextmanager
+    async def _run(self) -> AsyncIterator[None]:
+        async with open_store(self._settings) as store:
+            node = Node(Context(self._settings, store, self._games))
+            self._gateway = gateway = Gateway(node)
+            await _first_contact(node)
+            bots = BotPool(self._games, self._loaders, self._settings.bot_processes)
+            self._duties = asyncio.create_task(_do_duties(gateway, bots))
+            self._app.state.gateway = gateway
+            try:
+                yield
+            finally:
+                self._duties.cancel()
+                try:
+                    await _drain(gateway)
+                finally:
+                    self._app.state.gateway = None
+                    bots.close()
+                    gateway.metrics.collect()
+                await asyncio.wait([self._duties])
+            if not self._duties.cancelled():
+                self._duties.result()
+
+
+async def _first_contact(node: Node) -> None:
+    context = node.context
+    try:
+        await context.heartbeat.beat()
+    except Refused as refusal:
+        raise SetupError(
+            f"Redis answers but will not run Astragal's script ({refusal.message.partition(';')[0]}): "
+            "it must be a master, and its user must be allowed scripts and the keys under the prefix"
+        ) from None
+    if context.heartbeat.never_served():
+        with contextlib.suppress(Refused):
+            await context.store.nodes.note_serving()
+    await warn_of_risks(context.store.topology)
+    if any(len(secret.encode()) < SHORTEST_SOUND_SECRET for secret in context.settings.secrets):
+        log.warning(
+            "a secret is under %d bytes, so it could be guessed from any token", SHORTEST_SOUND_SECRET
+        )
+
+
+async def _do_duties(gateway: Gateway, bots: BotPool) -> None:
+    """Until cancelled. A node without its timers or its lease must not go on looking healthy."""
+    try:
+        async with asyncio.TaskGroup() as duties:
+            duties.create_task(gateway.node.run(bots))
+            duties.create_task(gateway.run())
+    except Exception:
+        log.exception("this node has failed, and serves no more")
+        await _drain(gateway)
+        raise
+
+
+async def _drain(gateway: Gateway) -> None:
+    gateway.draining = True
+    await wait_until(lambda: not gateway.busy(), _FINISH_TIME)
+    for socket in list(gateway.sockets):
+        socket.close(_RESTARTING, "this node is restarting")
+    with contextlib.suppress(Refused, TimeoutError):
+        await asyncio.wait_for(gateway.node.context.store.nodes.retire(), _RETIRE_TIME)
+    await wait_until(lambda: not gateway.sockets, _GOODBYE_TIME)
+    for socket in list(gateway.sockets):
+        socket.abort()

@@ -1,0 +1,118 @@
+"""What each setting may be, whether it comes from the command line or from `Server`."""
+
+import dataclasses
+import difflib
+import ipaddress
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import msgspec
+
+from astragal.config import DAY, Settings, SetupError
+
+TYPES: dict[str, Any] = {field.name: field.type for field in dataclasses.fields(Settings)}
+
+_TTL = (0.001, int(100 * 365 * DAY))
+_COUNT = (1, 2**40)
+_RANGES: dict[str, tuple[float, float]] = {
+    "wait_replicas": (0, 1000),
+    "bot_delay": (0, 3600),
+    "bot_processes": (1, 1024),
+    "waiting_ttl": _TTL,
+    "playing_ttl": _TTL,
+    "finished_ttl": _TTL,
+    "results_ttl": _TTL,
+    "rate_limit": (0, 10**9),
+    "max_depth": (2, 200),
+    "hello_timeout": (0.001, 3600),
+}
+
+
+def range_of(name: str) -> tuple[float, float]:
+    """The least and the most that a number may be."""
+    return _RANGES.get(name, _COUNT)
+
+
+def check_range(number: float, least: float, most: float, shown: object) -> None:
+    if not number >= least:  # Which also refuses nan.
+        raise ValueError(f"must be at least {least}, not {shown}")
+    if number > most:
+        raise ValueError(f"must be at most {most}, not {shown}")
+
+
+def secret(text: str) -> str:
+    """A node would start with any secret, and then fail at every token."""
+    import jwt
+
+    try:
+        jwt.get_algorithm_by_name("HS256").prepare_key(text)
+    except UnicodeError:
+        raise ValueError("must be UTF-8 text") from None
+    except jwt.InvalidKeyError:
+        raise ValueError(
+            "must be random text, not a PEM, SSH or JSON key: use openssl rand -hex 32"
+        ) from None
+    return text
+
+
+def prefix(text: str) -> str:
+    # Braces would choose the Cluster slot, and *, ? or [ would spoil a key pattern.
+    if not re.fullmatch(r"[\w.:-]+", text, re.ASCII):
+        raise ValueError(f"{text!r} may hold only letters, digits and . : _ -")
+    return text
+
+
+def origin(text: str) -> str:
+    """As a browser sends it: in lower case, with no path and no default port."""
+    if not re.fullmatch(r"\*|null|[a-z][a-z0-9+.-]*://[^\s/?#@*]+/?", text, re.IGNORECASE):
+        raise ValueError(f"{text!r} is not an origin such as https://example.com, or *")
+    return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", text.lower().removesuffix("/"))
+
+
+def proxy(text: str) -> str:
+    if not re.fullmatch(r"[0-9]+", text):
+        try:
+            ipaddress.ip_network(text, strict=False)
+        except ValueError:
+            raise ValueError(f"{text!r} is not an address, a network or a number of proxies") from None
+    return text
+
+
+_TEXT_CHECKS: dict[str, Callable[[str], str]] = {
+    "prefix": prefix,
+    "secrets": secret,
+    "allow_origins": origin,
+    "trusted_proxies": proxy,
+}
+
+
+def checked_settings(given: Mapping[str, object]) -> Settings:
+    """Raises SetupError, which names the setting at fault."""
+    fields = {}
+    for name, value in given.items():
+        if name not in TYPES:
+            guess = "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(name, TYPES, 1))
+            raise SetupError(f"there is no setting {name}{guess}")
+        try:
+            plain = os.fspath(value) if isinstance(value, os.PathLike) else value
+            fields[name] = _checked(name, msgspec.convert(plain, TYPES[name]))
+        except (ValueError, msgspec.ValidationError) as error:
+            raise SetupError(f"{name}: {error}") from None
+    settings = Settings(**fields)
+    if len(settings.trusted_proxies) > 1 and any(map(str.isdigit, settings.trusted_proxies)):
+        raise SetupError("trusted_proxies: give either addresses or one number of proxies")
+    return settings
+
+
+def _checked(name: str, value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple(_checked(name, item) for item in value)
+    if type(value) is str:
+        if not value.strip():
+            raise ValueError("must not be empty")
+        return _TEXT_CHECKS.get(name, str)(value)
+    if type(value) in (int, float):
+        check_range(value, *range_of(name), shown=value)
+    return value
