@@ -23,7 +23,7 @@ class Response:
         return json.loads(self.body)
 
 
-def fetch(url, headers=None, method="GET", token=None, tls=None):
+def fetch(url, headers=None, method="GET", token=None, tls=None, body=None):
     """One request, with no proxy and no redirect. An error status is a response like any other."""
     scheme, host, *_ = urlsplit(url)
     if scheme == "https":
@@ -32,7 +32,7 @@ def fetch(url, headers=None, method="GET", token=None, tls=None):
         connection = http.client.HTTPConnection(host, timeout=DEADLINE)
     headers = (headers or {}) | ({"Authorization": f"Bearer {token}"} if token else {})
     try:
-        connection.request(method, url.removeprefix(f"{scheme}://{host}") or "/", headers=headers)
+        connection.request(method, url.removeprefix(f"{scheme}://{host}") or "/", body, headers)
         response = connection.getresponse()
         return Response(response.status, response.headers, response.read())
     finally:
