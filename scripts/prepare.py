@@ -52,7 +52,7 @@ def pip() -> list[str | Path]:
 
 
 def provide_redis() -> None:
-    probe = "from astragal.store.private import find_server; find_server()"
+    probe = "from astragal.redis.private import find_server; find_server()"
     if succeeds(PYTHON, "-c", probe, quietly=True):
         return
     if conda := shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda"):

@@ -1,5 +1,9 @@
 """The one way in which a request is turned down."""
 
+import logging
+
+log = logging.getLogger(__name__)
+
 _LONGEST_MESSAGE = 400
 
 
@@ -28,3 +32,21 @@ class Refused(Exception):
             "retry_after": self.retry_after,
         }
         return {name: value for name, value in fields.items() if value is not None}
+
+
+class Fault(Refused):
+    """A refusal that is not the client's doing, and that the operator should hear of."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("internal", message)
+
+
+def as_refusal(error: BaseException, where: str) -> Refused:
+    """What to tell the client of an error. One that is not the client's doing is logged, once."""
+    if isinstance(error, Fault):
+        log.error("%s: %s", where, error.message, exc_info=error.__cause__)
+        return Refused(error.code, error.message)
+    if isinstance(error, Refused):
+        return error
+    log.error("%s: a request failed", where, exc_info=error)
+    return Refused("internal", "the server failed; its log has the cause")

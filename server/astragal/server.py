@@ -14,13 +14,11 @@ from astragal.api.tokens import SHORTEST_SOUND_SECRET
 from astragal.config import SetupError
 from astragal.game import Game
 from astragal.node.bots import BotPool
-from astragal.node.context import Context
-from astragal.node.node import Node
+from astragal.node.node import Node, open_node
+from astragal.redis.discovery import warn_of_risks
 from astragal.refusal import Refused
 from astragal.registry import game_loaders, load_games
 from astragal.setting_checks import checked_settings
-from astragal.store.discovery import warn_of_risks
-from astragal.store.store import open_store
 from astragal.tasks import wait_until
 
 log = logging.getLogger(__name__)
@@ -71,8 +69,7 @@ class Server:
 
     @contextlib.asynccontextmanager
     async def _run(self) -> AsyncIterator[None]:
-        async with open_store(self._settings) as store:
-            node = Node(Context(self._settings, store, self._games))
+        async with open_node(self._settings, self._games) as node:
             self._gateway = gateway = Gateway(node)
             await _first_contact(node)
             bots = BotPool(self._games, self._loaders, self._settings.bot_processes)

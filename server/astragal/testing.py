@@ -10,12 +10,12 @@ from astragal.config import Settings
 from astragal.game import Action, Game, Seat
 from astragal.refusal import Refused
 from astragal.room.acting import Act
+from astragal.room.creating import RoomSpec
+from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
 from astragal.room.errors import GameFault
-from astragal.room.founding import Plan
 from astragal.room.room import Command, Room
-from astragal.room.rulebook import HouseRules, Rulebook
-from astragal.room.seating import Sit
+from astragal.room.seats import Sit
 from astragal.room.update import Update
 
 __all__ = ["Playtest", "Refused"]
@@ -46,31 +46,31 @@ class Playtest:
         self._updates: list[Update] = []
         self._script = deque(draws)
         self._now = _START_OF_TIME
-        book = Rulebook(game, HouseRules(Settings.max_updates, Settings.max_chat, bot_delay=0))
-        plan = Plan(book=book, options=options or {}, host=Seat("p0", "p0"))
+        definition = GameDefinition(game, Limits.of(Settings(redis_url="", bot_delay=0)))
+        spec = RoomSpec(definition=definition, options=options or {}, host=Seat("p0", "p0"))
         try:
-            self._keep(*plan.found("playtest", seed or bytes(32), self._now, _scripted_room(self._script)))
+            self._keep(*spec.create("playtest", seed or bytes(32), self._now, _scripted_room(self._script)))
         except GameFault as fault:
             raise _own_error(fault) from None
-        seats = self._room.state.lineup.seats
-        wanted = players or self._room.terms.charter.fewest
+        seats = self._room.state.seating.seats
+        wanted = players or self._room.config.fewest
         for number in range(1, 1 + wanted - sum(seat is not None for seat in seats)):
             self._run(Sit(f"p{number}", f"p{number}"))
-        if self._room.state.lineup.status == "waiting":
+        if self._room.state.seating.status == "waiting":
             self._run(Act("p0", {"type": "start"}))
 
     @property
     def game(self) -> Any:
         """A copy of the game as it is stored."""
-        return self._room.terms.book.decode_game(self._room.state.game)
+        return self._room.config.definition.decode_game(self._room.state.game)
 
     @property
     def turn(self) -> list[int]:
         """The seats that may act."""
         state = self._room.state
-        if state.lineup.status == "finished":
+        if state.seating.status == "finished":
             return []
-        return list(range(len(state.lineup.seats)) if state.turn is None else state.turn)
+        return list(range(len(state.seating.seats)) if state.turn is None else state.turn)
 
     @property
     def result(self) -> dict[str, Any] | None:
@@ -93,7 +93,7 @@ class Playtest:
     def act(self, seat: int, action: Action | Mapping[str, Any], entropy: str | None = None) -> list[Event]:
         """Send an action from a seat, and return the events that this seat sees."""
         sent = msgspec.json.decode(msgspec.json.encode(action))
-        sitter = dict(enumerate(self._room.state.lineup.seats)).get(seat)
+        sitter = dict(enumerate(self._room.state.seating.seats)).get(seat)
         if sitter is None:
             raise ValueError(f"the room has no seat {seat!r}")
         return self._run(Act(sitter.player, sent, entropy=entropy, seat=seat if sitter.bot else None), seat)

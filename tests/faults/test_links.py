@@ -193,7 +193,7 @@ async def test_a_far_node_is_not_starved_by_chat_on_a_near_one(start_node, conne
 
 
 async def test_a_large_batch_that_is_never_answered_holds_up_no_other(link, prefix, monkeypatch):
-    monkeypatch.setattr("astragal.store.batcher._ANSWER_TIME", 600)
+    monkeypatch.setattr("astragal.redis.batcher._ANSWER_TIMEOUT", 600)
     async with open_store(Settings(redis_url=link.url, prefix=prefix)) as store:
 
         def sync(room):

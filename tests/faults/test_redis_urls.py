@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from astragal.config import SetupError
-from astragal.store.url import parse
+from astragal.redis.url import parse
 from tests.support.client import meet_a_bot, start_ur
 from tests.support.nodes import run_astragal
 from tests.support.play import Traffic, start_scoreboard

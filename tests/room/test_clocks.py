@@ -1,10 +1,11 @@
 import pytest
 
+from astragal.config import Settings
 from astragal.game import Seat
 from astragal.games.ur import Ur
-from astragal.room.founding import Plan
-from astragal.room.rulebook import HouseRules, Rulebook
-from astragal.room.seating import Sit
+from astragal.room.creating import RoomSpec
+from astragal.room.definition import GameDefinition, Limits
+from astragal.room.seats import Sit
 from astragal.room.timing import Tick
 from astragal.testing import Playtest
 
@@ -77,9 +78,11 @@ def test_a_takeback_gives_no_time_back():
 
 
 def running_room(seconds):
-    book = Rulebook(Ur, HouseRules(100, 100, 0))
-    plan = Plan(book=book, options={"clock": {"per_move": seconds}}, host=Seat("a", "A"), quickplay=True)
-    return plan.found("room", bytes(32), 1000)[0].apply(Sit("b", "B"), 1000)[0]
+    definition = GameDefinition(Ur, Limits.of(Settings(redis_url="")))
+    spec = RoomSpec(
+        definition=definition, options={"clock": {"per_move": seconds}}, host=Seat("a", "A"), quickplay=True
+    )
+    return spec.create("room", bytes(32), 1000)[0].apply(Sit("b", "B"), 1000)[0]
 
 
 def test_a_clock_that_ran_during_an_outage_has_thirty_seconds_from_its_end():
@@ -89,7 +92,7 @@ def test_a_clock_that_ran_during_an_outage_has_thirty_seconds_from_its_end():
     assert b"clock_extended" in update.public
     assert room.deadline == 1051
     assert not room.needs_tick(1049, outage_end=1020.5)
-    assert room.apply(Tick(outage_end=1020), 1051)[0].state.lineup.result.how == "timeout"
+    assert room.apply(Tick(outage_end=1020), 1051)[0].state.seating.result.how == "timeout"
 
 
 def test_an_outage_gives_nothing_to_a_clock_with_time_to_spare_or_that_started_later():
@@ -98,7 +101,9 @@ def test_an_outage_gives_nothing_to_a_clock_with_time_to_spare_or_that_started_l
 
 
 def test_a_bots_pause_is_cut_to_fit_its_clock():
-    book = Rulebook(Ur, HouseRules(100, 100, bot_delay=5))
+    definition = GameDefinition(Ur, Limits.of(Settings(redis_url="", bot_delay=5)))
     options = {"bot": "easy", "first": "dark", "rules": "masters", "clock": {"initial": 2}}
-    room, _ = Plan(book=book, options=options, host=Seat("a", "A")).found("room", bytes(32), 1000)
+    room, _ = RoomSpec(definition=definition, options=options, host=Seat("a", "A")).create(
+        "room", bytes(32), 1000
+    )
     assert room.wakes_at == 1000.04

@@ -2,28 +2,28 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from astragal.room.state import FORMAT, Lineup, Score, Standing, State, decode_state, encode_state
+from astragal.room.state import FORMAT, ColdState, Score, Seating, State, decode_state, encode_state
 
-BEFORE = State(FORMAT, 1, 0.5, Lineup("waiting", (None,)))
+BEFORE = State(FORMAT, 1, 0.5, Seating("waiting", (None,)))
 CHANGED = {
-    "lineup": Lineup("playing", ()),
+    "seating": Seating("playing", ()),
     "scores": (Score("a", 1, False, False),),
     "gear": msgspec.Raw(b"[]"),
 }
 
 
-@pytest.mark.parametrize("field", Standing.__struct_fields__)
-def test_a_change_of_the_standing_is_stored(field):
+@pytest.mark.parametrize("field", ColdState.__struct_fields__)
+def test_a_change_of_the_cold_state_is_stored(field):
     after = replace(BEFORE, **{field: CHANGED[field]})
-    rest, standing = encode_state(after, BEFORE)
-    assert field.encode() not in rest
-    assert decode_state(rest, standing) == decode_state(rest, standing, BEFORE) == after
+    hot, cold = encode_state(after, BEFORE)
+    assert field.replace("seating", "lineup").encode() not in hot
+    assert decode_state(hot, cold) == decode_state(hot, cold, BEFORE) == after
 
 
-def test_a_standing_that_stays_is_stored_again_only_after_an_older_format():
+def test_a_cold_state_that_stays_is_stored_again_only_after_an_older_format():
     before = replace(BEFORE, **CHANGED)
     after = replace(before, seq=2)
-    rest, standing = encode_state(after, before)
-    assert standing == b""
-    assert decode_state(rest, standing, before) == after
+    hot, cold = encode_state(after, before)
+    assert cold == b""
+    assert decode_state(hot, cold, before) == after
     assert decode_state(*encode_state(after, replace(before, format=1))) == after

@@ -1,10 +1,11 @@
 import pytest
 
+from astragal.config import Settings
 from astragal.game import Action, Game, Illegal, Seat, Seats
 from astragal.refusal import Refused
 from astragal.room.acting import Act
-from astragal.room.founding import Plan
-from astragal.room.rulebook import HouseRules, Rulebook
+from astragal.room.creating import RoomSpec
+from astragal.room.definition import GameDefinition, Limits
 from astragal.testing import Playtest
 
 
@@ -38,12 +39,12 @@ def test_a_host_who_holds_every_seat_acts_for_the_one_whose_turn_it_is():
 
 
 def test_a_failing_timer_does_not_stop_the_clock():
-    book = Rulebook(HotSeat, HouseRules(100, 100, 0))
-    plan = Plan(book=book, options={"clock": {"per_move": 5}}, host=Seat("host", "Host"))
-    room, _ = plan.found("room", bytes(32), 1000)[0].apply(Act("host", {"type": "go"}), 1000)
+    definition = GameDefinition(HotSeat, Limits.of(Settings(redis_url="")))
+    spec = RoomSpec(definition=definition, options={"clock": {"per_move": 5}}, host=Seat("host", "Host"))
+    room, _ = spec.create("room", bytes(32), 1000)[0].apply(Act("host", {"type": "go"}), 1000)
     with pytest.raises(Refused, match="ZeroDivisionError"):
         room.tick(1002, outage_end=0)
-    assert room.tick(1005, outage_end=0)[0].state.lineup.result.how == "timeout"
+    assert room.tick(1005, outage_end=0)[0].state.seating.result.how == "timeout"
 
 
 class NoQuitting(HotSeat):

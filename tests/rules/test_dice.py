@@ -1,20 +1,9 @@
-import hashlib
 import hmac
 import random
 
 import pytest
 
-from astragal.rules import _hashing, dice
-
-
-def test_the_quick_sha256_is_the_standard_one():
-    for size in range(200):
-        data = random.Random(size).randbytes(size)
-        begun = _hashing.sha256(data[:70])
-        rest = begun.copy()
-        rest.update(data[70:])
-        assert rest.digest() == hashlib.sha256(data).digest()
-        assert begun.hexdigest() == hashlib.sha256(data[:70]).hexdigest()
+from astragal.rules import dice
 
 
 @pytest.mark.parametrize("seed_size", [0, 1, 32, 64, 65, 200])

@@ -4,7 +4,7 @@ import contextlib
 
 import redis
 
-from astragal.store.private import find_server
+from astragal.redis.private import find_server
 from tests.support.processes import Process, free_port
 from tests.support.waiting import wait_until
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from astragal.games.ur.catalogue import DEFAULT_FILE
-from astragal.node.replica import PAGE
+from astragal.store.rooms import PAGE
 from astragal.verify.reading import events_of
 from astragal_client.records import fetch_record
 from tests.e2e.games import serving

@@ -30,7 +30,8 @@ class Gateway:
         context = node.context
         self.node = node
         self.settings = context.settings
-        self.tally = context.tally
+        self.rooms = node.rooms
+        self.stats = context.stats
         self.tokens = Tokens(context.settings, lambda: context.heartbeat.secret)
         self.addresses = Addresses(context.settings)
         self.sockets: set[OpenSocket] = set()
@@ -40,7 +41,7 @@ class Gateway:
         self.http_requests = 0
         """How many are being answered."""
         try:
-            self.games = orjson.dumps({"type": "games", "games": list(map(describe, context.books.values()))})
+            self.games = orjson.dumps({"type": "games", "games": list(map(describe, context.games.values()))})
         except (TypeError, NameError) as error:
             raise SetupError(
                 f"a game declares an option or action that JSON cannot carry: {error}"

@@ -50,19 +50,19 @@ class Metrics:
             prometheus.ProcessCollector(registry=registry)
 
     def collect(self) -> None:
-        """Move the node's tally into the metrics."""
-        context, tally = self._node.context, self._node.context.tally
+        """Move the node's stats into the metrics."""
+        context, stats = self._node.context, self._node.context.stats
         self._connections.set(self._count_connections())
-        self._rooms.set(len(self._node.rooms))
-        self._subscriptions.set(len(context.store.feed.followers))
-        for outcome, count in tally.outcomes.items():
+        self._rooms.set(len(self._node.rooms.live))
+        self._subscriptions.set(len(context.store.subscriptions.listeners))
+        for outcome, count in stats.outcomes.items():
             self._commands.labels(outcome).inc(count)
-        self._conflicts.inc(tally.conflicts)
-        for lateness in tally.timer_lateness:
+        self._conflicts.inc(stats.conflicts)
+        for lateness in stats.timer_lateness:
             self._lateness.observe(lateness)
-        tally.outcomes.clear()
-        tally.timer_lateness.clear()
-        tally.conflicts = 0
+        stats.outcomes.clear()
+        stats.timer_lateness.clear()
+        stats.conflicts = 0
 
     def render(self) -> tuple[bytes, str]:
         self.collect()

@@ -9,7 +9,7 @@ import jwt
 
 from astragal.config import Settings
 from astragal.refusal import Refused
-from astragal.room.founding import BOT_PREFIX
+from astragal.room.creating import BOT_PREFIX
 
 GUEST_PREFIX = "guest:"
 _ALGORITHM = "HS256"

@@ -15,7 +15,7 @@ from astragal.cli import options
 from astragal.cli.logs import printable, redact, secrets_of
 from astragal.cli.values import Number, Text
 from astragal.config import Settings, SetupError
-from astragal.node.operator import Operator
+from astragal.node.node import Node, open_node
 from astragal.refusal import Refused
 from astragal.registry import load_games
 from astragal_client.addresses import split_link
@@ -34,7 +34,7 @@ def token(player: str, name: str | None, expires_in: float | None, admin: bool, 
 
     It is signed with the first secret or, if none is set, with the one that the nodes keep in Redis.
     """
-    secret = fields["secrets"][0] if fields["secrets"] else _operate(Operator.secret, **fields)
+    secret = fields["secrets"][0] if fields["secrets"] else _operate(_shared_secret, **fields)
     try:
         click.echo(issue(secret, player, name=name, expires_in=expires_in, admin=admin))
     except ValueError as error:
@@ -53,8 +53,8 @@ def rooms() -> None:
 def list_rooms(status: str | None, as_json: bool, **fields: Any) -> None:
     """List every room, in the lobby or not: id, game, status and players."""
 
-    async def print_rooms(operator: Operator) -> None:
-        async for room in operator.rooms():
+    async def print_rooms(node: Node) -> None:
+        async for room in node.rooms.every_room():
             if status in (None, room["status"]):
                 click.echo(json.dumps(room) if as_json else _line(room))
 
@@ -66,7 +66,7 @@ def list_rooms(status: str | None, as_json: bool, **fields: Any) -> None:
 @click.argument("room")
 def show(room: str, **fields: Any) -> None:
     """Print a room as JSON, as a spectator sees it. ROOM is its id or its link."""
-    click.echo(json.dumps(_operate(lambda operator: operator.show(_room_id(room)), **fields), indent=2))
+    click.echo(json.dumps(_operate(lambda node: node.rooms.show(_room_id(room)), **fields), indent=2))
 
 
 @options.with_settings(*options.REDIS, *options.KEEPING, *options.GAMES)
@@ -74,19 +74,20 @@ def show(room: str, **fields: Any) -> None:
 @click.argument("room")
 def close(room: str, **fields: Any) -> None:
     """End a room with no winner, and tell its members. ROOM is its id or its link."""
-    _operate(lambda operator: operator.close(_room_id(room)), **fields)
+    _operate(lambda node: node.rooms.close(_room_id(room)), **fields)
     click.echo(f"Closed {_room_id(room)}")
 
 
-def _operate(job: Callable[[Operator], Awaitable[T]], data_dir: Path, **fields: Any) -> T:
+def _operate(job: Callable[[Node], Awaitable[T]], data_dir: Path, **fields: Any) -> T:
     async def run(settings: Settings) -> T:
-        async with Operator(settings, load_games(settings.games, settings.gear)) as operator:
-            return await job(operator)
+        async with open_node(settings, load_games(settings.games, settings.gear)) as node:
+            await node.context.heartbeat.listen_only()
+            return await job(node)
 
     settings = options.settings_of(**fields)
     with contextlib.ExitStack() as stack:
         if not settings.redis_url:
-            from astragal.store.private import private_redis
+            from astragal.redis.private import private_redis
 
             url = stack.enter_context(private_redis(data_dir, share=True))
             settings = dataclasses.replace(settings, redis_url=url)
@@ -94,6 +95,10 @@ def _operate(job: Callable[[Operator], Awaitable[T]], data_dir: Path, **fields: 
             return asyncio.run(run(settings))
         except (Refused, SetupError) as error:
             raise click.ClickException(printable(redact(str(error), secrets_of(settings)))) from None
+
+
+async def _shared_secret(node: Node) -> str:
+    return node.context.heartbeat.secret
 
 
 def _room_id(id_or_link: str) -> str:

@@ -53,7 +53,7 @@ def serve(
             if settings.redis_url:
                 data = f"Games are kept in Redis at {redis_address(settings.redis_url)}"
             else:
-                from astragal.store.private import private_redis
+                from astragal.redis.private import private_redis
 
                 url = stack.enter_context(private_redis(data_dir))
                 settings = dataclasses.replace(settings, redis_url=url)

@@ -16,8 +16,8 @@ import msgspec
 
 from astragal.game import Game
 from astragal.node import thinker
-from astragal.node.jobs import as_refusal
-from astragal.node.live_room import Decide
+from astragal.node.live_room import Choose
+from astragal.refusal import as_refusal
 from astragal.room.acting import Act
 from astragal.room.errors import GameFault
 from astragal.room.room import Room
@@ -39,22 +39,22 @@ class BotPool:
         self._idle: list[_Process] = []
         self._started: set[_Process] = set()
 
-    async def think(self, room: Room) -> Decide:
+    async def think(self, room: Room) -> Choose:
         """The move of the bot whose turn it is, to be played only if the game is then still the same."""
         basis = room.state
-        seats = enumerate(basis.lineup.seats)
+        seats = enumerate(basis.seating.seats)
         seat, bot = next((n, s) for n, s in seats if s and s.bot and (basis.turn is None or n in basis.turn))
         try:
-            action = await self._choose(room.terms.book.name, room.views.whole(seat), seat, bot.bot or "")
+            action = await self._choose(room.config.game, room.views.whole(seat), seat, bot.bot or "")
         except GameFault as fault:
-            raise as_refusal(fault, f"room {room.terms.charter.id}") from None
+            raise as_refusal(fault, f"room {room.config.id}") from None
 
-        def decide(latest: Room) -> Act | None:
+        def choose(latest: Room) -> Act | None:
             state = latest.state
             unchanged = (state.game, state.gear, state.bot_due) == (basis.game, basis.gear, basis.bot_due)
             return Act(bot.player, action, seat=seat) if unchanged else None
 
-        return decide
+        return choose
 
     def close(self) -> None:
         # A bot's turn is a stored timer, so a thought that is cut short is had again elsewhere.

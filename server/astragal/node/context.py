@@ -7,15 +7,14 @@ from dataclasses import dataclass, field
 from astragal.config import Settings, SetupError
 from astragal.game import Game
 from astragal.node.heartbeat import Heartbeat
-from astragal.node.jobs import Jobs
-from astragal.node.phase import Agenda, Phase
 from astragal.refusal import Refused
-from astragal.room.rulebook import HouseRules, Rulebook
+from astragal.room.definition import GameDefinition, Limits
 from astragal.store.store import Store
+from astragal.tasks import Tasks
 
 
 @dataclass
-class Tally:
+class Stats:
     """Counts since the metrics last took them: a metric's own update would cost too much for each move."""
 
     outcomes: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))
@@ -28,20 +27,19 @@ class Context:
         self.settings = settings
         self.store = store
         self.heartbeat = Heartbeat(store.nodes)
-        self.tally = Tally()
-        self.agenda = Agenda()
-        self.stepping = Phase(self.agenda, Jobs.advance)
+        self.stats = Stats()
+        self.tasks = Tasks()
         self.on_timer: Callable[[str, float], None] = lambda room_id, due: None
         """Told of each timer that this node stores, which it can then fire without waiting for a poll."""
-        house = HouseRules(settings.max_updates, settings.max_chat, settings.bot_delay)
+        limits = Limits.of(settings)
         try:
-            self.books = {name: Rulebook(game, house) for name, game in games.items()}
+            self.games = {name: GameDefinition(game, limits) for name, game in games.items()}
         except TypeError as error:
             raise SetupError(str(error)) from error
 
-    def book(self, game: str) -> Rulebook:
-        if game not in self.books:
+    def definition(self, game: str) -> GameDefinition:
+        if game not in self.games:
             raise Refused(
-                "unknown_game", f"there is no game {game[:64]!r}; there are {', '.join(self.books)}"
+                "unknown_game", f"there is no game {game[:64]!r}; there are {', '.join(self.games)}"
             )
-        return self.books[game]
+        return self.games[game]

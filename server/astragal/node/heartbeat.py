@@ -28,7 +28,11 @@ class Heartbeat:
         self._outage_end = 0.0
 
     def now(self) -> float:
-        return round(time.monotonic() + self.offset, 3)
+        return self.at(time.monotonic())
+
+    def at(self, monotonic: float) -> float:
+        """A moment of the monotonic clock in Redis's time, to the millisecond."""
+        return (monotonic + self.offset) * 1000 // 1 / 1000
 
     def redis_answers(self) -> bool:
         return self.now() - self.heard_at < _READY_FOR

@@ -1,227 +1,274 @@
-"""A room while this node has a use for it: its jobs, its copy, and its members."""
+"""A room that this node has in use: its queue, its copy and its members. `play` is a move's whole way."""
 
 import contextlib
 import random
+import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from astragal.node import messages
-from astragal.node.audience import Audience
+from astragal.node.cached_room import CachedRoom
 from astragal.node.context import Context
-from astragal.node.filing import expiry_of
-from astragal.node.jobs import NEXT_STEP, Jobs, as_refusal
-from astragal.node.member import Caller, Member
-from astragal.node.presence import NOBODY, Attendance
-from astragal.node.replica import Replica
-from astragal.refusal import Refused
+from astragal.node.members import Member, Members
+from astragal.node.messages import Change, Joined, Missed
+from astragal.node.presence import NOBODY, Presence
+from astragal.node.queue import RoomQueue
+from astragal.redis.errors import Unavailable
+from astragal.refusal import Refused, as_refusal
+from astragal.room.creating import RoomSpec, rematch_spec
+from astragal.room.effects import effects, expiry_of
 from astragal.room.errors import Duplicate, GameFault
-from astragal.room.founding import Plan, rematch_plan
 from astragal.room.room import Command, Room
-from astragal.store.errors import Unavailable
+from astragal.room.update import Update
 from astragal.store.rooms import Commit
 
-# The feed says when it may have missed something, so this look at Redis is only a last resort.
+# Pub/sub says when it may have missed something, so this look at Redis is only a last resort.
 _CHECK_PAUSE = 60.0
 _TICKS_A_COMMAND = 32
 
-Decide = Callable[[Room], Command | None]
+Choose = Callable[[Room], Command | None]
+"""Picks the command for the latest room, or None if there is nothing to do. It may be called again."""
 
 
-class Host(Protocol):
-    """What a room needs of the node that holds it."""
+class Owner(Protocol):
+    """What a room needs of the collection that holds it."""
 
     context: Context
     changed_presence: set["LiveRoom"]
+    on_check: Callable[["LiveRoom", Room], Awaitable[None]]
 
-    async def found(self, room_id: str, plan: Plan) -> None: ...
-
-    async def review(self, live: "LiveRoom", room: Room) -> None: ...
+    def open(self, room_id: str) -> "LiveRoom": ...
 
     def evict(self, live: "LiveRoom") -> None: ...
 
 
 class LiveRoom:
-    __slots__ = ("_context", "_doubting", "_host", "audience", "check_at", "jobs", "keys", "replica")
+    """Its public coroutines are for the task whose turn it is: see `queue`."""
 
-    def __init__(self, host: Host, room_id: str) -> None:
-        self.keys = host.context.store.keys.of_room(room_id)
-        self.audience = Audience(room_id)
-        self.jobs = Jobs(room_id, host.context.stepping, self._on_idle)
-        self.replica = Replica(host.context, self.keys, self.audience, self.jobs, self.doubt)
+    __slots__ = ("_checking", "_context", "_owner", "cache", "check_at", "keys", "members", "queue")
+
+    def __init__(self, owner: Owner, room_id: str) -> None:
+        self.keys = owner.context.store.keys.of_room(room_id)
+        self.queue = RoomQueue(room_id, self._on_idle)
+        self.members = Members(room_id)
+        self.cache = CachedRoom(owner.context, self.keys, self.members)
         self.check_at = time.monotonic() + _CHECK_PAUSE
-        self._host = host
-        self._context = host.context
-        self._doubting = False
-
-    def hear(self, commit: Commit) -> None:
-        async def take() -> None:
-            before = self.replica.room
-            if commit.version != self.replica.version and not self.replica.take(commit):
-                self.doubt()
-            self._note_seating(before)
-
-        self.jobs.add(take(), lambda refusal: self.doubt())
-
-    def doubt(self) -> None:
-        if not self._doubting:
-            self._doubting = True
-            self.jobs.add(self._check(), self._check_failed)
-
-    def admit(self, member: Member) -> None:
-        if not self.audience.members:
-            self._context.store.feed.follow(self)
-        self.audience.admit(member)
-        self.audience.greet(member, self.presence())
-        self._note_attendance()
-
-    def dismiss(self, member: Member) -> None:
-        self.audience.dismiss(member)
-        self._note_attendance()
-
-    def everyone(self) -> Attendance:
-        return self.replica.others.total(self._context.heartbeat, self.replica.attendance())
-
-    def presence(self) -> bytes:
-        room, everyone = self.replica.room, self.everyone()
-        seats = room.state.lineup.seats if room else ()
-        online = [
-            seat is not None and (seat.bot is not None or seat.player in everyone.players) for seat in seats
-        ]
-        return messages.presence(self.keys.id, online, everyone.spectators)
-
-    def now(self) -> float:
-        """When the running job arrived, in Redis's time, to the millisecond."""
-        return (self.jobs.arrived + self._context.heartbeat.offset) * 1000 // 1 / 1000
+        self._owner = owner
+        self._context = owner.context
+        self._checking = False
 
     async def play(
-        self, decide: Decide, caller: Caller | None = None, joining: str | None = None, *, settle: bool = True
-    ) -> None:
-        """Run the command that `decide` picks for the latest room, if it picks one. For use in a job.
-
-        Whatever the outcome, it is that of the stored room and not of a copy that was behind.
-        The steps are those of `Room.apply`.
-        """
-        replica, lost_races = self.replica, 0
+        self, choose: Choose, sender: Member | None = None, joining: str | None = None, run_due: bool = True
+    ) -> Change | None:
+        """Run a command. Any outcome, a refusal too, is that of the stored room and not of a stale copy."""
+        contested = False
         while True:
-            room = replica.room or await replica.sync()
-            if room.deadline is not None and settle:
-                room = await self._settle_before_command(room)
-            try:
-                command = decide(room)
-                if command is None:
-                    if await self._was_behind(
-                        confirm=joining is not None and room.seat_of(joining) is not None
-                    ):
-                        continue
-                    return None
-                draft = room.draft(self.now())
-                await NEXT_STEP
-                command(draft)
-                await NEXT_STEP
-                room.gather(draft)
-                await NEXT_STEP
-                after, update = room.seal(draft)
-                del draft  # Freed now, its memory is reused while the processor still has it cached.
-            except (Refused, Duplicate) as outcome:
-                if await self._was_behind(confirm=isinstance(outcome, Duplicate)):
-                    continue
-                if isinstance(outcome, Duplicate) and caller is not None:
-                    return caller.reply(messages.duplicate(outcome.seq))
-                raise
-            await NEXT_STEP
-            reseated = after.state.lineup is not room.state.lineup
-            if reseated and after.state.lineup.next and not room.state.lineup.next:
-                await self._host.found(after.state.lineup.next, rematch_plan(after))
-            stored = await replica.commit(
-                after, update, caller=caller, joining=joining, contested=lost_races > 0
-            )
-            if reseated or not stored:
-                self._note_seating(room if stored else None)
-            if stored:
-                return None
-            lost_races += 1
+            room, now = self.cache.room or await self.cache.refresh(), self.now()
+            if run_due and room.deadline is not None:
+                room = await self._run_due_if_possible(room)
 
-    async def settle(self, room: Room) -> Room:
-        """Commit the clocks and timers that were due when the running job arrived. For use in a job."""
-        outage_end = await self._context.heartbeat.outage_end() if room.state.clock else 0.0
-        now = self.now()
+            # Decide
+            try:
+                command = choose(room)
+                outcome = None if command is None else room.apply(command, now)
+            except (Refused, Duplicate) as refusal:
+                if await self._was_stale(confirm=isinstance(refusal, Duplicate)):
+                    continue
+                raise
+            if outcome is None:
+                if await self._was_stale(confirm=joining is not None and room.seat_of(joining) is not None):
+                    continue
+                return None
+
+            # Commit
+            change = await self._commit(room, *outcome, joining, contested)
+            if change is None:  # Another node was first, and the copy is now its room.
+                contested = True
+                continue
+
+            # Send
+            self.members.send_update(change, sender)
+            return change
+
+    async def create(self, spec: RoomSpec, joining: str | None = None) -> bool:
+        """Create the room, unless it exists."""
+        if self.cache.room is not None:
+            try:
+                await self.cache.refresh()
+                return False
+            except Refused as refusal:
+                if refusal.code != "no_room":
+                    raise
+        room, update = spec.create(self.keys.id, secrets.token_bytes(32), self.now())
+        return await self._commit(None, room, update, joining) is not None
+
+    async def run_due(self, room: Room) -> Room:
+        """Commit the clocks and timers that were due when this turn's task arrived."""
+        heartbeat, now = self._context.heartbeat, self.now()
+        outage_end = await heartbeat.outage_end() if room.state.clock else 0.0
         if outage_end > now and room.needs_tick(now, outage_end):
             now = outage_end
         for attempt in range(_TICKS_A_COMMAND):
             if not room.needs_tick(now, outage_end):
                 break
-            due = room.deadline or now
             try:
-                after, update = room.tick(now, outage_end)
+                outcome = room.tick(now, outage_end)
             except Refused:
-                if not await self._was_behind(confirm=False):
+                if not await self._was_stale(confirm=False):
                     raise
             else:
-                if await self.replica.commit(after, update, contested=attempt > 0) and due <= now:
-                    self._context.tally.timer_lateness.append(self._context.heartbeat.now() - due)
-            self._note_seating(room)
-            room = self.replica.room or room
+                if change := await self._commit(room, *outcome, contested=attempt > 0):
+                    self.members.send_update(change)
+                    if room.deadline is not None and room.deadline <= now:
+                        self._context.stats.timer_lateness.append(heartbeat.now() - room.deadline)
+            room = self.cache.room or room
         return room
 
-    async def _settle_before_command(self, room: Room) -> Room:
+    def now(self) -> float:
+        """When this turn's task arrived, in Redis's time."""
+        return self._context.heartbeat.at(self.queue.arrived)
+
+    async def _run_due_if_possible(self, room: Room) -> Room:
+        """A game's failing timer must not also stop its players from resigning."""
         try:
-            return await self.settle(room)
+            return await self.run_due(room)
         except Refused as refusal:
-            # A game's failing timer must not also stop its players from resigning.
             if not (isinstance(refusal, GameFault) or refusal.code == "illegal_action"):
                 raise
             as_refusal(refusal, f"room {self.keys.id}")
-            return self.replica.room or room
+            return self.cache.room or room
 
-    async def _was_behind(self, *, confirm: bool) -> bool:
-        replica = self.replica
+    async def _commit(
+        self,
+        before: Room | None,
+        after: Room,
+        update: Update,
+        joining: str | None = None,
+        contested: bool = False,
+    ) -> Change | None:
+        reseated = before is None or after.state.seating is not before.state.seating
+        if reseated and before is not None and after.state.seating.next != before.state.seating.next:
+            rematch = self._owner.open(after.state.seating.next or "")
+            async with rematch.queue:  # First, so that whoever hears of it finds it.
+                await rematch.create(rematch_spec(after))
+        try:
+            change = await self.cache.commit(after, update, effects(before, after), joining, contested)
+        except BaseException:
+            self.mark_stale()  # It may have been stored all the same, and the members must then hear of it.
+            raise
+        if reseated or change is None:
+            self._note_seating()
+        if change is not None and after.wakes_at is not None:
+            self._context.on_timer(self.keys.id, after.wakes_at)
+        return change
+
+    async def _was_stale(self, *, confirm: bool) -> bool:
+        """With `confirm`, also wait for Redis's replicas: the answer will say that something is stored."""
         confirm = confirm and self._context.settings.wait_replicas > 0
-        if replica.vouched_for and not confirm:
+        if self.cache.fresh_at >= self.queue.arrived and not confirm:
             return False
-        before = replica.room
-        behind = await replica.sync(confirm=confirm) is not before
-        self._host.changed_presence.add(self)
-        return behind
+        before = self.cache.room
+        stale = await self.cache.refresh(confirm) is not before
+        self._note_seating()
+        return stale
+
+    # Members
+
+    def admit(self, member: Member | None, missed: Missed | None = None) -> Joined:
+        """From now on the member gets the room's updates, so it must be sent the answer at once."""
+        room = self.cache.room
+        assert room is not None
+        if member is None or member.closed:
+            self._note_presence()  # It may have been stored with a seat.
+            return Joined(room, self.cache.version, None)
+        if not self.members.players:
+            self._context.store.subscriptions.add(self.keys.room, self)
+        self.members.add(member)
+        self.members.note_told(member, presence := self.presence_message())
+        self._note_presence()
+        return Joined(room, self.cache.version, room.seat_of(member.player), missed, presence)
+
+    def dismiss(self, member: Member) -> None:
+        self.members.remove(member)
+        self._note_presence()
+
+    def everyone(self) -> Presence:
+        return self.cache.others.total(self._context.heartbeat, self.cache.presence())
+
+    def presence_message(self) -> bytes:
+        room, everyone = self.cache.room, self.everyone()
+        seats = room.state.seating.seats if room else ()
+        online = [
+            seat is not None and (seat.bot is not None or seat.player in everyone.players) for seat in seats
+        ]
+        return messages.presence(self.keys.id, online, everyone.spectators)
+
+    def _note_presence(self) -> None:
+        """A player's coming or going is stored at once. A count of spectators can wait for the next round."""
+        self._owner.changed_presence.add(self)
+        announced, presence = self.cache.announced, self.cache.presence()
+        if announced is None or announced.players != presence.players or NOBODY in (announced, presence):
+            self.mark_stale()
+
+    # Keeping up with other nodes
+
+    @property
+    def shard(self) -> str:
+        return self.keys.shard
+
+    def hear(self, message: bytes) -> None:
+        node, _, rest = message.partition(b" ")
+        if node.decode(errors="replace") != self._context.store.node_id:
+            commit = Commit.from_message(rest)
+            if commit is None:
+                self.mark_stale()
+            else:
+                self._context.tasks.spawn(self._take(commit))
+
+    def mark_stale(self) -> None:
+        """Have the copy checked against Redis, in its turn."""
+        if not self._checking:
+            self._checking = True
+            self._context.tasks.spawn(self._check())
+
+    async def _take(self, commit: Commit) -> None:
+        try:
+            async with self.queue:
+                if commit.version != self.cache.version and not self.cache.take(commit):
+                    self.mark_stale()
+                if commit.cold:
+                    self._note_seating()
+        except Refused:
+            self.mark_stale()
 
     async def _check(self) -> None:
-        self._doubting = False
-        # At random, or a crowd that arrived together would be checked together ever after.
-        self.check_at = time.monotonic() + _CHECK_PAUSE * random.uniform(0.5, 1)
-        room = await self.replica.sync()
-        self._host.changed_presence.add(self)
-        self._check_on_expiry(room)
-        with contextlib.suppress(Unavailable):
-            await self._host.review(self, room)
+        try:
+            async with self.queue:
+                self._checking = False
+                # At random, or a crowd that arrived together would be checked together ever after.
+                self.check_at = time.monotonic() + _CHECK_PAUSE * random.uniform(0.5, 1)
+                room = await self.cache.refresh()
+                self._note_seating()
+                with contextlib.suppress(Unavailable):
+                    await self._owner.on_check(self, room)
+        except Unavailable:
+            self._checking, self.check_at = False, 0.0
+        except Refused:
+            if not self.members.players and not self.queue.busy:
+                self._owner.evict(self)  # The room is beyond use, and trying again would keep it cached.
 
-    def _check_failed(self, refusal: Refused) -> None:
-        self._doubting = False
-        if isinstance(refusal, Unavailable):
-            self.check_at = 0.0
-        elif not self.audience.members:
-            self.replica.announced = NOBODY  # The room is beyond use, and trying again would keep it cached.
-
-    def _note_seating(self, before: Room | None) -> None:
-        room = self.replica.room
-        if room is not None and (before is None or room.state.lineup != before.state.lineup):
-            self._host.changed_presence.add(self)
-            self._check_on_expiry(room)
-
-    def _check_on_expiry(self, room: Room) -> None:
-        expires_in = expiry_of(room, self._context.settings) - self._context.heartbeat.now()
-        if expires_in > -1:  # Or else it was stored under a longer lifetime than this node's.
-            self.check_at = min(self.check_at, time.monotonic() + expires_in)
-
-    def _note_attendance(self) -> None:
-        """A player's coming or going is stored at once. A count of spectators can wait for the next round."""
-        self._host.changed_presence.add(self)
-        announced, attendance = self.replica.announced, self.replica.attendance()
-        if announced is None or announced.players != attendance.players or NOBODY in (announced, attendance):
-            self.doubt()
+    def _note_seating(self) -> None:
+        """The seats or the status may have changed, and with them who is online and when the room expires."""
+        self._owner.changed_presence.add(self)
+        if self.cache.room is not None:
+            expires_in = expiry_of(self.cache.room) - self._context.heartbeat.now()
+            if expires_in > -1:  # Or else it was stored under a longer lifetime than this node's.
+                self.check_at = min(self.check_at, time.monotonic() + expires_in)
 
     def _on_idle(self) -> None:
-        if not self.audience.members:
-            if self.replica.announced == NOBODY:
-                self._host.evict(self)
+        if not self.members.players:
+            if self.cache.announced == NOBODY:
+                self._owner.evict(self)
             else:
                 self.check_at = 0.0

@@ -10,9 +10,9 @@ from typing import Any
 import orjson
 
 from astragal.node.context import Context
-from astragal.node.filing import listing_prefix
-from astragal.node.presence import Presence
+from astragal.node.presence import StoredPresence
 from astragal.refusal import Refused
+from astragal.room.effects import listing_prefix
 from astragal.shards import SHARDS
 from astragal.store.indexes import Stretch
 
@@ -30,7 +30,7 @@ class Lobby:
 
     async def page(self, game: str | None, status: str | None, cursor: str | None) -> dict[str, Any]:
         if game is not None:
-            self._context.book(game)
+            self._context.definition(game)
         if status is not None and status not in _STATUSES:
             raise Refused("bad_request", f"`status` must be one of {', '.join(_STATUSES)}")
         statuses = _STATUSES[:2] if status is None else (status,)
@@ -61,7 +61,7 @@ class Lobby:
             if stored.card is None or stored.listing != listing.encode():
                 continue
             with contextlib.suppress(ValueError, TypeError, KeyError, AttributeError):  # A damaged room.
-                card, presence = orjson.loads(stored.card), Presence(stored.presence)
+                card, presence = orjson.loads(stored.card), StoredPresence(stored.presence)
                 waiters = card["status"] == "waiting" and any(s and not s.get("bot") for s in card["seats"])
                 if waiters and not presence.total(heartbeat).players:
                     unlistings.append(

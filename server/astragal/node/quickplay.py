@@ -5,25 +5,24 @@ import hashlib
 import secrets
 import time
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 import orjson
 
 from astragal.game import Seat
-from astragal.node import requests
 from astragal.node.context import Context
 from astragal.node.live_room import LiveRoom
-from astragal.node.member import Caller
+from astragal.node.members import Member
+from astragal.node.messages import Joined
+from astragal.redis.batcher import TIMEOUT
+from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused
 from astragal.room import keys
+from astragal.room.creating import RoomSpec, quickplay_seats
 from astragal.room.errors import Duplicate
-from astragal.room.founding import Plan, quickplay_seats
 from astragal.room.ids import derived_id, random_id
 from astragal.room.room import Room
-from astragal.room.seating import Sit
-from astragal.store.batcher import PATIENCE
-from astragal.store.errors import Unavailable
+from astragal.room.seats import Sit
 from astragal.store.indexes import Ticket
 
 _DEFAULTS = {"listed": True, "clock": {"per_move": 60}}
@@ -36,66 +35,69 @@ class Quickplay:
         self._open_room = open_room
 
     async def seat(
-        self, caller: Caller, game: str, options: Mapping[str, Any], key: str | None, entropy: str | None
-    ) -> None:
-        context, member = self._context, caller.member
-        book = context.book(game)
-        options = book.canonical_options({**_DEFAULTS, **options})
+        self, member: Member, game: str, options: Mapping[str, Any], key: str | None, entropy: str | None
+    ) -> Joined:
+        context = self._context
+        definition = context.definition(game)
+        options = definition.canonical_options({**_DEFAULTS, **options})
         request = orjson.dumps(["quickplay", member.player, secrets.token_hex() if key is None else key])
         ticket = Ticket(
             id=derived_id(context.heartbeat.secret.encode(), request),
             queue=_queue(game, options),
             player_tag=_tag(member.player),
-            seats=quickplay_seats(book.seats(book.stored_options(options)[0])),
+            seats=quickplay_seats(definition.seats(definition.stored_options(options)[0])),
             ttl=context.settings.waiting_ttl,
         )
         host = Seat(member.player, member.name)
-        plan = Plan(book=book, options=options, host=host, entropy=entropy, key=ticket.id, quickplay=True)
-        full, deadline = "", time.monotonic() + PATIENCE
+        spec = RoomSpec(
+            definition=definition, options=options, host=host, entropy=entropy, key=ticket.id, quickplay=True
+        )
+        full, deadline = "", time.monotonic() + TIMEOUT
         while True:
             room_id, own = await context.store.indexes.pair(ticket, random_id(), full)
             if time.monotonic() > deadline:  # By now the request may have been answered elsewhere.
                 raise Unavailable("no seat was found in time")
             live = self._open_room(room_id)
             try:
-                return await live.jobs.ask(partial(_sit, live, caller, plan, own))
+                async with live.queue:
+                    await _sit(live, spec, own)
+                    return live.admit(member)
             except Refused as refusal:
                 if refusal.code != "room_full":
                     raise
             full = room_id
 
-    async def review(self, live: LiveRoom, room: Room) -> None:
+    async def renew_offer(self, live: LiveRoom, room: Room) -> None:
         """Keep a waiting room on offer for as long as one of its players is there."""
-        charter, lineup = room.terms.charter, room.state.lineup
-        if not charter.quickplay or lineup.status != "waiting":
+        config, seating = room.config, room.state.seating
+        if not config.quickplay or seating.status != "waiting":
             return
         live.check_at = min(live.check_at, time.monotonic() + _OFFER_PAUSE)
         present = live.everyone().players
-        free = lineup.seats.count(None) if present else 0
-        queue = _queue(charter.game, charter.options)
-        await self._context.store.indexes.offer(queue, charter.id, free, [_tag(player) for player in present])
+        free = seating.seats.count(None) if present else 0
+        queue = _queue(config.game, config.options)
+        await self._context.store.indexes.offer(queue, config.id, free, [_tag(player) for player in present])
 
 
-async def _sit(live: LiveRoom, caller: Caller, plan: Plan, said_to_wait_here: bool) -> None:
-    player = plan.host.player
+async def _sit(live: LiveRoom, spec: RoomSpec, said_to_wait_here: bool) -> None:
+    player = spec.host.player
 
-    def decide(room: Room) -> Sit | None:
-        lineup = room.state.lineup
+    def choose(room: Room) -> Sit | None:
+        seating = room.state.seating
         if room.seat_of(player) is not None:
-            if said_to_wait_here and lineup.status != "waiting":
+            if said_to_wait_here and seating.status != "waiting":
                 raise Refused("room_full", "the queue was behind: that game has begun")
             return None
-        keys.check(room.state, player, plan.key)
+        keys.check(room.state, player, spec.key)
         present = live.everyone().players
         if not present:
             raise Refused("room_full", "the queue was behind: whoever waited there has gone")
-        return Sit(player, plan.host.name, plan.entropy, plan.key, room.players() - set(present))
+        return Sit(player, spec.host.name, spec.entropy, spec.key, room.players() - set(present))
 
     # Whoever gets here first creates the room; failing to leaves the copy and its presence fresh.
-    if not await requests.found(live, plan, player):
+    if not await live.create(spec, player):
         with contextlib.suppress(Duplicate):
-            await live.play(decide, joining=player)
-    requests.welcome(live, caller, None)
+            await live.play(choose, joining=player)
 
 
 def _queue(game: str, options: Mapping[str, Any]) -> str:

@@ -1,22 +1,24 @@
-"""What is read without joining: a room's record, and every room's result. Neither needs the game's code."""
+"""What is read without joining: a room's record, every room, and every result. None needs the game's code."""
 
 import asyncio
 import base64
 import binascii
 import re
 import zlib
+from collections.abc import AsyncIterator
 from typing import Any
 
 import orjson
 
 from astragal.node.context import Context
-from astragal.node.reading import read_charter, read_state, read_update
-from astragal.node.replica import PAGE
+from astragal.node.decoding import read_config, read_state, read_updates
+from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused
+from astragal.room.config import room_section
 from astragal.room.ids import clean_id, no_room
-from astragal.room.state import Charter, State, encode
-from astragal.room.terms import room_section
+from astragal.room.state import State, StoredConfig, encode
 from astragal.shards import SHARDS
+from astragal.store.rooms import PAGE
 
 _RECORD_FORMAT = 1
 _RESULTS_A_SHARD = 16
@@ -24,26 +26,44 @@ _PLACE = re.compile(r"\d{1,15}-\d{1,15}", re.ASCII)
 _START = "0-0"
 
 
-async def peek(context: Context, room_id: str) -> tuple[Charter, State]:
+async def peek(context: Context, room_id: str) -> tuple[StoredConfig, State]:
     stored = await context.store.rooms.peek(context.store.keys.of_room(clean_id(room_id)))
     if stored is None:
         raise no_room(room_id)
-    charter, state, standing = stored
-    return read_charter(charter), read_state(state, standing)
+    config, state, cold = stored
+    return read_config(config), read_state(state, cold)
 
 
 async def record(context: Context, room_id: str, since: int) -> dict[str, Any]:
-    charter, state = await peek(context, room_id)
+    config, state = await peek(context, room_id)
     last = min(state.seq, since + PAGE)
-    entries = await context.store.rooms.history(context.store.keys.of_room(charter.id), since + 1, last)
-    updates = [read_update(entry.seq, entry.update) for entry in entries]
+    entries = await context.store.rooms.history(context.store.keys.of_room(config.id), since + 1, last)
+    updates = read_updates(entries, since + 1)
     return {
         "format": _RECORD_FORMAT,
-        "room": orjson.Fragment(encode(room_section(charter, state.lineup))),
-        **({} if charter.catalogue is None else {"catalogue": charter.catalogue}),
+        "room": orjson.Fragment(encode(room_section(config, state.seating))),
+        **({} if config.catalogue is None else {"catalogue": config.catalogue}),
         "updates": [{"seq": u.seq, "at": u.at, "events": orjson.Fragment(u.public)} for u in updates],
         "next": last if last < state.seq else None,
     }
+
+
+async def every_room(context: Context) -> AsyncIterator[dict[str, Any]]:
+    """Each room's `room` section, with its `seq` and the time `at` of its last update. It scans Redis."""
+    async for room_id in context.store.room_ids():
+        try:
+            config, state = await peek(context, room_id)
+        except Unavailable:
+            raise
+        except Refused as refusal:
+            if refusal.code != "no_room":
+                yield {"id": room_id, "game": "?", "status": "unreadable", "seats": []}
+        else:
+            yield {
+                **orjson.loads(encode(room_section(config, state.seating))),
+                "seq": state.seq,
+                "at": state.at,
+            }
 
 
 async def results(context: Context, cursor: str | None) -> dict[str, Any]:

@@ -6,16 +6,15 @@ import itertools
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable
-from functools import partial
 
 from astragal.node.bots import BotPool
 from astragal.node.context import Context
 from astragal.node.live_room import LiveRoom
+from astragal.node.rooms import LiveRooms
+from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused
 from astragal.room.room import Room
 from astragal.shards import SHARDS
-from astragal.store.errors import Unavailable
 from astragal.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -31,16 +30,9 @@ _FIRST_BACKOFF, _LONGEST_BACKOFF = 1.0, 60.0
 
 
 class Timers:
-    def __init__(
-        self,
-        context: Context,
-        rooms: dict[str, LiveRoom],
-        open_room: Callable[[str], LiveRoom],
-        bots: BotPool,
-    ) -> None:
+    def __init__(self, context: Context, rooms: LiveRooms, bots: BotPool) -> None:
         self._context = context
         self._rooms = rooms
-        self._open_room = open_room
         self._bots = bots
         self._scheduled: dict[str, asyncio.TimerHandle] = {}
         self._firing: set[str] = set()
@@ -105,8 +97,18 @@ class Timers:
                 and room_id not in self._firing
                 and len(self._tasks) < _MOST_AT_ONCE
             ):
-                delay = 0 if room_id in self._rooms else _STRANGER_DELAY
-                self._schedule(room_id, due + delay - self._context.heartbeat.now())
+                self._expect_stored(room_id, due)
+
+    def _expect_stored(self, room_id: str, due: float) -> None:
+        """A node that has the room resets a timer that is too soon at once, before others load it."""
+        wait = due - self._context.heartbeat.now()
+        if room_id in self._rooms:
+            room = self._rooms[room_id].cache.room
+            self._schedule(
+                room_id, 0 if room and room.wakes_at and room.wakes_at > due + _LOOK_AHEAD else wait
+            )
+        elif wait <= _POLL_PAUSE:
+            self._schedule(room_id, wait + _STRANGER_DELAY)
 
     async def _note_serving(self) -> None:
         with contextlib.suppress(Refused):
@@ -128,9 +130,10 @@ class Timers:
             self._tasks.spawn(self._fire(room_id))
 
     async def _fire(self, room_id: str) -> None:
-        live = self._open_room(room_id)
+        live = self._rooms.open(room_id)
         try:
-            room = await live.jobs.ask(partial(_settle, live))
+            async with live.queue:
+                room = await self._run_due(live)
         except Refused as refusal:
             await self._failed(live, refusal)
             return
@@ -146,13 +149,22 @@ class Timers:
         elif room.wakes_at is not None:
             self.expect(room_id, room.wakes_at)
 
+    async def _run_due(self, live: LiveRoom) -> Room:
+        room = live.cache.room
+        if room is None or not room.is_due(live.now()):
+            room = await live.cache.refresh()
+            if not room.is_due(live.now()):
+                await self._context.store.indexes.reset_timer(live.keys, live.cache.version, room.wakes_at)
+        return await live.run_due(room)
+
     async def _move_bot(self, live: LiveRoom, room: Room) -> None:
         context, room_id = self._context, live.keys.id
         try:
             if len(context.heartbeat.live_nodes) == 1 or await context.store.rooms.claim_thinking(live.keys):
-                decide = await self._bots.think(room)
-                live = self._open_room(room_id)
-                await live.jobs.ask(partial(live.play, decide))
+                choose = await self._bots.think(room)
+                live = self._rooms.open(room_id)
+                async with live.queue:
+                    await live.play(choose)
         except Refused as refusal:
             await self._failed(live, refusal)
         finally:
@@ -162,18 +174,10 @@ class Timers:
         room_id = live.keys.id
         if refusal.code == "no_room":
             with contextlib.suppress(Refused):
-                await self._context.store.indexes.drop_timer_if_gone(live.keys)
+                await self._context.store.indexes.reset_timer(live.keys, b"", None)
         elif not isinstance(refusal, Unavailable):
             pause = _FIRST_BACKOFF
             if room_id in self._backing_off:
                 pause = min(2 * self._backing_off[room_id][1], _LONGEST_BACKOFF)
             self._backing_off[room_id] = (time.monotonic() + pause, pause)
             log.warning("room %s: its timer waits %g s, because %s", room_id, pause, refusal.message)
-
-
-async def _settle(live: LiveRoom) -> Room:
-    room = live.replica.room
-    # A copy by which nothing is due is probably behind the index that says otherwise.
-    if room is None or room.wakes_at is None or room.wakes_at > live.now():
-        room = await live.replica.sync()
-    return await live.settle(room) if room.deadline is not None else room

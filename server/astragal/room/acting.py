@@ -7,9 +7,8 @@ import msgspec
 
 from astragal.game import Action, Game
 from astragal.refusal import Refused
-from astragal.room import keys, seating
+from astragal.room import keys, seats
 from astragal.room.draft import Draft
-from astragal.room.errors import GAME_ERRORS
 from astragal.room.ids import successor_id
 from astragal.room.vocabulary import ROOM_ACTIONS, Chat, Rematch, Start
 
@@ -23,17 +22,13 @@ class Act(msgspec.Struct, gc=False):
     seat: int | None = None
     """For a bot, which shares its id with others of its level."""
 
-    def for_any_room(self, room: object) -> "Act":
-        """As a choice of command that does not depend on the room's state."""
-        return self
-
     def __call__(self, draft: Draft) -> None:
         state, player = draft.state, self.player
         keys.accept(state, player, self.key, self.seen)
-        action = draft.terms.book.parse_action(self.action)
+        action = draft.config.definition.parse_action(self.action)
         seat = _acting_seat(draft, player) if self.seat is None else self.seat
         if self.entropy is not None:
-            seating.stir(draft, seat, self.entropy)
+            seats.stir(draft, seat, self.entropy)
         if seat is not None and type(action) not in ROOM_ACTIONS:
             _play(draft, seat, action)
         elif type(action) is Start:
@@ -45,7 +40,7 @@ class Act(msgspec.Struct, gc=False):
         elif type(action) is Rematch:
             _ask_rematch(draft, player)
         else:
-            draft.lend(_game_in_play(draft).on_quit, seat, "resigned")
+            draft.call_game(_game_in_play(draft).on_quit, seat, "resigned")
 
 
 def close(draft: Draft) -> None:
@@ -60,7 +55,7 @@ def _acting_seat(draft: Draft, player: str) -> int | None:
     for seat in draft.state.turn or ():
         if draft.seats[seat].player == player:
             return seat
-    return seating.seat_of(draft.state.lineup, player)
+    return seats.seat_of(draft.state.seating, player)
 
 
 def _game_in_play(draft: Draft) -> Game:
@@ -71,60 +66,53 @@ def _game_in_play(draft: Draft) -> Game:
 
 def _play(draft: Draft, seat: int, action: Action) -> None:
     game = _game_in_play(draft)
-    try:
-        stale = game.is_stale(action)
-    except GAME_ERRORS as error:
-        raise draft.blame("is_stale", error) from error
-    if stale:
+    if draft.config.definition.call(game.is_stale, action):
         raise Refused("stale", "the game has moved on since the moment that this action was meant for")
     if not action.anytime:
         turn = draft.state.turn
         if turn is not None and seat not in turn:
             raise Refused("not_your_turn", "it is not your turn")
         draft.mover = seat
-    try:
-        game.act(draft, seat, action)
-    except GAME_ERRORS as error:
-        raise draft.refusal_for("act", error) from error
+    draft.call_game(game.act, seat, action)
 
 
 def _start(draft: Draft, player: str) -> None:
-    lineup, fewest = draft.state.lineup, draft.terms.charter.fewest
+    seating, fewest = draft.state.seating, draft.config.fewest
     if player != draft.host:
-        if seating.seat_of(lineup, player) is None:
+        if seats.seat_of(seating, player) is None:
             raise Refused("not_seated", "you have no seat in this room, and only its host may start it")
         raise Refused("illegal_action", "only the host may start the game", "not_host")
-    if lineup.status != "waiting":
+    if seating.status != "waiting":
         raise Refused("illegal_action", "the game has already started", "already_started")
-    taken = sum(seat is not None for seat in lineup.seats)
+    taken = sum(seat is not None for seat in seating.seats)
     if taken < fewest:
         raise Refused("illegal_action", f"the game needs {fewest} players and has {taken}", "too_few")
-    seating.start(draft)
+    seats.start(draft)
 
 
 def _chat(draft: Draft, seat: int, text: str) -> None:
-    house = draft.terms.book.house
-    if not text.strip() or len(text) > house.max_chat:
-        raise Refused("bad_request", f"chat `text` must have 1 to {house.max_chat} characters")
+    limits = draft.config.limits
+    if not text.strip() or len(text) > limits.max_chat:
+        raise Refused("bad_request", f"chat `text` must have 1 to {limits.max_chat} characters")
     # Half of a room's updates are kept for play, so that chat alone cannot end it.
-    most = house.max_updates // 2
-    if draft.state.chats >= most or (draft.state.seq >= house.max_updates and not draft.finished):
+    most = limits.max_updates // 2
+    if draft.state.chats >= most or (draft.state.seq >= limits.max_updates and not draft.finished):
         raise Refused("too_many", f"the room takes no more chat: its limit is {most} lines")
     draft.state.chats += 1
     draft.tell({"type": "chat", "seat": seat, "text": text})
 
 
 def _ask_rematch(draft: Draft, player: str) -> None:
-    lineup = draft.state.lineup
+    seating = draft.state.seating
     if not draft.finished or draft.game is None:
         raise Refused("illegal_action", "a rematch follows a game that was played to its end", "not_finished")
     own = [number for number, seat in enumerate(draft.seats) if seat.player == player]
-    if own[0] in lineup.rematch:
+    if own[0] in seating.rematch:
         raise Refused("illegal_action", "you have already asked for a rematch", "already_asked")
-    asked = tuple(sorted((*lineup.rematch, *own)))
-    draft.change_lineup(rematch=asked)
+    asked = tuple(sorted((*seating.rematch, *own)))
+    draft.change_seating(rematch=asked)
     draft.tell({"type": "rematch_asked", "seat": own[0]})
     if all(seat.bot or number in asked for number, seat in enumerate(draft.seats)):
-        successor = successor_id(draft.terms.charter.seed)
-        draft.change_lineup(next=successor)
+        successor = successor_id(draft.config.seed)
+        draft.change_seating(next=successor)
         draft.tell({"type": "rematch", "room": successor})

@@ -41,7 +41,7 @@ class TimeControl(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
                 if seat == mover or seat not in running:
                     left[seat] = self.per_move
             elif seat == mover:
-                left[seat] = round(left[seat] + (self.increment or 0), 3)
+                left[seat] = rounded(left[seat] + (self.increment or 0))
         return Clock(tuple(left), running, now)
 
     def after_timeout(self, clock: Clock, now: float, seat: int) -> Clock:
@@ -51,13 +51,21 @@ class TimeControl(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
         return Clock(tuple(left), clock.running, now)
 
 
+def rounded(seconds: float) -> float:
+    """To the millisecond, as every time in a room is."""
+    return round(seconds * 1000) / 1000
+
+
 def stop(clock: Clock, now: float) -> Clock:
     return Clock(tuple(_left_at(clock, now)), (), now)
 
 
 def first_to_fall(clock: Clock) -> tuple[float, int] | None:
     """The earliest deadline, and whose it is."""
-    return min(((round(clock.at + clock.left[seat], 3), seat) for seat in clock.running), default=None)
+    if not clock.running:
+        return None
+    seat = min(clock.running, key=clock.left.__getitem__)
+    return rounded(clock.at + clock.left[seat]), seat
 
 
 def short_after_outage(clock: Clock, outage_end: float) -> list[int]:
@@ -70,12 +78,12 @@ def short_after_outage(clock: Clock, outage_end: float) -> list[int]:
 def extend(clock: Clock, now: float, seats: list[int], outage_end: float) -> Clock:
     left = _left_at(clock, now)
     for seat in seats:
-        left[seat] = max(0.0, round(outage_end + GRACE_AFTER_OUTAGE + _SLACK - now, 3))
+        left[seat] = max(0.0, rounded(outage_end + GRACE_AFTER_OUTAGE + _SLACK - now))
     return Clock(tuple(left), clock.running, now)
 
 
 def _left_at(clock: Clock, now: float) -> list[float]:
     left = list(clock.left)
     for seat in clock.running:
-        left[seat] = max(0.0, round(left[seat] - (now - clock.at), 3))
+        left[seat] = max(0.0, rounded(left[seat] - (now - clock.at)))
     return left

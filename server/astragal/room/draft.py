@@ -1,4 +1,4 @@
-"""The working copy of a room during one command, which is also the `Table` that its game is lent."""
+"""The working copy of a room during one command, which is also its game's `Table`."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -10,11 +10,12 @@ from msgspec.structs import replace
 
 from astragal.game import Game, Illegal, Table
 from astragal.refusal import Refused
+from astragal.room.config import Config
 from astragal.room.errors import GAME_ERRORS, GameFault
 from astragal.room.state import Result, Score, State, encode
-from astragal.room.terms import Terms
-from astragal.room.update import Hidden
+from astragal.room.update import Hidden, Update
 from astragal.room.vocabulary import ROOM_EVENTS
+from astragal.rules import dice
 from astragal.rules.gear import Kit
 from astragal.rules.score import Outcome, Player
 
@@ -30,29 +31,29 @@ class Draft(Table):
         "_announce_result",
         "_kits",
         "_players",
+        "config",
         "events",
         "finished",
         "game",
         "hidden",
         "mover",
         "options",
-        "sealed",
+        "read_only",
         "seats",
         "state",
-        "terms",
         "turn_set",
     )
 
-    def __init__(self, terms: Terms, state: State, game: Game | None) -> None:
-        self.terms = terms
+    def __init__(self, config: Config, state: State, game: Game | None) -> None:
+        self.config = config
         self.state = state
         self.game = game
-        self.options = terms.options
-        self.seats = state.lineup.seats  # type: ignore[assignment]  # None only before a game can look.
-        self.finished = state.lineup.status == "finished"
+        self.options = config.game_options
+        self.seats = state.seating.seats  # type: ignore[assignment]  # None only before a game can look.
+        self.finished = state.seating.status == "finished"
         self.events: list[bytes] = []
         self.hidden: tuple[Hidden, ...] = ()
-        self.turn_set = self.sealed = self._announce_result = False
+        self.turn_set = self.read_only = self._announce_result = False
         self.mover: int | None = None
         """The seat that played one of the game's in-turn actions."""
         self._players: list[Player] | None = None
@@ -60,7 +61,7 @@ class Draft(Table):
 
     @property
     def host(self) -> str:
-        return self.terms.charter.host
+        return self.config.host
 
     @property
     def now(self) -> float:
@@ -73,7 +74,7 @@ class Draft(Table):
 
     @turn.setter
     def turn(self, seats: Iterable[int]) -> None:
-        if self.sealed:
+        if self.read_only:
             raise _read_only("set the turn")
         self.state.turn = self._seat_numbers(seats, "turn")
         self.turn_set = True
@@ -81,7 +82,7 @@ class Draft(Table):
     @property
     def scores(self) -> Sequence[Player]:
         if self._players is None:
-            rules = self.terms.book.game.scoring(self.options)
+            rules = self.config.definition.game.scoring(self.options)
             if rules is None:
                 raise TypeError("table.scores needs a rule set: return one from scoring()")
             stored = self.state.scores
@@ -95,7 +96,7 @@ class Draft(Table):
     @property
     def gear(self) -> Sequence[Kit]:
         if self._kits is None:
-            catalogue = self.terms.catalogue
+            catalogue = self.config.gear
             if catalogue is None:
                 raise TypeError("table.gear needs definitions: return them from catalogue()")
             stored = msgspec.json.decode(self.state.gear) or [None] * len(self.seats)
@@ -107,10 +108,10 @@ class Draft(Table):
         return self.state.draws
 
     def draw(self, below: int) -> int:
-        if self.sealed:
+        if self.read_only:
             raise _read_only("draw")
         state = self.state
-        drawn = self.terms.dice.draw(state.mix, state.draws, below)
+        drawn = dice.draw(self.config.seed, state.mix, state.draws, below)
         state.draws += 1
         return drawn
 
@@ -130,7 +131,7 @@ class Draft(Table):
             self.state.had_secrets = True
 
     def timer(self, name: str, seconds: float | None) -> None:
-        if self.sealed:
+        if self.read_only:
             raise _read_only("set a timer")
         if type(name) is not str or not (seconds is None or 0 <= seconds < math.inf):
             raise ValueError("a timer takes a name, and seconds from 0 up or None")
@@ -140,44 +141,42 @@ class Draft(Table):
         self.state.timers = timers
 
     def finish(self, winners: Iterable[int], how: str, *, announce: bool = True) -> None:
-        if self.sealed:
+        if self.read_only:
             raise _read_only("finish")
         if type(how) is not str:
             raise TypeError(f"`how` a game ended is a word, not {how!r}")
         if not self.finished:
-            self.change_lineup(status="finished", result=Result(self._seat_numbers(winners, "winners"), how))
+            self.change_seating(status="finished", result=Result(self._seat_numbers(winners, "winners"), how))
             self._announce_result = announce
 
-    def tell(self, event: Mapping[str, Any] | msgspec.Struct) -> None:
+    def tell(self, event: Mapping[str, Any]) -> None:
         """Add an event. It is encoded now, as the game may go on to change what it refers to."""
-        if self.sealed:
+        if self.read_only:
             raise _read_only("emit")
         if self._kits is not None:
             self._tell_gear_facts()
         self.events.append(encode(event))
 
-    def change_lineup(self, **changes: Any) -> None:
-        self.state.lineup = replace(self.state.lineup, **changes)
-        self.seats = self.state.lineup.seats  # type: ignore[assignment]
-        self.finished = self.state.lineup.status == "finished"
+    def change_seating(self, **changes: Any) -> None:
+        self.state.seating = replace(self.state.seating, **changes)
+        self.seats = self.state.seating.seats  # type: ignore[assignment]
+        self.finished = self.state.seating.status == "finished"
 
-    def lend(self, method: Callable[..., Any], *arguments: Any) -> Any:
-        """Call one of the game's methods with this table."""
+    def call_game(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        """Call one of the game's methods that take this table, and that may refuse."""
         try:
             return method(self, *arguments)
+        except Illegal as refusal:
+            reason = None if refusal.reason is None else str(refusal.reason)
+            raise Refused("illegal_action", str(refusal), reason) from refusal
         except GAME_ERRORS as error:
-            raise self.refusal_for(method.__name__, error) from error
+            raise GameFault.raised(self.config.game, method.__name__, error) from error
 
-    def refusal_for(self, method: str, error: BaseException) -> Refused:
-        """For the error of a method that may refuse."""
-        if isinstance(error, Illegal):
-            return Refused("illegal_action", str(error), None if error.reason is None else str(error.reason))
-        return self.blame(method, error)
+    def update(self) -> Update:
+        hidden = encode(self.hidden) if self.hidden else b""
+        return Update(self.state.seq, self.state.at, b"[%b]" % b",".join(self.events), hidden)
 
-    def blame(self, method: str, error: BaseException) -> GameFault:
-        return GameFault.raised(self.terms.book.name, method, error)
-
-    def put_away(self) -> None:
+    def store_scores_and_gear(self) -> None:
         """Store the scores and gear that the game has touched, and announce the result if there is one."""
         if self._kits is not None:
             self._tell_gear_facts()
@@ -185,7 +184,7 @@ class Draft(Table):
             self._kits = None  # Read back for the views, which proves that it loads.
         if self._players is not None:
             self.state.scores = tuple(map(_stored_score, self._players))
-        result = self.state.lineup.result
+        result = self.state.seating.result
         if self._announce_result and result is not None and result.winners:
             self._announce(result.winners)
 

@@ -1,6 +1,6 @@
 """The ways, besides a plain refusal, in which a command comes to nothing."""
 
-from astragal.refusal import Refused
+from astragal.refusal import Fault, Refused
 
 GAME_ERRORS = (Exception, SystemExit)
 """What a game's code may raise without harming anything but its own command."""
@@ -13,11 +13,11 @@ class Duplicate(Exception):
         self.seq = seq
 
 
-class GameFault(Refused):
+class GameFault(Fault):
     """A mistake in a game's code. Its cause may quote hidden state, so only the log shows that."""
 
     def __init__(self, game: str, mistake: str) -> None:
-        super().__init__("internal", f"the game {game!r} failed: {mistake}")
+        super().__init__(f"the game {game!r} failed: {mistake}")
 
     @classmethod
     def raised(cls, game: str, method: str, error: BaseException) -> "GameFault":

@@ -38,7 +38,7 @@ def accept(state: State, player: str, key: str | None, seen: int | None = None) 
     state.keys = keys = state.keys.copy()
     keys[player] = f"{known}{mark}{state.seq}"
     if len(keys) > _PLAYERS_KEPT:
-        seated = {seat.player for seat in state.lineup.seats if seat}
+        seated = {seat.player for seat in state.seating.seats if seat}
         del keys[min(keys.keys() - seated, key=lambda other: int(keys[other].rpartition(" ")[2]))]
 
 

@@ -9,13 +9,12 @@ from msgspec.structs import replace
 from astragal.game import Game
 from astragal.refusal import Refused
 from astragal.room import clock as clocks
-from astragal.room import state as stored
 from astragal.room import timing
+from astragal.room.config import Config
 from astragal.room.draft import Draft
 from astragal.room.errors import GAME_ERRORS, GameFault
-from astragal.room.seating import seat_of
-from astragal.room.state import NOTHING, State
-from astragal.room.terms import Terms
+from astragal.room.seats import seat_of
+from astragal.room.state import FORMAT, NOTHING, State, Status
 from astragal.room.update import Update
 from astragal.room.views import Views, render
 
@@ -25,30 +24,58 @@ Command = Callable[[Draft], None]
 class Room(msgspec.Struct, gc=False, eq=False):
     draft_type: ClassVar[type[Draft]] = Draft
 
-    terms: Terms
+    config: Config
     state: State
     views: Views
-    deadline: float | None = None
+    deadline: float | None
     """When the first clock falls or the first of the game's timers fires."""
-    wakes_at: float | None = None
+    wakes_at: float | None
     """When the room next needs a node, though nobody sends anything."""
+    reloaded: bool = False
+    """Whether it comes from Redis, where it may be stored under another lifetime than this node's."""
+    spare_game: Game | None = None
+    """The copy that proved that the stored game loads. The first command to need a copy takes it."""
 
     @classmethod
-    def load(cls, terms: Terms, state: State, before: "Room | None" = None) -> "Room":
-        book = terms.book
-        if state.game != NOTHING and state.game_format != book.game.format:
-            state.game = msgspec.Raw(book.upgrade(bytes(state.game), state.game_format))
-            state.game_format = book.game.format
-        draft = cls.draft_type(terms, state, _decode_game(terms, state))
-        draft.sealed = True
+    def load(cls, config: Config, state: State, before: "Room | None" = None) -> "Room":
+        """A stored room. `before` is an earlier one of its history, whose views may still serve."""
+        definition = config.definition
+        if state.game != NOTHING and state.game_format != definition.game.format:
+            state.game = msgspec.Raw(definition.upgrade(bytes(state.game), state.game_format))
+            state.game_format = definition.game.format
+        draft = cls.draft_type(config, state, _decode_game(config, state))
         views = render(draft) if before is None else render(draft, before.state, before.views)
-        return cls(terms, state, views, *timing.alarms(state))
+        reloaded = before is None or before.reloaded or state.seating is not before.state.seating
+        return cls(config, state, views, *timing.alarms(state), reloaded)
+
+    @property
+    def status(self) -> Status:
+        return self.state.seating.status
 
     def seat_of(self, player: str) -> int | None:
-        return seat_of(self.state.lineup, player)
+        return seat_of(self.state.seating, player)
 
     def players(self) -> set[str]:
-        return {seat.player for seat in self.state.lineup.seats if seat is not None}
+        return {seat.player for seat in self.state.seating.seats if seat is not None}
+
+    def apply(self, command: Command, now: float) -> tuple["Room", Update]:
+        """The next room and its update. Raises Refused or Duplicate; this room stays as it is either way."""
+        config, before = self.config, self.state
+        game, self.spare_game = self.spare_game, None
+        state = replace(before, format=FORMAT, seq=before.seq + 1, at=max(now, before.at))
+        draft = self.draft_type(config, state, _decode_game(config, state) if game is None else game)
+
+        command(draft)
+        if state.seq >= config.limits.max_updates:
+            draft.finish((), "limit")
+        spare_game = None if before.seating.status == "finished" else _complete(draft)
+
+        views = render(draft, before, self.views)
+        deadline, wakes_at = timing.alarms(state)
+        return type(self)(config, state, views, deadline, wakes_at, False, spare_game), draft.update()
+
+    def is_due(self, now: float) -> bool:
+        return self.wakes_at is not None and self.wakes_at <= now
 
     def needs_tick(self, now: float, outage_end: float) -> bool:
         if self.deadline is None:
@@ -57,6 +84,7 @@ class Room(msgspec.Struct, gc=False, eq=False):
         return self.deadline <= now or bool(clock and clocks.short_after_outage(clock, outage_end))
 
     def tick(self, now: float, outage_end: float) -> tuple["Room", Update]:
+        """Apply the first thing that is due. A clock that has run out counts, whatever the game raises."""
         try:
             return self.apply(timing.Tick(outage_end), now)
         except Refused:
@@ -69,69 +97,39 @@ class Room(msgspec.Struct, gc=False, eq=False):
                 raise
         return self.apply(timing.forfeit, now)
 
-    def apply(self, command: Command, now: float) -> tuple["Room", Update]:
-        """Raises Refused or Duplicate, and this room stays as it is whatever happens.
 
-        A node takes these steps itself, with pauses between them.
-        """
-        draft = self.draft(now)
-        command(draft)
-        self.gather(draft)
-        return self.seal(draft)
-
-    def draft(self, now: float) -> Draft:
-        """A working copy for the next command."""
-        terms, state = self.terms, replace(self.state)
-        state.seq += 1
-        if state.format != stored.FORMAT:
-            state.format = stored.FORMAT
-        if now > state.at:
-            state.at = now
-        return self.draft_type(terms, state, _decode_game(terms, state))
-
-    def gather(self, draft: Draft) -> None:
-        """Bring all that a command has done into the draft's state."""
-        terms, before, state = self.terms, self.state, draft.state
-        if state.seq >= terms.book.house.max_updates:
-            draft.finish((), "limit")
-        if before.lineup.status != "finished":
-            if draft.game is not None:
-                state.game = msgspec.Raw(terms.book.store(draft.game))
-                try:
-                    draft.put_away()
-                except GAME_ERRORS as error:
-                    raise GameFault(terms.book.name, "its scores or gear cannot be stored") from error
-            if draft.finished:
-                _conclude(draft)
-            elif draft.game is not None:
-                timing.follow_turn(draft)
-
-    def seal(self, draft: Draft) -> tuple["Room", Update]:
-        """Everything that is to be stored and sent."""
-        state, draft.sealed = draft.state, True
-        room = type(self)(self.terms, state, render(draft, self.state, self.views))
-        if state.clock or state.timers or state.bot_due:
-            room.deadline, room.wakes_at = timing.alarms(state)
-        hidden = stored.encode(draft.hidden) if draft.hidden else b""
-        return room, Update(state.seq, state.at, b"[%b]" % b",".join(draft.events), hidden)
+def _complete(draft: Draft) -> Game | None:
+    """Bring all that a command has done into the draft's state. Returns a copy of the game as stored."""
+    copy = None
+    if draft.game is not None:
+        draft.state.game, copy = draft.config.definition.store(draft.game)
+        try:
+            draft.store_scores_and_gear()
+        except GAME_ERRORS as error:
+            raise GameFault(draft.config.game, "its scores or gear cannot be stored") from error
+    if draft.finished:
+        _conclude(draft)
+    elif draft.game is not None:
+        timing.follow_turn(draft)
+    return copy
 
 
-def _decode_game(terms: Terms, state: State) -> Game | None:
+def _decode_game(config: Config, state: State) -> Game | None:
     if state.game == NOTHING:
         return None
     try:
-        return terms.book.decode_game(state.game)
+        return config.definition.decode_game(state.game)
     except GAME_ERRORS as error:
         why = "its stored state does not fit its fields; raise `format` and define upgrade()"
-        raise GameFault(terms.book.name, why) from error
+        raise GameFault(config.definition.name, why) from error
 
 
 def _conclude(draft: Draft) -> None:
     timing.stop_everything(draft)
-    book, result = draft.terms.book, draft.state.lineup.result
+    definition, result = draft.config.definition, draft.state.seating.result
     assert result is not None
-    reveal = book.game.reveal_seed
+    reveal = definition.game.reveal_seed
     if reveal is None:
-        reveal = not (book.has_secrets or draft.state.had_secrets)
-    seed = draft.terms.charter.seed.hex() if reveal else None
+        reveal = not (definition.has_secrets or draft.state.had_secrets)
+    seed = draft.config.seed.hex() if reveal else None
     draft.tell({"type": "finished", "winners": result.winners, "how": result.how, "seed": seed})

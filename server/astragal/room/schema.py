@@ -5,16 +5,16 @@ from typing import Any
 
 import msgspec
 
-from astragal.room.rulebook import Rulebook
+from astragal.room.definition import GameDefinition
 from astragal.room.vocabulary import RoomOptions
 
 
-def describe(book: Rulebook) -> dict[str, Any]:
+def describe(definition: GameDefinition) -> dict[str, Any]:
     """The game's entry in `games`. Raises TypeError for a declared type that JSON cannot carry."""
-    (own, shared), option_types = _schemas([book.game.Options, RoomOptions])
-    actions, action_types = _schemas(list(book.actions.values()))
+    (own, shared), option_types = _schemas([definition.game.Options, RoomOptions])
+    actions, action_types = _schemas(list(definition.actions.values()))
     options = {**own, "properties": own["properties"] | shared["properties"], **option_types}
-    return {"name": book.name, "options": options, "actions": {"anyOf": actions, **action_types}}
+    return {"name": definition.name, "options": options, "actions": {"anyOf": actions, **action_types}}
 
 
 def _schemas(shapes: Sequence[type]) -> tuple[list[dict[str, Any]], dict[str, Any]]:

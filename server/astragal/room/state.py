@@ -15,7 +15,7 @@ NOTHING = msgspec.Raw(b"null")
 Status = Literal["waiting", "playing", "finished"]
 
 
-class Charter(msgspec.Struct, frozen=True):
+class StoredConfig(msgspec.Struct, frozen=True):
     """What never changes, stored once."""
 
     format: int
@@ -30,7 +30,7 @@ class Charter(msgspec.Struct, frozen=True):
     quickplay: bool
 
     def __repr__(self) -> str:
-        return f"<Charter of {self.id}>"  # The seed must not reach a log.
+        return f"<Config of {self.id}>"  # The seed must not reach a log.
 
 
 class Result(msgspec.Struct, frozen=True):
@@ -38,7 +38,7 @@ class Result(msgspec.Struct, frozen=True):
     how: str
 
 
-class Lineup(msgspec.Struct, frozen=True):
+class Seating(msgspec.Struct, frozen=True):
     """The part of the `room` section that changes."""
 
     status: Status
@@ -63,15 +63,15 @@ class Clock(msgspec.Struct, frozen=True):
     at: float
 
 
-class Standing(msgspec.Struct, omit_defaults=True, gc=False):
+class ColdState(msgspec.Struct, omit_defaults=True, gc=False):
     """The fields of the state that most moves leave alone, so they are stored apart."""
 
-    lineup: Lineup
+    seating: Seating = msgspec.field(name="lineup")
     scores: tuple[Score, ...] | None = None
     gear: msgspec.Raw = NOTHING
 
 
-_APART = Lineup("waiting", ())
+_APART = Seating("waiting", ())
 
 
 class State(msgspec.Struct, omit_defaults=True, gc=False):
@@ -80,7 +80,7 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
     format: int
     seq: int
     at: float
-    lineup: Lineup = _APART
+    seating: Seating = msgspec.field(default=_APART, name="lineup")
     keys: dict[str, str] = {}
     """By player; see keys.py."""
     mix: bytes = FIRST_MIX
@@ -104,7 +104,7 @@ class _AnyFormat(msgspec.Struct):
 
 encode = msgspec.json.Encoder().encode
 _decode_state = msgspec.json.Decoder(State).decode
-_decode_standing = msgspec.json.Decoder(Standing).decode
+_decode_cold = msgspec.json.Decoder(ColdState).decode
 
 
 def key_mark(key: str) -> str:
@@ -113,37 +113,37 @@ def key_mark(key: str) -> str:
 
 
 def encode_state(state: State, before: State | None) -> tuple[bytes, bytes]:
-    """The state without its standing; and that, unless it is stored already with the state `before`."""
-    rest = encode(replace(state, lineup=_APART, scores=None, gear=NOTHING))
+    """The state in two parts. The cold one is empty if it is stored already with the state `before`."""
+    hot = encode(replace(state, seating=_APART, scores=None, gear=NOTHING))
     if (
         before is not None
-        and state.lineup is before.lineup
+        and state.seating is before.seating
         and state.scores is before.scores
         and state.gear is before.gear
         and before.format == FORMAT
     ):
-        return rest, b""
-    return rest, encode(Standing(state.lineup, state.scores, state.gear))
+        return hot, b""
+    return hot, encode(ColdState(state.seating, state.scores, state.gear))
 
 
-def decode_state(rest: bytes, standing: bytes, before: State | None = None) -> State:
+def decode_state(hot: bytes, cold: bytes, before: State | None = None) -> State:
     """The reverse of `encode_state`."""
     try:
-        state = _decode_state(rest)
+        state = _decode_state(hot)
     except msgspec.ValidationError:
-        if _format_of(rest) == FORMAT:
+        if _format_of(hot) == FORMAT:
             raise
-        state = _decode_state(_from_format_1(rest))
+        state = _decode_state(_from_format_1(hot))
     _require_known(state.format)
-    if state.lineup is _APART:
-        source = before if before is not None and not standing else _decode_standing(standing)
-        state.lineup, state.scores, state.gear = source.lineup, source.scores, source.gear
+    if state.seating is _APART:
+        source = before if before is not None and not cold else _decode_cold(cold)
+        state.seating, state.scores, state.gear = source.seating, source.scores, source.gear
     return state
 
 
-def decode_charter(data: bytes) -> Charter:
-    _format_of(data)
-    return msgspec.json.decode(data, type=Charter)
+def decode_config(data: bytes) -> StoredConfig:
+    _format_of(data)  # A newer config may not even fit these fields.
+    return msgspec.json.decode(data, type=StoredConfig)
 
 
 def _format_of(data: bytes) -> int:
@@ -153,7 +153,7 @@ def _format_of(data: bytes) -> int:
 
 
 def _from_format_1(data: bytes) -> bytes:
-    """It held a player's keys as lists, and the standing with the rest."""
+    """It held a player's keys as lists, and the cold state with the rest."""
     fields: dict[str, Any] = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
     lists = msgspec.json.decode(fields.get("keys", b"{}"), type=dict[str, tuple[list[str], list[int], int]])
     fields["keys"] = {

@@ -40,7 +40,7 @@ class Tick:
     """Go straight to the clock, because an earlier timer keeps failing."""
 
     def __call__(self, draft: Draft) -> None:
-        state, game, control = draft.state, draft.game, draft.terms.time_control
+        state, game, control = draft.state, draft.game, draft.config.time_control
         assert game is not None
         if state.clock is not None and control is not None:
             if short := clocks.short_after_outage(state.clock, self.outage_end):
@@ -50,13 +50,13 @@ class Tick:
                 return
             falls = clocks.first_to_fall(state.clock)
             if falls and (self.past_timers or falls[0] == deadline(state)):
-                draft.lend(game.on_quit, falls[1], "timeout")
+                draft.call_game(game.on_quit, falls[1], "timeout")
                 if not draft.finished:
                     state.clock = control.after_timeout(state.clock, draft.now, falls[1])
                 return
         name = min(state.timers, key=state.timers.__getitem__)
         draft.timer(name, None)
-        draft.lend(game.on_timer, name)
+        draft.call_game(game.on_timer, name)
 
 
 def forfeit(draft: Draft) -> None:
@@ -68,7 +68,7 @@ def forfeit(draft: Draft) -> None:
 
 def follow_turn(draft: Draft) -> None:
     """After a command in play, bring the clock and the bots' timer into line with whose turn it is."""
-    state, control = draft.state, draft.terms.time_control
+    state, control = draft.state, draft.config.time_control
     if state.clock is not None and control is not None:
         state.clock_started |= draft.mover is not None
         running = (state.turn or ()) if state.clock_started else ()
@@ -83,13 +83,12 @@ def follow_turn(draft: Draft) -> None:
                 or draft.turn_set
                 or (draft.mover is not None and seats[draft.mover].bot)
             ):
-                delay = draft.terms.book.house.bot_delay
+                delay = draft.config.limits.bot_delay
                 if state.clock is not None:
                     delay = min(delay, state.clock.left[seat] * _BOT_PAUSE_SHARE)
                 state.bot_due = round(draft.now + delay, 3)
             return
-    if state.bot_due is not None:  # Looking is cheaper than setting a struct's field.
-        state.bot_due = None
+    state.bot_due = None
 
 
 def stop_everything(draft: Draft) -> None:

@@ -6,13 +6,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import astuple
 
+from astragal.room.config import room_section
 from astragal.room.draft import Draft
 from astragal.room.errors import GAME_ERRORS, GameFault
 from astragal.room.state import NOTHING, State, encode
-from astragal.room.terms import room_section
 
 
-class Surroundings(msgspec.Struct, frozen=True, gc=False):
+class Sections(msgspec.Struct, frozen=True, gc=False):
     """The sections that most moves leave alone, each as the JSON member `,"name":value` or empty."""
 
     room: bytes
@@ -23,66 +23,58 @@ class Surroundings(msgspec.Struct, frozen=True, gc=False):
 
 
 class Views(msgspec.Struct, frozen=True, gc=False):
-    surroundings: Surroundings
+    sections: Sections
     game: bytes
     game_by_seat: tuple[bytes, ...] = ()
     """Empty unless the game has secrets."""
 
     def whole(self, seat: int | None) -> bytes:
-        return b'{"game":%b%b}' % (self._game(seat), b"".join(astuple(self.surroundings)))
+        return b'{"game":%b%b}' % (self._game(seat), b"".join(astuple(self.sections)))
 
     def changes(self, before: "Views", seat: int | None) -> bytes:
-        game, old_game = (self.game, before.game) if seat is None else (self._game(seat), before._game(seat))
-        others = b""
-        if self.surroundings is not before.surroundings:
-            pairs = zip(astuple(self.surroundings), astuple(before.surroundings), strict=True)
-            others = b"".join([section for section, old in pairs if section != old])
-        return b"{%b}" % others[1:] if game == old_game else b"".join((b'{"game":', game, others, b"}"))
+        game, changed = self._game(seat), b""
+        if game != before._game(seat):
+            changed = b',"game":' + game
+        if self.sections != before.sections:
+            for section, old in zip(astuple(self.sections), astuple(before.sections), strict=True):
+                if section != old:
+                    changed += section
+        return b"{%b}" % changed[1:]
 
     def _game(self, seat: int | None) -> bytes:
         return self.game if seat is None or not self.game_by_seat else self.game_by_seat[seat]
 
 
 def render(draft: Draft, old: State | None = None, kept: Views | None = None) -> Views:
-    """The views of a sealed draft. A section whose source is as it was in `old` is taken from `kept`."""
+    """The views of a finished draft. A section whose source is as it was in `old` is taken from `kept`."""
+    draft.read_only = True
     state, game = draft.state, draft.game
     if old is None or kept is None:
-        catalogue = _section(b"catalogue", draft.terms.charter.catalogue)
+        catalogue = _section(b"catalogue", draft.config.catalogue)
         scores, clock = _section(b"scores", state.scores), _section(b"clock", state.clock)
-        surroundings = Surroundings(_room(draft), scores, _gear(draft), catalogue, clock)
-    elif (
-        state.lineup is old.lineup
-        and state.scores is old.scores
-        and state.gear is old.gear
-        and state.clock is old.clock
-    ):
-        surroundings = kept.surroundings
+        sections = Sections(_room(draft), scores, _gear(draft), catalogue, clock)
     else:
-        surroundings = _renewed(kept.surroundings, draft, old)
+        sections = _renewed(kept.sections, draft, old)
     if game is None:
-        return Views(surroundings, b"null")
+        return Views(sections, b"null")
 
-    try:
-        view = game.view(draft)
-    except GAME_ERRORS as error:
-        raise draft.blame("view", error) from error
-    public, book = _game(draft, "view", view), draft.terms.book
-    if not book.has_secrets:
-        return Views(surroundings, public)
-    by_seat: tuple[bytes, ...] = ()
-    for seat in range(len(draft.seats)):
-        by_seat += (_game(draft, "secrets", book.ask(game.secrets, draft, seat), view),)
-    return Views(surroundings, public, by_seat)
+    definition = draft.config.definition
+    view = definition.call(game.view, draft)
+    public = _game(draft, "view", view)
+    if not definition.has_secrets:
+        return Views(sections, public)
+    secrets = (definition.call(game.secrets, draft, seat) for seat in range(len(draft.seats)))
+    return Views(sections, public, tuple(_game(draft, "secrets", own, view) for own in secrets))
 
 
-def _renewed(kept: Surroundings, draft: Draft, old: State) -> Surroundings:
+def _renewed(kept: Sections, draft: Draft, old: State) -> Sections:
     state = draft.state
-    return Surroundings(
-        kept.room if state.lineup == old.lineup else _room(draft),
-        kept.scores if state.scores == old.scores else _section(b"scores", state.scores),
-        kept.gear if state.gear == old.gear else _gear(draft),
+    return Sections(
+        kept.room if state.seating is old.seating else _room(draft),
+        kept.scores if state.scores is old.scores else _section(b"scores", state.scores),
+        kept.gear if state.gear is old.gear else _gear(draft),
         kept.catalogue,
-        kept.clock if state.clock == old.clock else _section(b"clock", state.clock),
+        kept.clock if state.clock is old.clock else _section(b"clock", state.clock),
     )
 
 
@@ -91,7 +83,7 @@ def _section(name: bytes, value: object) -> bytes:
 
 
 def _room(draft: Draft) -> bytes:
-    return _section(b"room", room_section(draft.terms.charter, draft.state.lineup))
+    return _section(b"room", room_section(draft.config, draft.state.seating))
 
 
 def _gear(draft: Draft) -> bytes:
@@ -104,4 +96,6 @@ def _game(draft: Draft, method: str, view: Any, beneath: Mapping[str, Any] | Non
             view = {**(beneath or {}), **view}
         return encode(view)
     except GAME_ERRORS as error:
-        raise GameFault(draft.terms.book.name, f"{method}() must return a dict that JSON can hold") from error
+        raise GameFault(
+            draft.config.definition.name, f"{method}() must return a dict that JSON can hold"
+        ) from error

@@ -1,1 +1,1 @@
-"""All that touches Redis. It knows no game."""
+"""What Astragal keeps in Redis: the keys, and the operations of its script. It knows no game."""

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from astragal.store.batcher import Batcher
-from astragal.store.errors import Damaged
+from astragal.redis.batcher import Batcher
+from astragal.redis.errors import Damaged
 from astragal.store.keys import Keys, RoomKeys
 
 
@@ -45,44 +45,46 @@ class IndexStore:
         for shards in self._together(most):
             keys = tuple(self._key(shard, "timers") for shard in shards)
             counts = " ".join(str(most[shard]) for shard in shards)
-            asked.append(self._run(shards[0], keys, ("due", len(keys), int(until * 1000), counts)))
+            asked.append(self._run("due", shards[0], keys, (int(until * 1000), counts)))
         flat = [part for reply in await _undamaged(asked) if reply for part in reply]
         return [(flat[i].decode(errors="replace"), float(flat[i + 1]) / 1000) for i in range(0, len(flat), 2)]
 
-    async def drop_timer_if_gone(self, room: RoomKeys) -> None:
-        await self._run(room.shard, (room.room, self._key(room.shard, "timers")), ("drop_timer", room.id))
+    async def reset_timer(self, room: RoomKeys, version: bytes, due: float | None) -> None:
+        """Set or remove the room's timer, if the room still has this version. One that is gone has b""."""
+        keys = (room.room, self._key(room.shard, "timers"))
+        await self._run("reset_timer", room.shard, keys, (room.id, version, round((due or 0) * 1000)))
 
     async def sweep(self, shard: str, results_ttl: float) -> None:
         """Drop the lobby entries of expired rooms, and old results."""
         keys = tuple(self._key(shard, index) for index in ("lobby", "lobby-expiry", "results"))
-        await self._run(shard, keys, ("sweep", int(results_ttl * 1000)))
+        await self._run("sweep", shard, keys, (int(results_ttl * 1000),))
 
     async def listings(self, stretches: Sequence[Stretch], most: int) -> list[str]:
         """The first `most` of each stretch, in order."""
         asked = []
         for shard, prefix, after in stretches:
-            arguments = ("listings", f"({after}" if after else f"[{prefix}", f"({prefix}~", most)
-            asked.append(self._run(shard, (self._key(shard, "lobby"),), arguments))
+            arguments = (f"({after}" if after else f"[{prefix}", f"({prefix}~", most)
+            asked.append(self._run("listings", shard, (self._key(shard, "lobby"),), arguments, "read"))
         return [each.decode(errors="replace") for reply in await _undamaged(asked) if reply for each in reply]
 
     async def cards(self, rooms: Sequence[RoomKeys]) -> list[Card]:
-        asked = [self._run(room.shard, (room.room,), ("card",)) for room in rooms]
+        asked = [self._run("card", room.shard, (room.room,), kind="read") for room in rooms]
         return [Card(*reply or (None, None, None)) for reply in await _undamaged(asked)]
 
     async def unlist(self, room: RoomKeys, listing: str, presence: bytes | None, lapsed: list[str]) -> None:
         """Take a room out of the lobby, unless its presence has changed. Someone's return puts it back."""
         keys = (room.room, self._key(room.shard, "lobby"))
-        await self._run(room.shard, keys, ("unlist", listing, presence or "", " ".join(lapsed)))
+        await self._run("unlist", room.shard, keys, (listing, presence or "", " ".join(lapsed)))
 
     async def results(self, shard: str, after: str, ttl: float, most: int) -> list[tuple[str, bytes]]:
-        arguments = ("results", after, int(ttl * 1000), most)
-        _, found = await self._run(shard, (self._key(shard, "results"),), arguments)
+        arguments = (after, int(ttl * 1000), most)
+        _, found = await self._run("results", shard, (self._key(shard, "results"),), arguments, "read")
         return [(entry_id.decode(), fields[1]) for entry_id, fields in found]
 
     async def offer(self, queue: str, room_id: str, free_seats: int, player_tags: list[str]) -> None:
         """Renew a room's short lease in its quickplay queue. No free seats withdraws it."""
-        arguments = ("offer", room_id, free_seats, " ".join(player_tags))
-        await self._run(queue[:2], (self._key(queue[:2], f"queue:{queue}"),), arguments)
+        arguments = (room_id, free_seats, " ".join(player_tags))
+        await self._run("offer", queue[:2], (self._key(queue[:2], f"queue:{queue}"),), arguments)
 
     async def pair(self, ticket: Ticket, fresh_id: str, full_id: str) -> tuple[str, bool]:
         """The ticket's room: one that is on offer, or else `fresh_id`. `full_id` has just turned it away.
@@ -91,8 +93,8 @@ class IndexStore:
         """
         shard = ticket.queue[:2]
         keys = (self._key(shard, f"queue:{ticket.queue}"), self._key(shard, f"ticket:{ticket.id}"))
-        arguments = ("pair", ticket.player_tag, fresh_id, ticket.seats, full_id, int(ticket.ttl * 1000) + 1)
-        _, room_id, own = await self._run(shard, keys, arguments, grows=True, confirm=True)
+        arguments = (ticket.player_tag, fresh_id, ticket.seats, full_id, int(ticket.ttl * 1000) + 1)
+        _, room_id, own = await self._run("pair", shard, keys, arguments, "write", confirm=True)
         return room_id.decode(), bool(own)
 
 

@@ -4,8 +4,6 @@ import sys
 
 import msgspec
 
-from astragal.store.link import Words
-
 NODES = "nodes"
 """The shard of what belongs to no room."""
 
@@ -17,7 +15,6 @@ class RoomKeys(msgspec.Struct, frozen=True, gc=False):
     """A hash (see rooms.lua), and also the name of the room's channel."""
     log: bytes
     """A stream with an entry for each update."""
-    both: Words
 
 
 class Keys:
@@ -27,7 +24,7 @@ class Keys:
     def of_room(self, room_id: str) -> RoomKeys:
         shard = sys.intern(room_id[:2])
         room, log = self.of(shard, f"room:{room_id}"), self.of(shard, f"log:{room_id}")
-        return RoomKeys(room_id, shard, room, log, Words.of((room, log)))
+        return RoomKeys(room_id, shard, room, log)
 
     def of(self, shard: str, name: str) -> bytes:
         return f"{self._prefix}:{{{shard}}}:{name}".encode()

@@ -3,7 +3,8 @@
 import asyncio
 from typing import NamedTuple
 
-from astragal.store.batcher import Batcher
+from astragal.redis.batcher import Batcher
+from astragal.shards import SHARDS
 from astragal.store.keys import NODES, Keys
 
 
@@ -19,7 +20,7 @@ class Beat(NamedTuple):
 class NodeStore:
     def __init__(self, batcher: Batcher, keys: Keys) -> None:
         self._run = batcher.run
-        self._replicated_shards = batcher.replicated_shards
+        self._replicated = batcher.replicated
         self._keys = keys
         self._noting = False
         self._leases, self._serving, self._secret = (
@@ -28,7 +29,7 @@ class NodeStore:
 
     async def beat(self, secret: str) -> Beat:
         """Renew this node's lease. `secret` becomes the shared one if Redis has none."""
-        reply = await self._run(NODES, (self._leases, self._serving, self._secret), ("beat", secret))
+        reply = await self._run("beat", NODES, (self._leases, self._serving, self._secret), (secret,))
         _, now, kept, live, shared, last, outage_end = reply
         nodes = frozenset(node.decode() for node in live)
         return Beat(
@@ -37,7 +38,7 @@ class NodeStore:
 
     async def share_secret(self, secret: str) -> tuple[float, str]:
         """The time and the shared secret, for a process that takes no lease."""
-        _, now, shared = await self._run(NODES, (self._secret,), ("share_secret", secret))
+        _, now, shared = await self._run("share_secret", NODES, (self._secret,), (secret,))
         return int(now) / 1000, shared.decode()
 
     async def note_serving(self) -> None:
@@ -46,13 +47,13 @@ class NodeStore:
             return
         self._noting = True
         try:
-            await asyncio.gather(*map(self._probe_replicas, self._replicated_shards()))
-            await self._run(NODES, (self._serving,), ("note_serving",), grows=True)
+            await asyncio.gather(*map(self._probe_replicas, self._replicated(SHARDS)))
+            await self._run("note_serving", NODES, (self._serving,), kind="write")
         finally:
             self._noting = False
 
     async def retire(self) -> None:
-        await self._run(NODES, (self._leases,), ("retire",))
+        await self._run("retire", NODES, (self._leases,))
 
     async def _probe_replicas(self, shard: str) -> None:
-        await self._run(shard, (self._keys.of(shard, "probe"),), ("probe",), confirm=True)
+        await self._run("probe", shard, (self._keys.of(shard, "probe"),), confirm=True)

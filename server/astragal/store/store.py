@@ -4,18 +4,25 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib.resources import files
 
 from astragal.config import Settings
-from astragal.store import link
-from astragal.store.batcher import PATIENCE, Batcher
-from astragal.store.discovery import discover
-from astragal.store.errors import Unavailable
-from astragal.store.feed import Feed
+from astragal.redis import link
+from astragal.redis.batcher import TIMEOUT, Batcher
+from astragal.redis.discovery import discover
+from astragal.redis.errors import Unavailable
+from astragal.redis.pubsub import Subscriptions
+from astragal.redis.script import Script
+from astragal.redis.topology import Topology
 from astragal.store.indexes import IndexStore
 from astragal.store.keys import Keys
 from astragal.store.nodes import NodeStore
 from astragal.store.rooms import RoomStore
-from astragal.store.topology import Topology
+
+_PARTS = ("prelude", "rooms", "effects", "indexes", "nodes")
+_SCRIPT = Script(
+    "\n".join((files(__package__) / "lua" / f"{part}.lua").read_text("utf-8") for part in _PARTS)
+)
 
 
 class Store:
@@ -23,8 +30,8 @@ class Store:
         self.node_id = secrets.token_hex(6)
         self.topology = topology
         self.keys = Keys(settings.prefix)
-        self.batcher = Batcher(topology, self.node_id, settings.wait_replicas)
-        self.feed = Feed(topology, self.node_id)
+        self.batcher = Batcher(topology, _SCRIPT, self.node_id, settings.wait_replicas)
+        self.subscriptions = Subscriptions(topology)
         self.rooms = RoomStore(self.batcher, self.keys)
         self.indexes = IndexStore(self.batcher, self.keys)
         self.nodes = NodeStore(self.batcher, self.keys)
@@ -39,7 +46,7 @@ class Store:
             while cursor != b"0":
                 try:
                     scan = ("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 5000)
-                    cursor, keys = await link.call_once(connection, scan, PATIENCE)
+                    cursor, keys = await link.call_once(connection, scan, TIMEOUT)
                 except link.LINK_ERRORS as error:
                     raise Unavailable(f"Redis cannot be scanned: {link.explain(error)}") from None
                 for key in sorted(set(keys) - seen):
@@ -51,7 +58,7 @@ class Store:
 async def open_store(settings: Settings) -> AsyncIterator[Store]:
     """Raises SetupError if Redis cannot be used."""
     store = Store(await discover(settings.redis_url), settings)
-    tasks = [asyncio.create_task(store.topology.watch()), asyncio.create_task(store.feed.run())]
+    tasks = [asyncio.create_task(store.topology.watch()), asyncio.create_task(store.subscriptions.run())]
     try:
         yield store
     finally:

@@ -15,21 +15,22 @@ from typing import Any
 
 import orjson
 
+from astragal.config import Settings
 from astragal.game import Seat
 from astragal.games.ur import Ur
 from astragal.refusal import Refused
 from astragal.room.acting import Act, close
+from astragal.room.creating import RoomSpec
+from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
-from astragal.room.founding import Plan
 from astragal.room.room import Command, Room
-from astragal.room.rulebook import HouseRules, Rulebook
 from astragal.room.update import Update
 from astragal.rules.gear import Catalogue
 from astragal.verify.reading import Event, events_of
 from astragal_client.errors import BadRecord
 from astragal_client.records import Record
 
-_NO_LIMITS = HouseRules(max_updates=sys.maxsize, max_chat=sys.maxsize, bot_delay=0)
+_NO_LIMITS = Limits.of(Settings(redis_url="", max_updates=sys.maxsize, max_chat=sys.maxsize))
 _BEFORE_PLAY = ("seated", "unseated", "entropy", "chat", "finished")
 
 # The event that an action begins with: that action, and the fields that the two share.
@@ -110,8 +111,10 @@ class Replay:
         seats = [Seat(str(seat), self._names[seat], bots[seat]) for seat in (0, 1)]
         # Times are the server's word alone, so the clock is left out.
         options = {**self._options, "clock": None}
-        plan = Plan(book=Rulebook(self._game(), _NO_LIMITS), options=options, host=seats[0], players=seats)
-        return plan.found(self._record["room"]["id"], self._seed(), 0, _room_dealt(self._draws))
+        spec = RoomSpec(
+            definition=GameDefinition(self._game(), _NO_LIMITS), options=options, host=seats[0], players=seats
+        )
+        return spec.create(self._record["room"]["id"], self._seed(), 0, _room_dealt(self._draws))
 
     def _game(self) -> type[Ur]:
         if not self._options.get("gear"):
@@ -174,7 +177,7 @@ def _told_by_events(room: dict[str, Any]) -> dict[str, Any]:
 def _run_out_of_time(draft: Draft) -> None:
     if draft.finished or draft.game is None:
         raise BadRecord("time runs out after the room has finished")
-    draft.lend(draft.game.on_quit, draft.turn[0], "timeout")
+    draft.call_game(draft.game.on_quit, draft.turn[0], "timeout")
 
 
 def _extend_the_clock(draft: Draft) -> None:

@@ -10,8 +10,7 @@ from astragal.api.gateway import Gateway
 from astragal.api.http.responses import refusal_response, response
 from astragal.api.limits import allows_origin
 from astragal.config import Settings
-from astragal.node.jobs import as_refusal
-from astragal.refusal import Refused
+from astragal.refusal import Refused, as_refusal
 
 LARGEST_BODY = 64 * 1024
 ALREADY_COUNTED = "astragal.counted"

@@ -11,7 +11,6 @@ from starlette.routing import Route
 from astragal.api.http import static
 from astragal.api.http.middleware import gateway_of, path_of
 from astragal.api.http.responses import json_response, refusal_response, response
-from astragal.node import records
 from astragal.refusal import Refused
 
 _SEQ = re.compile(r"[0-9]{1,15}")
@@ -38,24 +37,23 @@ async def metrics(request: Request) -> Response:
     return response(*gateway.metrics.render())
 
 
-async def rooms(request: Request) -> Response:
-    lobby, query = gateway_of(request).node.lobby, _query(request)
-    return json_response(await lobby.page(query.get("game"), query.get("status"), query.get("cursor")))
+async def lobby(request: Request) -> Response:
+    rooms, query = gateway_of(request).rooms, _query(request)
+    return json_response(await rooms.lobby(query.get("game"), query.get("status"), query.get("cursor")))
 
 
 async def record(request: Request) -> Response:
     since = _query(request).get("since", "0")
     if not _SEQ.fullmatch(since):
         raise Refused("bad_request", "`since` must be a whole number, 0 or more")
-    context = gateway_of(request).node.context
-    return json_response(await records.record(context, request.path_params["room"], int(since)))
+    return json_response(await gateway_of(request).rooms.record(request.path_params["room"], int(since)))
 
 
 async def results(request: Request) -> Response:
     gateway = gateway_of(request)
     if gateway.tokens.verify(_bearer(request)).get("admin") is not True:
         raise Refused("forbidden", "results need a token with `admin: true`")
-    return json_response(await records.results(gateway.node.context, _query(request).get("cursor")))
+    return json_response(await gateway.rooms.results(_query(request).get("cursor")))
 
 
 async def not_a_handshake(request: Request) -> Response:
@@ -71,8 +69,8 @@ ROUTES = [
     Route("/healthz", health),
     Route("/readyz", readiness),
     Route("/metrics", metrics),
-    Route("/api/rooms", rooms),
-    Route("/api/rooms/{room}/record", record),
+    Route("/api/rooms", lobby),
+    Route("/api/rooms/{room:path}/record", record),
     Route("/api/results", results),
     Route("/ws", not_a_handshake),
 ]

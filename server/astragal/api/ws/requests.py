@@ -1,33 +1,28 @@
 """A client's text becomes a typed request here, once."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 import orjson
 
 from astragal.config import Settings
 from astragal.refusal import Refused
+from astragal.room.definition import MOST_SEATS
 from astragal.room.explaining import explain
-from astragal.room.rulebook import MOST_SEATS
 from astragal.room.state import encode
 
 _LONGEST_ID = 128
 _Seq = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
-_Int64 = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 _Player = Annotated[str, msgspec.Meta(min_length=1, max_length=128)]
 _Role = Literal["player", "spectator"]
 
 
-class Request(msgspec.Struct, kw_only=True, gc=False):
-    pass
-
-
-class Change(Request, kw_only=True):
+class Change(msgspec.Struct, kw_only=True, gc=False):
     key: str | None = None
     entropy: str | None = None
 
 
-class Hello(Request):
+class Hello(msgspec.Struct):
     name: str | None = None
     token: str | None = None
 
@@ -57,46 +52,27 @@ class Act(Change):
     seen: _Seq | None = None
 
 
-class PlainAct(Act, forbid_unknown_fields=True, kw_only=True):
-    """Nearly every request is of this shape, which leaves no room for nesting or for outsize numbers."""
-
-    type: Literal["act"]
-    id: _Int64 | str | None = None
-    action: dict[str, _Int64 | str | bool | None]
-
-
-class Leave(Request):
+class Leave(msgspec.Struct):
     room: str
 
 
-class Rooms(Request):
+class Rooms(msgspec.Struct):
     game: str | None = None
     status: str | None = None
     cursor: str | None = None
 
 
-class Games(Request):
+class Games(msgspec.Struct):
     pass
 
 
-class Ping(Request):
+class Ping(msgspec.Struct):
     pass
 
 
-_SHAPES: dict[str, type[Request]] = {
-    shape.__name__.lower(): shape
-    for shape in (Hello, Create, Join, Quickplay, Act, Leave, Rooms, Games, Ping)
-}
-_decode_plain_act = msgspec.json.Decoder(PlainAct).decode
-
-
-def read_plain_act(text: bytes, settings: Settings) -> PlainAct | None:
-    """In one pass, what `read_object` and `read_request` would give. None leaves the text to them."""
-    try:
-        act = _decode_plain_act(text)
-    except (msgspec.DecodeError, UnicodeError):
-        return None
-    return act if _keys_fit(act, settings) else None
+Request = Hello | Create | Join | Quickplay | Act | Leave | Rooms | Games | Ping
+ABOUT_A_ROOM = (Act, Join, Leave)
+_SHAPES: dict[str, type[Request]] = {shape.__name__.lower(): shape for shape in get_args(Request)}
 
 
 def read_object(text: bytes) -> dict[str, Any]:
@@ -132,15 +108,14 @@ def read_request(message: dict[str, Any], text: bytes, settings: Settings) -> Re
         request = msgspec.convert(message, shape)
     except msgspec.ValidationError as error:
         raise Refused("bad_request", f"{name}: {explain(error, shape)}") from None
-    if isinstance(request, Change) and not _keys_fit(request, settings):
+    if (
+        isinstance(request, Change)
+        and max(len(request.key or ""), len(request.entropy or "")) > settings.max_key
+    ):
         raise Refused(
             "bad_request", f"`key` and `entropy` may each have at most {settings.max_key} characters"
         )
     return request
-
-
-def _keys_fit(request: Change, settings: Settings) -> bool:
-    return len(request.key or "") <= settings.max_key and len(request.entropy or "") <= settings.max_key
 
 
 def _deeper_than(value: Any, most: int) -> bool:

@@ -1,21 +1,21 @@
-"""One websocket's conversation: who it is, its limits, and where each request goes."""
+"""One websocket's conversation: who it is, its limits, and the answer to each request."""
 
-from collections.abc import Awaitable
+import asyncio
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
-import msgspec
 import orjson
 
 from astragal.api.gateway import Gateway
 from astragal.api.limits import Bucket, rate_limited
 from astragal.api.ws import requests
 from astragal.game import Seat
-from astragal.node.jobs import as_refusal
-from astragal.node.member import Outlet
-from astragal.node.requests import Join
-from astragal.refusal import Refused
+from astragal.node.messages import Joined
+from astragal.refusal import Refused, as_refusal
 from astragal.room.acting import Act
-from astragal.room.founding import Plan
+from astragal.room.creating import RoomSpec
+from astragal.room.errors import Duplicate
 
 PROTOCOL = 1
 POLICY_VIOLATION = 1008
@@ -25,45 +25,32 @@ _FINISHED_ROOMS_KEPT = 256
 _BURSTS_TO_A_FLOOD = 10
 
 
-class Socket(Outlet, Protocol):
+class Socket(Protocol):
+    def send(self, message: bytes) -> None: ...
+
+    def send_later(self, message: bytes) -> None: ...
+
     def close(self, code: int, reason: str) -> None: ...
 
 
-class Call(msgspec.Struct, gc=False):
-    """A request that is yet to be answered."""
-
-    member: "Session"
-    id: bytes | None = None
-    entering: bool = False
-
-    def reply(self, message: bytes, outcome: str = "ok") -> None:
-        session = self.member
-        session.unanswered -= 1
-        if self.entering:
-            session.entering -= 1
-        session.outcomes[outcome] += 1
-        if self.id is not None:
-            message = b"".join((b'{"id":', self.id, b",", message[1:]))
-        session.socket.send(message)
-
-    def refuse(self, refusal: Refused) -> None:
-        self.reply(orjson.dumps({"type": "error", **refusal.fields()}), refusal.code)
-
-
 class Session:
+    """To the node it is a `Member`. Each request is a task, and they begin in the order of arrival."""
+
     __slots__ = (
         "_address",
+        "_entering",
         "_gateway",
         "_rate",
         "_refusals",
+        "_resuming",
+        "_socket",
+        "_unanswered",
         "closed",
-        "entering",
         "name",
-        "outcomes",
         "player",
         "rooms",
-        "socket",
-        "unanswered",
+        "send",
+        "send_later",
     )
 
     def __init__(self, gateway: Gateway, socket: Socket, address: str) -> None:
@@ -72,13 +59,16 @@ class Session:
         self.name = ""
         self.closed = False
         self.rooms: dict[str, None] = {}
-        self.socket = socket
-        self.outcomes = gateway.tally.outcomes
-        self.unanswered = 0
-        self.entering = 0
-        """Requests in flight that will each put it in a room."""
+        self.send: Callable[[bytes], None] = socket.send
+        self.send_later: Callable[[bytes], None] = socket.send_later
+        self._socket = socket
         self._gateway = gateway
         self._address = address
+        self._unanswered = 0
+        self._entering = 0
+        """Requests in flight that will each put it in a room."""
+        self._resuming: dict[str, asyncio.Task[None]] = {}
+        """For a room that is being resumed, the last request in line."""
         rate = gateway.settings.rate_limit
         self._rate = Bucket(rate, 2 * rate) if rate else None
         self._refusals: Bucket | None = None
@@ -87,29 +77,9 @@ class Session:
         """Take one message; None stands for a binary one."""
         if self._gateway.draining:
             return  # The socket is about to close, and the client then sends it again elsewhere.
-        call, settings = Call(self), self._gateway.settings
-        self.unanswered += 1
         wait = self._rate.take() if self._rate else 0
-        try:
-            if wait and self.is_flooding():
-                return
-            if text is None:
-                raise Refused("bad_request", "requests are text frames, not binary ones")
-            if plain := requests.read_plain_act(text, settings):
-                call.id = requests.id_as_json(plain.id)
-            else:
-                message = requests.read_object(text)
-                call.id = requests.id_as_json(message.get("id"))
-            if wait:
-                raise rate_limited(f"{settings.rate_limit:g} requests a second", wait)
-            if self.unanswered > _MOST_UNANSWERED:
-                raise rate_limited(f"{_MOST_UNANSWERED} unanswered requests", 0.5)
-            if plain and self.player:
-                self._act(call, plain)
-            else:
-                self._route(call, plain or requests.read_request(message, text, settings))
-        except Exception as error:
-            call.refuse(as_refusal(error, "a connection"))
+        if not (wait and self.is_flooding()):
+            self._gateway.tasks.spawn(self._answer(text, wait))
 
     def is_flooding(self) -> bool:
         """Count one message beyond the limit, and close the socket if there have been too many."""
@@ -119,91 +89,121 @@ class Session:
         self._refusals = self._refusals or Bucket(rate, 2 * rate * _BURSTS_TO_A_FLOOD)
         if not self._refusals.take():
             return False
-        self.socket.close(POLICY_VIOLATION, "a flood of requests")
+        self._socket.close(POLICY_VIOLATION, "a flood of requests")
         return True
 
     def end(self) -> None:
         self.closed = True
         if not self._gateway.draining:  # Then the node's lease is given up, which is all of them at once.
-            for room_id in list(self.rooms):
-                self._gateway.node.dismiss(self, room_id)
+            self._gateway.rooms.disconnect(self)
 
-    def _route(self, call: Call, request: requests.Request) -> None:
-        gateway, node = self._gateway, self._gateway.node
+    async def _answer(self, text: bytes | None, wait: float) -> None:
+        settings, request_id, outcome, follow_up = self._gateway.settings, None, "ok", b""
+        self._unanswered += 1
+        try:
+            if text is None:
+                raise Refused("bad_request", "requests are text frames, not binary ones")
+            message = requests.read_object(text)
+            request_id = requests.id_as_json(message.get("id"))
+            if wait:
+                raise rate_limited(f"{settings.rate_limit:g} requests a second", wait)
+            if self._unanswered > _MOST_UNANSWERED:
+                raise rate_limited(f"{_MOST_UNANSWERED} unanswered requests", 0.5)
+            reply = await self._serve(requests.read_request(message, text, settings))
+            if isinstance(reply, Joined):
+                follow_up = reply.presence
+                reply = reply.message()
+        except Exception as error:
+            refusal = as_refusal(error, "a connection")
+            reply, outcome = orjson.dumps({"type": "error", **refusal.fields()}), refusal.code
+        self._unanswered -= 1
+        self._gateway.stats.outcomes[outcome] += 1
+        self.send(reply if request_id is None else b'{"id":%b,%b' % (request_id, reply[1:]))
+        if follow_up:
+            self.send(follow_up)
+
+    async def _serve(self, request: requests.Request) -> bytes | Joined:
+        gateway, rooms = self._gateway, self._gateway.rooms
         if not self.player and type(request) is not requests.Hello:
             raise Refused("unauthorized", "send `hello` first")
+        if isinstance(request, requests.ABOUT_A_ROOM):
+            room_id = request.room.strip().lower()
+            if room_id in self._resuming or (type(request) is requests.Join and request.since is not None):
+                await self._keep_in_line(room_id)
         match request:
             case requests.Act():
-                self._act(call, request)
+                if request.action.get("type") == "rematch":
+                    gateway.addresses.new_room(self._address)
+                act = Act(self.player, request.action, request.key, request.seen, request.entropy)
+                try:
+                    change = await rooms.act(request.room, act, sender=self)
+                except Duplicate as duplicate:
+                    return orjson.dumps({"type": "ok", "duplicate": True, "seq": duplicate.seq})
+                return (change if room_id in self.rooms else change.for_a_stranger()).message_for(self.player)
             case requests.Hello():
-                self._hello(call, request)
+                return self._hello(request)
             case requests.Create():
-                book = node.context.book(request.game)
-                self._enter(call, None)
-                plan = Plan(
-                    book=book,
+                spec = RoomSpec(
+                    definition=gateway.node.context.definition(request.game),
                     options=request.options or {},
                     host=Seat(self.player, self.name),
                     role=request.role,
                     reserve=request.reserve,
                     entropy=request.entropy,
                 )
-                node.create(call, plan, request.key)
-            case requests.Join():
-                self._enter(call, request.room)
-                node.join(
-                    call, request.room, Join(request.role, request.since, request.version, request.entropy)
-                )
-            case requests.Quickplay():
-                self._enter(call, None)
-                seating = node.quickplay.seat(
-                    call, request.game, request.options or {}, request.key, request.entropy
-                )
-                gateway.tasks.spawn(_answer(call, seating))
+                with self._entering_room(None):
+                    return await rooms.create(spec, request.key, self)
+            case requests.Join(role=role, entropy=entropy, since=since, version=version):
+                with self._entering_room(room_id):
+                    return await rooms.join(request.room, self, role, entropy, since, version)
+            case requests.Quickplay(game=game, options=options, key=key, entropy=entropy):
+                with self._entering_room(None):
+                    return await rooms.quickplay(self, game, options or {}, key, entropy)
             case requests.Leave():
-                node.leave(call, request.room)
+                await rooms.leave(request.room, self)
+                return orjson.dumps({"type": "ok"})
             case requests.Rooms():
-                gateway.tasks.spawn(_answer(call, self._list_rooms(call, request)))
+                page = await rooms.lobby(request.game, request.status, request.cursor)
+                return orjson.dumps({"type": "rooms", **page})
             case requests.Games():
-                call.reply(gateway.games)
+                return gateway.games
             case requests.Ping():
-                call.reply(orjson.dumps({"type": "ok", "at": node.context.heartbeat.now()}))
+                return orjson.dumps({"type": "ok", "at": gateway.node.context.heartbeat.now()})
 
-    def _act(self, call: Call, request: requests.Act) -> None:
-        if request.action.get("type") == "rematch":
-            self._gateway.addresses.new_room(self._address)
-        command = Act(self.player, request.action, request.key, request.seen, request.entropy)
-        self._gateway.node.act(call, request.room, command)
-
-    def _hello(self, call: Call, request: requests.Hello) -> None:
+    def _hello(self, request: requests.Hello) -> bytes:
         if self.player:
             raise Refused("bad_request", "this connection has already said `hello`")
         identity = self._gateway.tokens.identify(request.token, request.name)
         self.player, self.name = identity.player, identity.name
-        call.reply(orjson.dumps({"type": "welcome", "protocol": PROTOCOL, **identity._asdict()}))
+        if not self.closed:
+            self._gateway.rooms.connect(self)
+        return orjson.dumps({"type": "welcome", "protocol": PROTOCOL, **identity._asdict()})
 
-    async def _list_rooms(self, call: Call, request: requests.Rooms) -> None:
-        page = await self._gateway.node.lobby.page(request.game, request.status, request.cursor)
-        call.reply(orjson.dumps({"type": "rooms", **page}))
+    async def _keep_in_line(self, room_id: str) -> None:
+        """A resume reads outside the room's queue, where later requests would overtake it."""
+        earlier, task = self._resuming.get(room_id), asyncio.current_task()
+        assert task is not None
+        self._resuming[room_id] = task
+        task.add_done_callback(lambda _: self._resuming.get(room_id) is task and self._resuming.pop(room_id))
+        if earlier is not None:
+            await asyncio.wait([earlier])
 
-    def _enter(self, call: Call, room_id: str | None) -> None:
-        """Check the limits on entering a room; without an id, one that may be new."""
-        if room_id is not None and room_id.strip().lower() in self.rooms:
+    @contextlib.contextmanager
+    def _entering_room(self, room_id: str | None) -> Iterator[None]:
+        """Hold it to the limits on entering a room; without an id, one that may be new."""
+        if room_id in self.rooms:
+            yield
             return
-        node, most = self._gateway.node, self._gateway.settings.max_rooms
-        finished = [each for each in self.rooms if node.is_finished(each)]
-        if len(self.rooms) - len(finished) + self.entering >= most:
+        rooms, most = self._gateway.rooms, self._gateway.settings.max_rooms
+        finished = rooms.finished_rooms(self)
+        if len(self.rooms) - len(finished) + self._entering >= most:
             raise Refused("too_many", f"a connection may be in {most} unfinished rooms: `leave` one first")
         if room_id is None:
             self._gateway.addresses.new_room(self._address)
         for oldest in finished[:-_FINISHED_ROOMS_KEPT]:
-            node.dismiss(self, oldest)
-        call.entering = True
-        self.entering += 1
-
-
-async def _answer(call: Call, work: Awaitable[None]) -> None:
-    try:
-        await work
-    except Exception as error:
-        call.refuse(as_refusal(error, "a connection"))
+            rooms.dismiss(self, oldest)
+        self._entering += 1
+        try:
+            yield
+        finally:
+            self._entering -= 1

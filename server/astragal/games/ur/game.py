@@ -162,8 +162,7 @@ class Ur(Game, omit_defaults=True, gc=False):
         else:
             before = Moment(self.mine, self.theirs, self.ply, self.throw)
             self.undo = (self.undo[0], before) if seat else (before, self.undo[1])
-            if self.asking is not None:  # Looking is cheaper than setting a struct's field.
-                self.asking = None
+            self.asking = None
         self.mine, self.theirs = ur.play(self.mine, self.theirs, step, self.roll)
         self._end_ply(table, ur, move.again)
         self._throw_until_a_move(table, ur)

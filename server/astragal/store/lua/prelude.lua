@@ -1,9 +1,8 @@
--- Each operation has a fixed number of keys and arguments, and finds them after the offsets k and a.
--- One that gives no number of keys has that as its first argument.
+-- An operation is a function in `ops`. Its parameters are its keys and then its arguments, all strings.
 -- Every one is safe to run twice, since a call whose reply was lost is sent again.
 -- Redis does not undo a script that fails, so an operation checks first and writes last.
 local ops = {}
-local call, KEYS, ARGV = redis.call, KEYS, ARGV
+local call, KEYS, ARGV, unpack = redis.call, KEYS, ARGV, unpack
 local NODE = ARGV[1]
 
 local millis
@@ -26,5 +25,5 @@ end
 
 -- An index lives as long as the last of its entries.
 local function outlast(key, expiry)
-  if call('PEXPIRETIME', key) < tonumber(expiry) then call('PEXPIREAT', key, expiry) end
+  if call('PEXPIRETIME', key) < tonumber(expiry) then call('PEXPIREAT', key, whole(expiry)) end
 end

@@ -28,7 +28,7 @@ JOURNAL = "appendonlydir"
 RESTORED = "appendonly.aof"
 LONGEST_SOCKET_PATH = 100
 OLDEST_VERSION = 7
-PATIENCE = 15.0
+TIMEOUT = 15.0
 ARGUMENTS = (
     *("--port", "0", "--unixsocket", SOCKET, "--unixsocketperm", "700"),
     *("--save", "", "--appendonly", "yes", "--appendfsync", "always", "--aof-load-truncated", "yes"),
@@ -74,7 +74,7 @@ def private_redis(folder: Path, *, share: bool = False) -> Iterator[str]:
             # An operator's command holds the folder for a moment, so a node waits a little.
             if _wait_for(lambda: _try_lock(lock), 0 if share else 2):
                 stack.enter_context(_Server(folder, address))
-            elif not (share and _wait_for(lambda: _answers(address), PATIENCE)):
+            elif not (share and _wait_for(lambda: _answers(address), TIMEOUT)):
                 raise SetupError(
                     f"another Astragal server is using {folder}. Stop it, or give this one its own "
                     "--data-dir; nodes that share games need one --redis-url."
@@ -107,7 +107,7 @@ class _Server:
     def _start(self) -> None:
         command = [find_server(), *ARGUMENTS]
         with contextlib.ExitStack() as stack, (self._folder / "redis.lock").open("ab") as lock:
-            if not _wait_for(lambda: self._take_over(lock), PATIENCE):
+            if not _wait_for(lambda: self._take_over(lock), TIMEOUT):
                 raise SetupError(f"an earlier Redis is still running in {self._folder}, and does not stop")
             _trim_unwritten_tail(self._folder / JOURNAL)
             with contextlib.suppress(FileNotFoundError):  # It says why the last Redis ended.
@@ -210,7 +210,7 @@ def _trim_unwritten_tail(journal: Path) -> None:
 
 def _major_version(path: str) -> int:
     try:
-        banner = subprocess.run([path, "--version"], capture_output=True, timeout=PATIENCE).stdout
+        banner = subprocess.run([path, "--version"], capture_output=True, timeout=TIMEOUT).stdout
     except (OSError, subprocess.TimeoutExpired):
         return 0
     return int(match[1]) if (match := re.search(rb"v=(\d+)", banner)) else 0

@@ -8,7 +8,7 @@ import pytest
 from redis import Redis, RedisError
 
 from astragal.config import SetupError
-from astragal.store.private import find_server, private_redis
+from astragal.redis.private import find_server, private_redis
 from tests.support.processes import living_processes
 from tests.support.tools import need
 from tests.support.waiting import wait_until
@@ -108,7 +108,7 @@ def test_the_journal_is_private_in_a_folder_that_is_not(tmp_path):
 def test_redis_and_valkey_read_each_others_folders(tmp_path, monkeypatch):
     servers = [need("valkey-server"), need("redis-server"), need("valkey-server")]
     for turn, server in enumerate(servers):
-        monkeypatch.setattr("astragal.store.private.find_server", lambda server=server: server)
+        monkeypatch.setattr("astragal.redis.private.find_server", lambda server=server: server)
         with private_redis(tmp_path) as url:
             call(url, "XADD", "history", f"{turn + 1}-0", "by", server)
             assert call(url, "XLEN", "history") == turn + 1

@@ -7,26 +7,26 @@ import time
 from redis.exceptions import AuthenticationError, BusyLoadingError, ResponseError
 
 from astragal.config import SetupError
-from astragal.store import url as urls
-from astragal.store.link import LINK_ERRORS, call_once, explain
-from astragal.store.topology import ClusterTopology, SentinelTopology, Topology
+from astragal.redis import url as urls
+from astragal.redis.link import LINK_ERRORS, call_once, explain
+from astragal.redis.topology import ClusterTopology, SentinelTopology, Topology
 
 log = logging.getLogger(__name__)
 
-_ANSWER_TIME = 3.0
+_ANSWER_TIMEOUT = 3.0
 # Redis and its nodes are often started together.
-_PATIENCE = 5.0
+_START_TIMEOUT = 5.0
 _OLDEST_REDIS = 7
 
 
 async def discover(url: str) -> Topology:
     target = urls.parse(url)
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _START_TIMEOUT
     while True:
         try:
             return await _survey(target)
         except BusyLoadingError:
-            deadline = time.monotonic() + _PATIENCE
+            deadline = time.monotonic() + _START_TIMEOUT
         except LINK_ERRORS as error:
             if isinstance(error, ResponseError) or _advice(error) or time.monotonic() > deadline:
                 where = ", ".join(map(urls.describe, target.addresses))
@@ -46,8 +46,8 @@ async def _survey(target: urls.Target) -> Topology:
     topology = SentinelTopology(target) if target.service else Topology(target)
     await topology.refresh()
     connection = target.connection(topology.masters()[0])
-    await call_once(connection, ("PING",), _ANSWER_TIME)
-    reply = await call_once(connection, ("HELLO", 2), _ANSWER_TIME)
+    await call_once(connection, ("PING",), _ANSWER_TIMEOUT)
+    reply = await call_once(connection, ("HELLO", 2), _ANSWER_TIMEOUT)
     hello = dict(zip(reply[::2], reply[1::2], strict=True))
     version = hello[b"version"].decode()
     if int(version.partition(".")[0]) < _OLDEST_REDIS:
@@ -66,7 +66,7 @@ async def warn_of_risks(topology: Topology) -> None:
     for master in topology.masters():
         where = urls.describe(master)
         try:
-            reply = await call_once(topology.target.connection(master), ("INFO",), _ANSWER_TIME)
+            reply = await call_once(topology.target.connection(master), ("INFO",), _ANSWER_TIMEOUT)
         except LINK_ERRORS as error:
             log.warning("cannot tell whether Redis at %s evicts or persists: %s", where, explain(error))
             continue
@@ -96,7 +96,7 @@ async def warn_of_risks(topology: Topology) -> None:
 async def _setting(topology: Topology, master: urls.Address, name: str) -> str | None:
     """None where CONFIG is withheld, as it is by most hosted services."""
     try:
-        reply = await call_once(topology.target.connection(master), ("CONFIG", "GET", name), _ANSWER_TIME)
+        reply = await call_once(topology.target.connection(master), ("CONFIG", "GET", name), _ANSWER_TIMEOUT)
     except LINK_ERRORS:
         return None
     return reply[1].decode(errors="replace") if reply else None

@@ -2,16 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
+from astragal.config import Settings
 from astragal.game import Action, Game, Options, Seats
 from astragal.refusal import Refused
 from astragal.room.declarations import action_name, check_declarations
 from astragal.room.errors import GAME_ERRORS, GameFault, Unsupported
 from astragal.room.explaining import explain
-from astragal.room.state import encode
+from astragal.room.state import Status, encode
 from astragal.room.vocabulary import ROOM_ACTIONS, RoomOptions
 
 MOST_SEATS = 64
@@ -19,21 +20,32 @@ MOST_SEATS = 64
 T = TypeVar("T")
 
 
-class HouseRules(NamedTuple):
+class Limits(msgspec.Struct, frozen=True):
     """The operator's settings that a room needs."""
 
     max_updates: int
     max_chat: int
     bot_delay: float
+    ttls: dict[Status, float]
+    results_ttl: float
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Limits":
+        ttls: dict[Status, float] = {
+            "waiting": settings.waiting_ttl,
+            "playing": settings.playing_ttl,
+            "finished": settings.finished_ttl,
+        }
+        return cls(settings.max_updates, settings.max_chat, settings.bot_delay, ttls, settings.results_ttl)
 
 
-class Rulebook:
-    def __init__(self, game: type[Game], house: HouseRules) -> None:
+class GameDefinition:
+    def __init__(self, game: type[Game], limits: Limits) -> None:
         """Raises TypeError, naming the mistake, for a class that cannot be played."""
         check_declarations(game)
         self.game = game
         self.name = game.name
-        self.house = house
+        self.limits = limits
         self.has_secrets = game.secrets is not Game.secrets
         self.actions: dict[str, type[Action]] = {
             action_name(action): action for action in [*game.actions, *ROOM_ACTIONS]
@@ -44,7 +56,7 @@ class Rulebook:
         except (TypeError, NameError) as error:
             raise TypeError(f"the fields of {game.__name__} cannot be stored as JSON: {error}") from error
 
-    def ask(self, method: Callable[..., T], *arguments: Any) -> T:
+    def call(self, method: Callable[..., T], *arguments: Any) -> T:
         """Call into the game where it has no right to refuse."""
         try:
             return method(*arguments)
@@ -84,7 +96,7 @@ class Rulebook:
         return self._convert(action, shape, "action")
 
     def seats(self, options: Options) -> Seats:
-        seats = self.ask(self.game.seats, options)
+        seats = self.call(self.game.seats, options)
         if type(seats) is int:
             seats = Seats(seats)
         if not isinstance(seats, Seats):
@@ -98,8 +110,8 @@ class Rulebook:
             raise GameFault(self.name, "seats() seats a bot, so it must define bot()")
         return msgspec.structs.replace(seats, fewest=fewest)
 
-    def store(self, game: Game) -> bytes:
-        """The game as JSON, from which an equal one comes back."""
+    def store(self, game: Game) -> tuple[msgspec.Raw, Game]:
+        """The game as JSON, and the equal one that comes back from that."""
         try:
             data = encode(game)
             copy = self.decode_game(data)
@@ -107,7 +119,7 @@ class Rulebook:
             raise self._not_json(game) from error
         if copy != game:
             raise self._not_json(game)
-        return data
+        return msgspec.Raw(data), copy
 
     def upgrade(self, data: bytes, format: int) -> bytes:
         """A game that older code stored, as this code would store it."""
@@ -117,8 +129,8 @@ class Rulebook:
             )
         fields = msgspec.json.decode(data)
         for older in range(format, self.game.format):
-            fields = self.ask(self.game.upgrade, fields, older)
-        return self.ask(encode, fields)
+            fields = self.call(self.game.upgrade, fields, older)
+        return self.call(encode, fields)
 
     def _not_json(self, game: Game) -> GameFault:
         if type(game) is not self.game:

@@ -1,4 +1,4 @@
-"""New rooms: a charter from a request, and the first update."""
+"""New rooms: a config from a request, and the first update."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from astragal.game import Seat, Seats
 from astragal.refusal import Refused
-from astragal.room import seating
+from astragal.room.config import Config
+from astragal.room.definition import GameDefinition
 from astragal.room.room import Room
-from astragal.room.rulebook import Rulebook
-from astragal.room.state import FORMAT, Charter, Lineup, State
-from astragal.room.terms import Terms
+from astragal.room.seats import Open, free_seat
+from astragal.room.state import FORMAT, Seating, State, StoredConfig
 from astragal.room.update import Update
 
 BOT_PREFIX = "bot:"
@@ -18,10 +18,10 @@ Role = Literal["player", "spectator"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class RoomSpec:
     """A room as its creator wants it."""
 
-    book: Rulebook
+    definition: GameDefinition
     options: Mapping[str, Any]
     host: Seat
     role: Role | None = None
@@ -32,32 +32,30 @@ class Plan:
     players: Sequence[Seat] = ()
     """For a rematch: who takes the seats."""
 
-    def found(self, room_id: str, seed: bytes, now: float, kind: type[Room] = Room) -> tuple[Room, Update]:
-        book = self.book
-        options = book.canonical_options(self.options)
-        typed, shared = book.stored_options(options)
-        seats = book.seats(typed)
+    def create(self, room_id: str, seed: bytes, now: float, kind: type[Room] = Room) -> tuple[Room, Update]:
+        definition = self.definition
+        options = definition.canonical_options(self.options)
+        typed, shared = definition.stored_options(options)
+        seats = definition.seats(typed)
         count = self._count(seats)
-        catalogue = book.ask(book.game.catalogue, typed)
-        charter = Charter(
+        catalogue = definition.call(definition.game.catalogue, typed)
+        config = StoredConfig(
             format=FORMAT,
             id=room_id,
-            game=book.name,
+            game=definition.name,
             options=options,
             host=self.host.player,
             seed=seed,
             fewest=count if self.quickplay else seats.fewest or count,
             reserve=None if self.reserve is None else tuple(self.reserve),
-            catalogue=None if catalogue is None else book.ask(lambda: catalogue.to_data()),
+            catalogue=None if catalogue is None else definition.call(lambda: catalogue.to_data()),
             quickplay=self.quickplay,
         )
-        state = State(FORMAT, 0, now, Lineup("waiting", (None,) * count))
+        state = State(FORMAT, 0, now, Seating("waiting", (None,) * count))
         if shared.clock is not None:
             state.clock = shared.clock.new_clock(count, now)
-        empty = kind.load(Terms(book, charter), state)
-        return empty.apply(
-            seating.Open(self._first_seated(charter, seats, count), self.entropy, self.key), now
-        )
+        empty = kind.load(Config.load(config, definition), state)
+        return empty.apply(Open(self._first_seated(config, seats, count), self.entropy, self.key), now)
 
     def _count(self, seats: Seats) -> int:
         if self.players:
@@ -77,7 +75,7 @@ class Plan:
             raise Refused("bad_request", "`reserve` names a player for a seat that the options have filled")
         return count
 
-    def _first_seated(self, charter: Charter, seats: Seats, count: int) -> dict[int, Seat]:
+    def _first_seated(self, config: StoredConfig, seats: Seats, count: int) -> dict[int, Seat]:
         if self.players:
             return dict(enumerate(self.players))
         if seats.names:
@@ -87,8 +85,8 @@ class Plan:
             for number, level in seats.bots.items()
         }
         if self.role != "spectator":
-            lineup = Lineup("waiting", tuple(map(taken.get, range(count))))
-            own = seating.free_seat(charter, lineup, self.host.player)
+            seating = Seating("waiting", tuple(map(taken.get, range(count))))
+            own = free_seat(config, seating, self.host.player)
             if own is not None:
                 taken[own] = self.host
             elif self.role == "player":
@@ -105,12 +103,12 @@ def quickplay_seats(seats: Seats) -> int:
     return max(2, seats.fewest or seats.most)
 
 
-def rematch_plan(room: Room) -> Plan:
-    charter = room.terms.charter
-    return Plan(
-        book=room.terms.book,
-        options=charter.options,
-        host=Seat(charter.host, ""),
-        quickplay=charter.quickplay,
-        players=tuple(filter(None, room.state.lineup.seats)),
+def rematch_spec(room: Room) -> RoomSpec:
+    config = room.config
+    return RoomSpec(
+        definition=room.config.definition,
+        options=config.options,
+        host=Seat(config.host, ""),
+        quickplay=config.quickplay,
+        players=tuple(filter(None, room.state.seating.seats)),
     )

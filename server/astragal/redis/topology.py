@@ -8,12 +8,12 @@ from typing import Any
 from redis.crc import key_slot
 from redis.exceptions import ConnectionError as RedisConnectionError
 
-from astragal.store.link import LINK_ERRORS, call_once
-from astragal.store.url import Address, Target, describe
+from astragal.redis.link import LINK_ERRORS, call_once
+from astragal.redis.url import Address, Target, describe
 
 log = logging.getLogger(__name__)
 
-_ANSWER_TIME = 1.0
+_ANSWER_TIMEOUT = 1.0
 _SHORTEST_PAUSE = 0.1
 
 
@@ -28,7 +28,7 @@ class Topology:
         self.target = target
         self.changes = 0
         self._master = target.addresses[0]
-        self._doubted = asyncio.Event()
+        self._stale = asyncio.Event()
 
     def address_of(self, shard: str) -> Address:
         return self._master
@@ -36,9 +36,9 @@ class Topology:
     def masters(self) -> list[Address]:
         return [self._master]
 
-    def doubt(self) -> None:
+    def mark_stale(self) -> None:
         """A server failed or redirected, so look again soon."""
-        self._doubted.set()
+        self._stale.set()
 
     async def refresh(self) -> None:
         pass
@@ -46,8 +46,8 @@ class Topology:
     async def watch(self) -> None:
         while True:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._doubted.wait(), self.pause)
-            self._doubted.clear()
+                await asyncio.wait_for(self._stale.wait(), self.pause)
+            self._stale.clear()
             with contextlib.suppress(*LINK_ERRORS):
                 await self.refresh()
             await asyncio.sleep(_SHORTEST_PAUSE)
@@ -63,7 +63,7 @@ class SentinelTopology(Topology):
             connection = self.target.connection(sentinel, sentinel=True)
             question = ("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self.target.service or "")
             try:
-                named = await call_once(connection, question, _ANSWER_TIME)
+                named = await call_once(connection, question, _ANSWER_TIMEOUT)
                 if named is None:
                     raise RedisConnectionError(f"the Sentinel knows no master named {self.target.service!r}")
             except LINK_ERRORS as error:
@@ -107,7 +107,7 @@ class ClusterTopology(Topology):
             # Taking turns gets past a member that is cut off and answers with an old map.
             _move_to_end(self._members, member)
             try:
-                slots = await call_once(self.target.connection(member), ("CLUSTER", "SLOTS"), _ANSWER_TIME)
+                slots = await call_once(self.target.connection(member), ("CLUSTER", "SLOTS"), _ANSWER_TIMEOUT)
             except LINK_ERRORS as error:
                 failure = error
                 continue

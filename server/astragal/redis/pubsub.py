@@ -1,4 +1,4 @@
-"""Hears other nodes' commits. It is only a hint: a follower is told when it may have missed one."""
+"""Sharded pub/sub. It is only a hint: a listener is told when it may have missed a message."""
 
 import asyncio
 import contextlib
@@ -8,54 +8,50 @@ from typing import Protocol
 from redis.asyncio.connection import Connection
 from redis.exceptions import NoPermissionError
 
-from astragal.store import link
-from astragal.store.keys import RoomKeys
-from astragal.store.rooms import Commit
-from astragal.store.topology import Topology
-from astragal.store.url import Address, describe
+from astragal.redis import link
+from astragal.redis.topology import Topology
+from astragal.redis.url import Address, describe
 
 log = logging.getLogger(__name__)
 
 _PING_PAUSE = 0.5
 # Counted in pauses, not seconds, so that a stall of this process does not condemn the link.
 _SILENT_PAUSES = 4
-_CONNECT_TIME = 2.0
+_CONNECT_TIMEOUT = 2.0
 _RECONNECT_PAUSE = 0.2
 
 
-class Follower(Protocol):
-    keys: RoomKeys
+class Listener(Protocol):
+    @property
+    def shard(self) -> str: ...
 
-    def hear(self, commit: Commit) -> None:
-        """Another node has stored this."""
+    def hear(self, message: bytes) -> None: ...
 
-    def doubt(self) -> None:
-        """Presence has changed, or something may have been missed: look at what is stored."""
+    def mark_stale(self) -> None:
+        """A message may have been missed."""
 
 
-class Feed:
-    def __init__(self, topology: Topology, node_id: str) -> None:
+class Subscriptions:
+    def __init__(self, topology: Topology) -> None:
         self.topology = topology
-        self.node_id = node_id.encode()
-        self.followers: dict[bytes, Follower] = {}
-        self._lines: dict[Address, _Line] = {}
-        self._line_of: dict[bytes, _Line] = {}
+        self.listeners: dict[bytes, Listener] = {}
+        """By channel."""
+        self._subscribers: dict[Address, _Subscriber] = {}
+        self._subscriber_of: dict[bytes, _Subscriber] = {}
 
-    def follow(self, follower: Follower) -> None:
-        self.followers[follower.keys.room] = follower
-        self._place(follower.keys)
+    def add(self, channel: bytes, listener: Listener) -> None:
+        self.listeners[channel] = listener
+        self._place(channel)
 
-    def unfollow(self, room: RoomKeys) -> None:
-        self.followers.pop(room.room, None)
-        if line := self._line_of.pop(room.room, None):
-            line.remove(room.room)
+    def remove(self, channel: bytes) -> None:
+        self.listeners.pop(channel, None)
+        if subscriber := self._subscriber_of.pop(channel, None):
+            subscriber.remove(channel)
 
-    def unheard(self) -> list[str]:
-        """The rooms that are followed but have no working subscription."""
-        lines = [line for line in self._lines.values() if len(line.confirmed) < len(line.channels)]
-        return [
-            self.followers[channel].keys.id for line in lines for channel in line.channels - line.confirmed
-        ]
+    def unconfirmed(self) -> list[Listener]:
+        """Those who have no working subscription."""
+        lacking = [each for each in self._subscribers.values() if len(each.confirmed) < len(each.channels)]
+        return [self.listeners[channel] for each in lacking for channel in each.channels - each.confirmed]
 
     async def run(self) -> None:
         """Keep each subscription on the server that holds its shard."""
@@ -65,33 +61,36 @@ class Feed:
                 await asyncio.sleep(0.2)
                 if placed_for != self.topology.changes:
                     placed_for = self.topology.changes
-                    for follower in self.followers.values():
-                        self._place(follower.keys)
-                    for address in [address for address, line in self._lines.items() if not line.channels]:
-                        self._lines.pop(address).task.cancel()
+                    for channel in self.listeners:
+                        self._place(channel)
+                    for address in [at for at, each in self._subscribers.items() if not each.channels]:
+                        self._subscribers.pop(address).task.cancel()
         finally:
-            for line in self._lines.values():
-                line.task.cancel()
-            await asyncio.gather(*(line.task for line in self._lines.values()), return_exceptions=True)
+            for subscriber in self._subscribers.values():
+                subscriber.task.cancel()
+            await asyncio.gather(
+                *(subscriber.task for subscriber in self._subscribers.values()), return_exceptions=True
+            )
 
-    def _place(self, room: RoomKeys) -> None:
-        address = self.topology.address_of(room.shard)
-        line = self._lines.get(address) or self._lines.setdefault(address, _Line(self, address))
-        before = self._line_of.get(room.room)
-        if before is not line:
+    def _place(self, channel: bytes) -> None:
+        address = self.topology.address_of(self.listeners[channel].shard)
+        if address not in self._subscribers:
+            self._subscribers[address] = _Subscriber(self, address)
+        before, subscriber = self._subscriber_of.get(channel), self._subscribers[address]
+        if before is not subscriber:
             if before is not None:
-                before.remove(room.room)
-            self._line_of[room.room] = line
-            line.add(room.room)
+                before.remove(channel)
+            self._subscriber_of[channel] = subscriber
+            subscriber.add(channel)
 
 
-class _Line:
+class _Subscriber:
     """The subscriptions on one server."""
 
-    def __init__(self, feed: Feed, address: Address) -> None:
+    def __init__(self, owner: Subscriptions, address: Address) -> None:
         self.channels: set[bytes] = set()
         self.confirmed: set[bytes] = set()
-        self._feed = feed
+        self._owner = owner
         self._address = address
         self._unsent: list[link.Command] = []
         self._has_unsent = asyncio.Event()
@@ -114,11 +113,11 @@ class _Line:
 
     async def _run(self) -> None:
         while True:
-            connection = self._feed.topology.target.connection(self._address)
+            connection = self._owner.topology.target.connection(self._address)
             try:
                 self._unsent = [("SSUBSCRIBE", channel) for channel in self.channels]
                 self._has_unsent.set()
-                await asyncio.wait_for(connection.connect_check_health(False), _CONNECT_TIME)
+                await asyncio.wait_for(connection.connect_check_health(False), _CONNECT_TIMEOUT)
                 self._silent_pauses = 0
                 async with asyncio.TaskGroup() as group:
                     group.create_task(self._write(connection))
@@ -130,13 +129,13 @@ class _Line:
                 self.confirmed.clear()
                 with contextlib.suppress(*link.LINK_ERRORS):
                     await connection.disconnect(nowait=True)
-            self._feed.topology.doubt()
+            self._owner.topology.mark_stale()
             await asyncio.sleep(_RECONNECT_PAUSE)
 
     def _report(self, failure: Exception) -> None:
         where = describe(self._address)
         if self.confirmed:
-            log.warning("lost the feed from Redis at %s: %s", where, link.explain(failure))
+            log.warning("lost pub/sub with Redis at %s: %s", where, link.explain(failure))
         elif isinstance(failure, NoPermissionError) and not self._was_denied:
             self._was_denied = True
             log.warning("moves made on other nodes will be late, as Redis at %s says: %s", where, failure)
@@ -158,7 +157,7 @@ class _Line:
         raise TimeoutError
 
     async def _read(self, connection: Connection) -> None:
-        followers = self._feed.followers
+        listeners = self._owner.listeners
         while True:
             reply = await connection.read_response()
             self._silent_pauses = 0
@@ -166,31 +165,16 @@ class _Line:
                 continue
             kind, channel, body = reply
             if kind == b"smessage":
-                self._pass_on(followers[channel], body)
+                listeners[channel].hear(body)
             elif kind == b"ssubscribe":
                 self.confirmed.add(channel)
-                followers[channel].doubt()
+                listeners[channel].mark_stale()
             elif kind == b"sunsubscribe" and channel in self.confirmed:
                 # The slot has moved. If it turns out not to have, subscribing again is all it takes.
                 self.confirmed.discard(channel)
-                self._feed.topology.doubt()
+                self._owner.topology.mark_stale()
                 asyncio.get_running_loop().call_later(_PING_PAUSE, self._resubscribe, channel)
 
     def _resubscribe(self, channel: bytes) -> None:
         if channel in self.channels:
             self._say("SSUBSCRIBE", channel)
-
-    def _pass_on(self, follower: Follower, message: bytes) -> None:
-        node, *fields = message.split(b" ", 6)
-        if node == self._feed.node_id:
-            return
-        try:
-            parent, version, seq, update_size, state_size, rest = fields
-            state_at = int(update_size)
-            standing_at = state_at + int(state_size)
-            parts = rest[:state_at], rest[state_at:standing_at], rest[standing_at:]
-            commit = Commit(parent, version, int(seq), *parts)
-        except ValueError:
-            follower.doubt()
-        else:
-            follower.hear(commit)

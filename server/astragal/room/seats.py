@@ -3,69 +3,60 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-import msgspec
-
 from astragal.game import Game, Seat
 from astragal.refusal import Refused
 from astragal.room import keys
 from astragal.room.draft import Draft
 from astragal.room.errors import GameFault
-from astragal.room.state import Charter, Lineup
+from astragal.room.state import Seating, StoredConfig
 from astragal.rules import dice
 
 
-class _Entropy(msgspec.Struct, tag="entropy", gc=False):
-    """The event that nearly every update has, so it is spared a dict."""
-
-    seat: int | None
-    value: str
-
-
-def seat_of(lineup: Lineup, player: str) -> int | None:
-    for number, seat in enumerate(lineup.seats):
+def seat_of(seating: Seating, player: str) -> int | None:
+    for number, seat in enumerate(seating.seats):
         if seat is not None and seat.player == player:
             return number
     return None
 
 
-def free_seat(charter: Charter, lineup: Lineup, player: str) -> int | None:
+def free_seat(config: StoredConfig, seating: Seating, player: str) -> int | None:
     """The seat that is reserved for the player, or else the first that is open to anyone."""
-    if lineup.status != "waiting":
+    if seating.status != "waiting":
         return None
-    reserve = charter.reserve or (None,) * len(lineup.seats)
+    reserve = config.reserve or (None,) * len(seating.seats)
     owner = player if player in reserve else None
-    free = (number for number, seat in enumerate(lineup.seats) if seat is None and reserve[number] == owner)
+    free = (number for number, seat in enumerate(seating.seats) if seat is None and reserve[number] == owner)
     return next(free, None)
 
 
 def stir(draft: Draft, seat: int | None, entropy: str) -> None:
     draft.state.mix = dice.stir(draft.state.mix, entropy)
-    draft.tell(_Entropy(seat, entropy))
+    draft.tell({"type": "entropy", "seat": seat, "value": entropy})
 
 
 def start(draft: Draft) -> None:
-    terms, state = draft.terms, draft.state
-    draft.change_lineup(status="playing", seats=tuple(filter(None, state.lineup.seats)))
+    config, state = draft.config, draft.state
+    draft.change_seating(status="playing", seats=tuple(filter(None, state.seating.seats)))
     draft.tell({"type": "started"})
-    if terms.time_control is not None:
-        state.clock = terms.time_control.new_clock(len(draft.seats), draft.now)
-        state.clock_started = terms.charter.quickplay
-    state.game_format = terms.book.game.format
-    game = draft.lend(terms.book.game.setup)
+    if config.time_control is not None:
+        state.clock = config.time_control.new_clock(len(draft.seats), draft.now)
+        state.clock_started = config.quickplay
+    state.game_format = config.definition.game.format
+    game = draft.call_game(config.definition.game.setup)
     if not isinstance(game, Game):
-        raise GameFault(terms.book.name, f"setup() must return a {terms.book.game.__name__}")
+        raise GameFault(config.definition.name, f"setup() must return a {config.definition.game.__name__}")
     draft.game = game
     # Reading them is what creates them, so that the sections are there from the start.
-    if terms.book.ask(terms.book.game.scoring, terms.options) is not None:
+    if config.definition.call(config.definition.game.scoring, config.game_options) is not None:
         _ = draft.scores
-    if terms.catalogue is not None:
+    if config.gear is not None:
         _ = draft.gear
 
 
 def _put(draft: Draft, number: int, seat: Seat | None) -> None:
-    seats = list(draft.state.lineup.seats)
+    seats = list(draft.state.seating.seats)
     seats[number] = seat
-    draft.change_lineup(seats=tuple(seats))
+    draft.change_seating(seats=tuple(seats))
     if seat is None:
         draft.tell({"type": "unseated", "seat": number})
     else:
@@ -83,11 +74,11 @@ class Open:
     def __call__(self, draft: Draft) -> None:
         for number, seat in sorted(self.seats.items()):
             _put(draft, number, seat)
-        own_seat = seat_of(draft.state.lineup, draft.host)
+        own_seat = seat_of(draft.state.seating, draft.host)
         if self.entropy is not None and own_seat is not None:
             stir(draft, own_seat, self.entropy)
         keys.accept(draft.state, draft.host, self.key)
-        if all(draft.state.lineup.seats):
+        if all(draft.state.seating.seats):
             start(draft)
 
 
@@ -103,21 +94,21 @@ class Sit:
     def __call__(self, draft: Draft) -> None:
         state = draft.state
         keys.check(state, self.player, self.key)
-        if state.lineup.status == "waiting":
-            for number, seat in enumerate(state.lineup.seats):
+        if state.seating.status == "waiting":
+            for number, seat in enumerate(state.seating.seats):
                 if seat is not None and seat.player in self.absent:
                     _put(draft, number, None)
                     keys.forget(state, seat.player)  # So that a repeat of their request seats them again.
-        free = free_seat(draft.terms.charter, state.lineup, self.player)
+        free = free_seat(draft.config, state.seating, self.player)
         if free is None:
-            waiting = state.lineup.status == "waiting"
+            waiting = state.seating.status == "waiting"
             why = "the free seats are reserved for others" if waiting else "play has started"
             raise Refused("room_full", f"there is no seat for you: {why}")
         _put(draft, free, Seat(self.player, self.name))
         if self.entropy is not None:
             stir(draft, free, self.entropy)
         keys.accept(state, self.player, self.key)
-        if all(state.lineup.seats):
+        if all(state.seating.seats):
             start(draft)
 
 

@@ -4,59 +4,27 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
+from hiredis import pack_command
 from redis.asyncio.connection import Connection
 from redis.exceptions import RedisError, ResponseError
 
-Command = Sequence[bytes | str | int]
+Word = bytes | str | int
+Command = tuple[Word, ...]
 LINK_ERRORS = (RedisError, OSError)
 """A connection's failures, timeouts included. After one, a write may or may not have happened."""
-_HEADS_KEPT = 4096
-
-
-class _Heads(dict[int, bytes]):
-    def __missing__(self, length: int) -> bytes:
-        head = b"\r\n$%d\r\n" % length
-        if length < _HEADS_KEPT:
-            self[length] = head
-        return head
-
-
-HEADS = _Heads()
-"""By its length, what stands between a word of a command and the one before."""
-
-
-class Words(msgspec.Struct, frozen=True, gc=False):
-    """Part of a command, already in RESP, so that a batch has only to join its parts."""
-
-    count: int
-    data: bytes
-
-    @classmethod
-    def of(cls, command: Command) -> "Words":
-        words = [word if isinstance(word, bytes) else str(word).encode() for word in command]
-        return cls(len(words), b"".join([HEADS[len(word)] + word for word in words]))
-
-
-def pack(*parts: Words) -> bytes:
-    head = b"*%d" % sum([part.count for part in parts])
-    return b"".join([head, *[part.data for part in parts], b"\r\n"])
 
 
 async def send(connection: Connection, commands: Sequence[Command]) -> None:
-    await connection.send_packed_command([pack(Words.of(each)) for each in commands], check_health=False)
+    packed = [pack_command(command) for command in commands]  # type: ignore[arg-type]  # Its stub is wrong.
+    await connection.send_packed_command(packed, check_health=False)
 
 
 async def call(connection: Connection, commands: Sequence[Command], timeout: float) -> list[Any]:
     """The reply to each command; an error reply is returned as its exception."""
-    return await call_packed(connection, [pack(Words.of(each)) for each in commands], timeout)
-
-
-async def call_packed(connection: Connection, commands: Sequence[bytes], timeout: float) -> list[Any]:
     replies: list[Any] = []
     try:
         async with asyncio.timeout(timeout):
-            await connection.send_packed_command(commands, check_health=False)
+            await send(connection, commands)
             for _ in commands:
                 try:
                     replies.append(await connection.read_response())

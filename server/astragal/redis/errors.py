@@ -1,6 +1,6 @@
 """What can go wrong between a node and its Redis."""
 
-from astragal.refusal import Refused
+from astragal.refusal import Fault, Refused
 
 
 class Unavailable(Refused):
@@ -10,8 +10,8 @@ class Unavailable(Refused):
         super().__init__("unavailable", f"{why}; send the same request again")
 
 
-class Damaged(Refused):
+class Damaged(Fault):
     """Redis holds something other than what Astragal stored there. Nothing was written."""
 
     def __init__(self, why: str) -> None:
-        super().__init__("internal", f"the stored data is damaged: {why}")
+        super().__init__(f"the stored data is damaged: {why}")

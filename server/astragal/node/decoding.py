@@ -1,0 +1,45 @@
+"""Stored bytes become a room's values here. What cannot be read is reported as damage to that room."""
+
+from collections.abc import Callable
+from typing import TypeVar, TypeVarTuple
+
+import msgspec
+
+from astragal.redis.errors import Damaged
+from astragal.room.config import Config
+from astragal.room.room import Room
+from astragal.room.state import State, StoredConfig, decode_config, decode_state
+from astragal.room.update import Update
+from astragal.store.rooms import Entry
+
+T = TypeVar("T")
+Stored = TypeVarTuple("Stored")
+
+
+def read_config(data: bytes) -> StoredConfig:
+    return _read("config", decode_config, data)
+
+
+def read_state(hot: bytes, cold: bytes, before: State | None = None) -> State:
+    return _read("state", decode_state, hot, cold, before)
+
+
+def read_room(config: Config, state: State, before: Room | None) -> Room:
+    return _read("state", Room.load, config, state, before)
+
+
+def read_updates(entries: list[Entry], first: int) -> list[Update]:
+    """A stretch of the history, which must run on from the update `first`."""
+    if entries and entries[-1].seq - first + 1 != len(entries):
+        raise Damaged("the room's history has a gap")
+    try:
+        return [Update.decode(entry.seq, entry.update) for entry in entries]
+    except ValueError as error:
+        raise Damaged("the room's history cannot be read") from error
+
+
+def _read(part: str, decode: Callable[[*Stored], T], *stored: *Stored) -> T:
+    try:
+        return decode(*stored)
+    except msgspec.DecodeError as error:
+        raise Damaged(f"the room's {part} cannot be read") from error

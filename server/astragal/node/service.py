@@ -1,0 +1,150 @@
+"""All that can be done with rooms, for websockets, HTTP and the operator's commands alike.
+
+Values go in and come out; a refusal is raised as `Refused`. Whoever gets a `Joined` or a `Change` for a
+member sends it on before awaiting anything else, and it is then in order with the room's other updates.
+"""
+
+from collections.abc import AsyncIterator, Mapping
+from typing import Any
+
+import msgspec
+import orjson
+
+from astragal.node import records, resume
+from astragal.node.context import Context
+from astragal.node.lobby import Lobby
+from astragal.node.members import Member
+from astragal.node.messages import Change, Joined
+from astragal.node.quickplay import Quickplay
+from astragal.node.rooms import LiveRooms
+from astragal.room import acting
+from astragal.room.acting import Act
+from astragal.room.creating import Role, RoomSpec
+from astragal.room.ids import derived_id, random_id
+from astragal.room.room import Room
+from astragal.room.seats import Sit, Stand, free_seat
+
+
+class RoomService:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._quickplay = Quickplay(context, lambda room_id: self.live.open(room_id))
+        self._lobby = Lobby(context)
+        self._connections: dict[str, tuple[Member, ...]] = {}
+        self.live = LiveRooms(context, on_check=self._quickplay.renew_offer)
+
+    # Connections
+
+    def connect(self, member: Member) -> None:
+        self._connections[member.player] = (*self.connections_of(member.player), member)
+
+    def disconnect(self, member: Member) -> None:
+        """Its updates stop. Its seats stay its own."""
+        if others := tuple(each for each in self.connections_of(member.player) if each is not member):
+            self._connections[member.player] = others
+        else:
+            self._connections.pop(member.player, None)
+        for room_id in list(member.rooms):
+            self.dismiss(member, room_id)
+
+    def connections_of(self, player: str) -> tuple[Member, ...]:
+        """Those on this node."""
+        return self._connections.get(player, ())
+
+    def dismiss(self, member: Member, room_id: str) -> None:
+        self.live[room_id].dismiss(member)
+
+    def finished_rooms(self, member: Member) -> list[str]:
+        rooms = ((room_id, self.live[room_id].cache.room) for room_id in member.rooms)
+        return [room_id for room_id, room in rooms if room is not None and room.status == "finished"]
+
+    # Changing a room
+
+    async def create(self, spec: RoomSpec, key: str | None = None, member: Member | None = None) -> Joined:
+        """A repeat with the host's `key` gives the same room. A `member` gets its updates from then on."""
+        if key is None:
+            room_id = random_id()
+        else:
+            request = orjson.dumps(["create", spec.host.player, key])
+            room_id = derived_id(self._context.heartbeat.secret.encode(), request)
+        live, joining = self.live.open(room_id), None if member is None else member.player
+        async with live.queue:
+            if not await live.create(spec, joining):
+                await live.play(lambda room: None, joining=joining)
+            return live.admit(member)
+
+    async def join(
+        self,
+        room_id: str,
+        member: Member,
+        role: Role | None = None,
+        entropy: str | None = None,
+        since: int | None = None,
+        version: str | None = None,
+    ) -> Joined:
+        def choose(room: Room) -> Sit | None:
+            if role == "spectator" or member.closed or room.seat_of(member.player) is not None:
+                return None
+            if role is None and free_seat(room.config, room.state.seating, member.player) is None:
+                return None
+            return Sit(member.player, member.name, entropy)
+
+        live = self.live.open(room_id)
+        with live.queue.kept_open():
+            async with live.queue:
+                await live.play(choose, joining=member.player)
+            store = self._context.store.rooms
+            return live.admit(
+                member, None if since is None else await resume.missed(live, store, since, version)
+            )
+
+    async def quickplay(
+        self, member: Member, game: str, options: Mapping[str, Any], key: str | None, entropy: str | None
+    ) -> Joined:
+        return await self._quickplay.seat(member, game, options, key, entropy)
+
+    async def act(self, room_id: str, act: Act, sender: Member | None = None) -> Change:
+        """Every member but the `sender` is sent the update. Raises Duplicate for a repeated key."""
+        live = self.live.open(room_id)
+        async with live.queue:
+            change = await live.play(lambda room: act, sender)
+        assert change is not None
+        return change
+
+    async def leave(self, room_id: str, member: Member) -> None:
+        def choose(room: Room) -> Stand | None:
+            seat = room.seat_of(member.player)
+            return Stand(seat) if seat is not None and room.status == "waiting" else None
+
+        live = self.live.open(room_id)
+        async with live.queue:
+            if live.cache.room is None or live.cache.room.status == "waiting":
+                await live.play(choose)
+            live.dismiss(member)
+
+    async def close(self, room_id: str) -> None:
+        """End a room with no winners."""
+        live = self.live.open(room_id)
+        async with live.queue:
+            await live.play(lambda room: acting.close, run_due=False)
+
+    # Reading
+
+    async def show(self, room_id: str) -> dict[str, Any]:
+        """The room as a spectator sees it."""
+        live = self.live.open(room_id)
+        async with live.queue:
+            room = await live.cache.refresh()
+        return {"seq": room.state.seq, "at": room.state.at, **msgspec.json.decode(room.views.whole(None))}
+
+    async def lobby(self, game: str | None, status: str | None, cursor: str | None) -> dict[str, Any]:
+        return await self._lobby.page(game, status, cursor)
+
+    async def record(self, room_id: str, since: int) -> dict[str, Any]:
+        return await records.record(self._context, room_id, since)
+
+    async def results(self, cursor: str | None) -> dict[str, Any]:
+        return await records.results(self._context, cursor)
+
+    def every_room(self) -> AsyncIterator[dict[str, Any]]:
+        return records.every_room(self._context)

@@ -1,0 +1,1 @@
+"""Redis: connections, batches, Sentinel, Cluster, pub/sub, the private server. It knows no rooms."""

@@ -1,0 +1,55 @@
+"""What never changes about a room, and the ways in which a room is shown without its game."""
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict
+
+from astragal.game import Options
+from astragal.room.clock import TimeControl
+from astragal.room.definition import GameDefinition, Limits
+from astragal.room.state import Seating, StoredConfig
+from astragal.rules import dice
+from astragal.rules.gear import Catalogue
+
+
+class Config(StoredConfig, frozen=True):
+    """The stored config, with what this node's game makes of it."""
+
+    definition: GameDefinition
+    limits: Limits
+    game_options: Options
+    listed: bool
+    time_control: TimeControl | None
+    gear: Catalogue | None
+
+    @classmethod
+    def load(cls, stored: StoredConfig, definition: GameDefinition) -> "Config":
+        own, shared = definition.stored_options(stored.options)
+        gear = None if stored.catalogue is None else Catalogue.from_data(stored.catalogue)
+        return cls(
+            **asdict(stored),
+            definition=definition,
+            limits=definition.limits,
+            game_options=own,
+            listed=shared.listed,
+            time_control=shared.clock,
+            gear=gear,
+        )
+
+    def stored(self) -> StoredConfig:
+        return msgspec.convert(self, StoredConfig, from_attributes=True)
+
+
+def room_section(config: StoredConfig, seating: Seating) -> dict[str, Any]:
+    """The `room` section. It needs no game, so any node can show it."""
+    return {
+        "id": config.id,
+        "game": config.game,
+        "options": config.options,
+        "host": config.host,
+        "commitment": dice.commitment(config.seed),
+        "fewest": config.fewest,
+        "reserve": config.reserve,
+        **asdict(seating),
+    }

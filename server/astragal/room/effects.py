@@ -1,0 +1,99 @@
+"""All that a commit does besides storing the room and its update.
+
+A new effect is a field of `Effects`, a rule in `effects`, and a step in store/lua/effects.lua, which carries
+it out in the same atomic call as the commit.
+"""
+
+import math
+from typing import TypedDict
+
+from astragal.room.config import room_section
+from astragal.room.room import Room
+from astragal.room.state import encode
+
+# An expiry moves in steps of this share of the room's lifetime, so most commits leave it alone.
+_EXPIRY_STEP = 0.001
+
+
+class LobbyEntry(TypedDict):
+    listing: str
+    """Its place in the lobby's index."""
+    card: str
+
+
+class ResultEntry(TypedDict):
+    card: str
+    ttl: int
+
+
+class Effects(TypedDict, total=False):
+    """Times are in milliseconds. Lua never parses what it stores, so that is JSON in a string."""
+
+    config: str
+    expiry: int
+    timer: int
+    """0 removes the room's timer."""
+    lobby: LobbyEntry
+    result: ResultEntry
+
+
+def effects(before: Room | None, after: Room) -> Effects:
+    """What storing `after` must also do. `before` is None for a new room. Most moves have no effects."""
+    found: Effects = {}
+    expiry = expiry_of(after)
+    if before is None:
+        found["config"] = encode(after.config.stored()).decode()
+    if before is None or before.reloaded or expiry != expiry_of(before):
+        found["expiry"] = milliseconds(expiry)
+    if _must_set_timer(before, after, renewed="expiry" in found):
+        found["timer"] = milliseconds(after.wakes_at or 0)
+    if before is None or after.state.seating is not before.state.seating:
+        if after.config.listed:
+            found["lobby"] = _lobby_entry(before, after)
+        if after.status == "finished" and (before is None or before.status != "finished"):
+            found["result"] = _result_entry(after)
+    return found
+
+
+def expiry_of(room: Room) -> float:
+    ttl = room.config.limits.ttls[room.state.seating.status]
+    step = ttl * _EXPIRY_STEP
+    return ((room.state.at + ttl) // step + 1) * step
+
+
+def listing_prefix(status: str, game: str | None) -> str:
+    return f"{status}|{game}|" if game else f"{status}|"
+
+
+def milliseconds(seconds: float) -> int:
+    return round(seconds * 1000)
+
+
+def _must_set_timer(before: Room | None, after: Room, renewed: bool) -> bool:
+    """A timer that fires too soon sets itself again, so one that has only got later can stay as it is."""
+    old, new = None if before is None else before.wakes_at, after.wakes_at
+    if old is None or new is None:
+        return old != new
+    return renewed or new < old or old <= after.state.at
+
+
+def _lobby_entry(before: Room | None, after: Room) -> LobbyEntry:
+    section = room_section(after.config, after.state.seating)
+    card = {name: section[name] for name in ("id", "game", "status", "seats", "options", "reserve")}
+    status = "deserted" if before is not None and _deserted(before, after) else after.status
+    listing = listing_prefix(status, after.config.game) + after.config.id
+    return {"listing": listing, "card": encode(card).decode()}
+
+
+def _deserted(before: Room, after: Room) -> bool:
+    """Whether whoever wanted a game has left. A host who never sat, such as a backend, still wants one."""
+    if after.status != "waiting" or any(seat and not seat.bot for seat in after.state.seating.seats):
+        return False
+    return after.config.quickplay or before.seat_of(after.config.host) is not None
+
+
+def _result_entry(room: Room) -> ResultEntry:
+    section = room_section(room.config, room.state.seating)
+    shown = {name: section[name] for name in ("game", "options", "host", "seats", "result")}
+    card = {"room": room.config.id, **shown, "at": room.state.at}
+    return {"card": encode(card).decode(), "ttl": math.ceil(room.config.limits.results_ttl * 1000)}

@@ -1,0 +1,60 @@
+-- A commit with the effects that room/effects.py has decided on. Each has a check and then a write.
+
+-- No later than the room's expiry, so that whoever fires it then finds the room gone, and drops it.
+local function set_timer(timers, id, due, expiry)
+  if due == 0 then return call('ZREM', timers, id) end
+  if expiry < 0 then expiry = due end
+  call('ZADD', timers, whole(math.min(due, expiry + 10)), id)
+  outlast(timers, expiry + 60000)
+end
+
+local function list(lobby, lobby_expiry, listing, old_listing, expiry)
+  call('ZADD', lobby_expiry, whole(expiry), listing)
+  outlast(lobby, expiry)
+  outlast(lobby_expiry, expiry)
+  if old_listing and old_listing ~= listing then
+    call('ZREM', lobby, old_listing)
+    call('ZREM', lobby_expiry, old_listing)
+  end
+end
+
+function ops.commit_with_effects(room, log, timers, lobby, lobby_expiry, results, id, effects, presence, ...)
+  effects = cjson.decode(effects)
+  local old_listing, old_presence = unpack(call('HMGET', room, 'listing', 'presence'))
+  local listing = effects.lobby and effects.lobby.listing or effects.expiry and old_listing
+  if effects.timer then expect(timers, 'zset') end
+  if listing then expect(lobby, 'zset'); expect(lobby_expiry, 'zset') end
+  if effects.result then expect(results, 'stream') end
+  if presence ~= '' and old_presence then cjson.decode(old_presence) end
+
+  local reply, stored_now = ops.commit(room, log, ...)
+  if not stored_now then return reply end
+
+  local expiry = effects.expiry or call('PEXPIRETIME', room)
+  if presence ~= '' then set_presence(room, old_presence, presence, '') end
+  if effects.config then call('HSET', room, 'charter', effects.config) end
+  if effects.timer then set_timer(timers, id, effects.timer, expiry) end
+  if effects.lobby then
+    call('HSET', room, 'card', effects.lobby.card, 'listing', listing)
+    call('ZADD', lobby, 0, listing)
+  end
+  if listing then list(lobby, lobby_expiry, listing, old_listing, expiry) end
+  if effects.result then
+    call('XADD', results, '*', 'r', effects.result.card)
+    outlast(results, now() + effects.result.ttl)
+  end
+  -- Last: an expiry that has passed deletes the room, and a write after that would bring a part back for good.
+  if effects.expiry then
+    call('PEXPIREAT', room, whole(expiry))
+    call('PEXPIREAT', log, whole(expiry))
+  end
+  return reply
+end
+
+-- For a timer that fired too soon, or whose room is gone, which has the version ''.
+function ops.reset_timer(room, timers, id, version, due)
+  if (call('HGET', room, 'v') or '') == version then
+    set_timer(timers, id, tonumber(due), call('PEXPIRETIME', room))
+  end
+  return 1
+end
