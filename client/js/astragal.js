@@ -87,6 +87,8 @@ export class AstragalError extends Error {
 const FRAME_TOO_LARGE = 1009;
 const SLOW_REPLY = 2;
 const TRIES_PER_NODE = 4;
+/** In an outage, the first rounds of each cycle dial and the rest poll, for long enough that Firefox forgets. */
+const [DIALLING_ROUNDS, ROUNDS_IN_A_CYCLE] = [3, 30];
 /** Hundreds of joins in one burst would be taken for a flood. */
 const RESUMING_AT_ONCE = 16;
 
@@ -161,14 +163,18 @@ class Semaphore {
 const ROUTE =
   /(\/(ws|(web\/)?astragal\.js|r\/[^/]+|api\/(results|rooms(\/[^/]+\/record)?)|healthz|readyz))?\/?$/;
 
-/** A node's websocket address, from that, its root or another of its addresses. @param {string} address */
-function socketUrl(address) {
+/**
+ * A node's websocket address, from that, its root or another of its addresses.
+ * @param {string} address
+ * @param {boolean} prefixed Whether a path that does not end in /ws is read as having a prefix, or ignored.
+ */
+function socketUrl(address, prefixed) {
   if (!/^(http|ws)s?:\/\//i.test(address)) {
     throw new TypeError(`url must start with ws://, wss://, http:// or https://, not "${address}"`);
   }
   const url = new URL(address);
-  // Somebody's own page, given as `location.href`, says nothing of a prefix.
-  const prefix = url.pathname.endsWith(".html") ? "" : url.pathname.replace(ROUTE, "");
+  const counts = url.pathname.endsWith("/ws") || (prefixed && !url.pathname.endsWith(".html"));
+  const prefix = counts ? url.pathname.replace(ROUTE, "") : "";
   return `${url.protocol.replace("http", "ws")}//${url.host}${prefix}/ws`;
 }
 
@@ -181,13 +187,16 @@ class Link {
   /** @type {Json} */
   welcome = {};
   clockOffset = 0;
+  /** The present node's is the first. */
+  urls;
   /** @type {Listeners<Status>} */
   changes = new Listeners();
   /** @type {Listeners<Json>} */
   frames = new Listeners();
   resumptions = new Semaphore(RESUMING_AT_ONCE);
 
-  #urls;
+  /** A path may be a node's prefix or somebody's own page, so both readings are tried until one is a node. */
+  #readings;
   #WebSocket;
   /** @type {WebSocket | null} */
   #socket = null;
@@ -198,14 +207,21 @@ class Link {
   /** Whatever comes next: a new attempt, a ping, or giving the socket up. @type {number | undefined} */
   #timer;
   #pinging = false;
+  /** A page's policy, or a proxy, may let only websockets through. */
+  #canPoll = false;
+  #poll = new AbortController();
   #closing = new AbortController();
 
   /** @param {Options} options */
   constructor(options) {
     this.options = { pingInterval: 15, pingTimeout: 5, ...options };
-    this.#urls = [options.url ?? import.meta.url].flat().map(socketUrl);
+    const addresses = [options.url ?? import.meta.url].flat();
+    this.#readings = [true, false].map((prefixed) =>
+      addresses.map((address) => socketUrl(address, prefixed)),
+    );
+    this.urls = [...new Set(this.#readings.flat())];
     this.#WebSocket = options.WebSocket ?? globalThis.WebSocket;
-    if (!this.#urls.length) throw new TypeError("url must name at least one node");
+    if (!this.urls.length) throw new TypeError("url must name at least one node");
     if (!this.#WebSocket)
       throw new TypeError("there is no WebSocket here: pass a class as the option WebSocket");
     const { signal } = this.#closing;
@@ -217,7 +233,12 @@ class Link {
   }
 
   get url() {
-    return this.#urls[0];
+    return this.urls[0];
+  }
+
+  /** The address of one of the present node's HTTP routes. @param {string} route */
+  httpUrl(route) {
+    return this.url.replace(/^ws/, "http").replace(/ws$/, route);
   }
 
   async whenOpen() {
@@ -244,7 +265,7 @@ class Link {
       if (reply.type !== "error") return reply;
       if (!isPassing(reply)) throw refusal(reply);
       const nodeIsStuck = reply.code === "unavailable" && tries % TRIES_PER_NODE === 0;
-      if (nodeIsStuck && this.#urls.length > 1 && this.status === "open") this.reconnect();
+      if (nodeIsStuck && this.urls.length > 1 && this.status === "open") this.reconnect();
       else await sleep(reply.retry_after ?? backoff(tries - 1));
     }
   }
@@ -252,8 +273,8 @@ class Link {
   reconnect() {
     if (this.error) return;
     this.#hangUp();
-    this.#urls = [...this.#urls.slice(1), this.url];
-    this.#schedule(backoff(Math.floor(this.#failures++ / this.#urls.length)), () => this.#dial());
+    this.urls = [...this.urls.slice(1), this.url];
+    this.#schedule(backoff(Math.floor(this.#failures++ / this.urls.length)), () => this.#tryAgain());
     if (this.status === "open") this.#setStatus("reconnecting");
   }
 
@@ -264,6 +285,27 @@ class Link {
     this.#closing.abort();
     this.#hangUp();
     this.#setStatus("closed");
+  }
+
+  /** Firefox holds a socket back for longer after each failed handshake, up to a minute. Not so a fetch. */
+  async #tryAgain() {
+    const round = Math.floor(this.#failures / this.urls.length);
+    if (!this.#canPoll || round % ROUNDS_IN_A_CYCLE < DIALLING_ROUNDS) return this.#dial();
+    const poll = (this.#poll = new AbortController());
+    this.#schedule(this.options.pingTimeout, () => this.reconnect());
+    const answered = await this.#answers(poll.signal);
+    if (poll.signal.aborted) return;
+    if (answered) this.#dial();
+    else this.reconnect();
+  }
+
+  /** Unlike the health routes, this one may be read by every page that may connect. @param {AbortSignal} signal */
+  async #answers(signal) {
+    try {
+      return (await fetch(this.httpUrl("astragal.js"), { method: "HEAD", cache: "no-store", signal })).ok;
+    } catch {
+      return false;
+    }
   }
 
   #dial() {
@@ -300,8 +342,12 @@ class Link {
     if (socket !== this.#socket) return;
     this.welcome = reply;
     this.#failures = 0;
+    // The other reading may be another installation, which has none of our rooms.
+    const right = this.#readings.filter((urls) => urls.includes(this.url)).flat();
+    this.urls = this.urls.filter((url) => right.includes(url));
     this.#ping();
     this.#setStatus("open");
+    if (!this.#canPoll && (await this.#answers(this.#closing.signal))) this.#canPoll = true;
   }
 
   /** @param {Json} frame @returns {Promise<Json | null>} The reply, or null if the socket was lost. */
@@ -338,8 +384,8 @@ class Link {
       this.#schedule(Math.min(SLOW_REPLY, this.options.pingTimeout), () => this.reconnect());
     } else {
       this.#hangUp();
-      this.#failures = 0;
-      this.#dial();
+      this.#failures = Math.min(this.#failures, DIALLING_ROUNDS * this.urls.length);
+      this.#tryAgain();
     }
   }
 
@@ -355,6 +401,7 @@ class Link {
 
   #hangUp() {
     clearTimeout(this.#timer);
+    this.#poll.abort();
     const socket = this.#socket;
     this.#socket = null;
     socket?.close();
@@ -531,7 +578,9 @@ export class Client {
   /** Change a guest's name, for the seats taken from now on. @param {string} name */
   async rename(name) {
     // Only a hello gives a name. Trying it on a second connection keeps this one safe from a refusal.
-    (await connect({ ...this.#link.options, timeout: 10, name, token: this.token })).close();
+    (
+      await connect({ ...this.#link.options, url: this.#link.urls, timeout: 10, name, token: this.token })
+    ).close();
     this.#link.options.name = name;
     this.#link.reconnect();
     await this.#link.whenOpen();
@@ -685,7 +734,7 @@ export class Room {
 
   /** The room's whole public record. @returns {Promise<RoomRecord>} */
   async record() {
-    const address = this.#link.url.replace(/^ws/, "http").replace(/ws$/, `api/rooms/${this.id}/record`);
+    const address = this.#link.httpUrl(`api/rooms/${this.id}/record`);
     let page = await fetchJson(address);
     const updates = page.updates;
     while (page.next !== null) {

@@ -45,6 +45,15 @@ const sending = (change) =>
     }
   };
 
+/** A WebSocket class that adds each address that it dials to `dialled`. */
+const dialling = (dialled) =>
+  class extends WebSocket {
+    constructor(url) {
+      super(url);
+      dialled.push(url);
+    }
+  };
+
 async function seatTwo(options = SHORT, clientOptions = {}) {
   const ada = await (await open({ name: "Ada", ...clientOptions })).create("ur", options);
   const bo = await (await open({ name: "Bo", ...clientOptions })).join(ada.id);
@@ -106,6 +115,53 @@ const SCENARIOS = {
       }
     }
     assert.equal(await dialled("http://example.test/mine/index.html"), "ws://example.test/ws");
+  },
+
+  async ignoresAPathThatIsNoPrefix() {
+    const root = urls[0].replace(/^ws(.*)\/ws$/, "http$1");
+    for (const path of ["/my/app", "/my/app/?a=b#c", "/my/r/abc", "/static/astragal.js"]) {
+      const dialled = [];
+      const client = await open({ url: root + path, WebSocket: dialling(dialled) });
+      const room = await client.create("ur");
+      assert.equal((await room.record()).room.id, room.id);
+      await client.rename("Ada");
+      await client.games();
+      assert.deepEqual(new Set(dialled.slice(1)), new Set(urls));
+    }
+    await assert.rejects(open({ url: `${root}/games/ws`, timeout: 1 }), { code: "unreachable" });
+  },
+
+  async keepsToItsPrefixThroughAnOutage() {
+    const dialled = [];
+    const client = await open({ url: urls[0].replace(/\/ws$/, ""), WebSocket: dialling(dialled) });
+    await cause("kill");
+    await until(() => dialled.length > 2);
+    await cause("restart");
+    await client.games();
+    assert.deepEqual(new Set(dialled), new Set(urls));
+  },
+
+  async pollsEachNodeAndDialsTheOneThatAnswers() {
+    const [dialled, polled, { fetch }] = [[], [], globalThis];
+    globalThis.fetch = (url, options) => fetch(url, options).finally(() => polled.push(url));
+    const client = await open({ WebSocket: dialling(dialled) });
+    await until(() => polled.length);
+    await cause("kill");
+    await until(() => new Set(polled.slice(1)).size === urls.length);
+    dialled.length = 0;
+    await cause("restart");
+    await client.games();
+    assert.deepEqual(dialled, [urls[1]]);
+  },
+
+  async keepsDiallingWhereFetchIsBlocked() {
+    const dialled = [];
+    globalThis.fetch = () => Promise.reject(new TypeError("blocked"));
+    const client = await open({ WebSocket: dialling(dialled) });
+    await cause("kill");
+    await until(() => dialled.length > 4);
+    await cause("restart");
+    await client.games();
   },
 
   async playsAMatch() {

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.redis_servers import RedisServer
+from tests.web.proxies import Caddy
 from tests.web.tools import ROOT, program
 
 SCENARIOS = Path(__file__).with_name("sdk_scenarios.js")
@@ -32,6 +33,7 @@ def run_scenario(name, *nodes, **faults):
     [
         "playsAMatch",
         "findsTheWebsocketUnderAnyPrefix",
+        "ignoresAPathThatIsNoPrefix",
         "raisesTypedErrors",
         "playsAnActionOnceWhenItsReplyIsLost",
         "createsOneRoomWhenTheReplyIsLost",
@@ -72,6 +74,27 @@ def test_moves_on_from_a_frozen_node(start_node):
 def test_waits_for_its_only_node_to_restart(start_node):
     node = start_node()
     run_scenario("survivesAFault", node, fault=node.restart, thaw=node.thaw)
+
+
+def test_polls_each_node_and_dials_the_one_that_answers(start_node):
+    nodes = start_node(), start_node()
+
+    def kill():
+        for node in nodes:
+            node.kill()
+
+    run_scenario("pollsEachNodeAndDialsTheOneThatAnswers", *nodes, kill=kill, restart=nodes[1].restart)
+
+
+def test_keeps_dialling_where_fetch_is_blocked(start_node):
+    node = start_node()
+    run_scenario("keepsDiallingWhereFetchIsBlocked", node, kill=node.kill, restart=node.restart)
+
+
+def test_does_not_stray_to_the_installation_at_the_root(server, start_node, run):
+    node = start_node()
+    proxy = run(Caddy(node, other=server))
+    run_scenario("keepsToItsPrefixThroughAnOutage", proxy, kill=node.kill, restart=node.restart)
 
 
 def test_resumes_more_rooms_than_may_be_entered_at_once(start_node):
