@@ -8,7 +8,7 @@ x-node: &node
   environment:
     REDIS_URL: redis://redis:6379
     ASTRAGAL_SECRET: ${ASTRAGAL_SECRET:-}
-    ASTRAGAL_TRUSTED_PROXY: "1"
+    ASTRAGAL_TRUSTED_PROXY: ${ASTRAGAL_TRUSTED_PROXY:-1}
     ASTRAGAL_LOG_FORMAT: json
   depends_on:
     redis:
@@ -27,6 +27,7 @@ services:
     environment:
       SITE: ${SITE:-localhost}
       NODES: node1:8000 node2:8000
+      FRONT_PROXIES: ${FRONT_PROXIES:-}
     ports: ["80:80", "443:443"]
     volumes:
       - ./Caddyfile:/etc/caddy/Caddyfile:ro

@@ -42,7 +42,7 @@ spec:
             - name: ASTRAGAL_METRICS_TOKEN
               valueFrom:
                 secretKeyRef: { name: astragal, key: metrics-token }
-            # The proxies that add to X-Forwarded-For: here, the ingress alone.
+            # The entries that proxies add to X-Forwarded-For: 1 for most ingresses, 2 for Google's.
             - name: ASTRAGAL_TRUSTED_PROXY
               value: "1"
             - name: ASTRAGAL_LOG_FORMAT

@@ -24,12 +24,13 @@ ROOMS = 20
 class Caddy(Process):
     """deploy/Caddyfile as it is, but on a loopback port in place of 80 and 443."""
 
-    def __init__(self, nodes):
+    def __init__(self, nodes, **variables):
         super().__init__()
         port = free_port()
         self.http, self.url = f"https://localhost:{port}", f"wss://localhost:{port}/ws"
         self.env = dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(self.folder))
         self.env |= {"SITE": "localhost", "NODES": " ".join(f"127.0.0.1:{node.port}" for node in nodes)}
+        self.env |= variables
         adapt = [need("caddy"), "adapt", "--config", CADDYFILE]
         config = json.loads(subprocess.check_output(adapt, env=clean_env(self.env)))
         (server,) = config["apps"]["http"]["servers"].values()
@@ -55,6 +56,19 @@ async def test_a_game_over_wss(run, start_node, connect):
     nodes[0].terminate()
     await eventually(lambda: any(player.closed for player in players))
     assert sorted(player.closed for player in players) == [False, True], "one player on each node"
+
+
+async def test_caddy_passes_on_addresses_only_from_a_proxy_that_it_trusts(run, start_node, connect):
+    node = start_node("--trusted-proxy", 2, "--rate-limit", 30, "--address-rooms", 1)
+
+    async def create(proxy, address):
+        player = await connect(proxy, ssl=proxy.tls, additional_headers={"X-Forwarded-For": address})
+        return (await player.request("create", game="ur")).get("code")
+
+    behind = run(Caddy([node], FRONT_PROXIES="198.51.100.0/24 127.0.0.0/8"))
+    assert [await create(behind, f"192.0.2.{n}") for n in (1, 2, 2)] == [None, None, "rate_limited"]
+    alone = run(Caddy([node]))
+    assert [await create(alone, f"192.0.2.{n}") for n in (3, 4)] == [None, "rate_limited"]
 
 
 @pytest.mark.parametrize("through_proxy", [False, True])
