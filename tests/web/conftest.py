@@ -2,28 +2,18 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.waiting import DEADLINE
-from tests.web.tools import program
-from tests.web.visitor import LAN_HOST, Visitor
-
-FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-domain-reliability",
-    "--disable-gpu",
-    "--disable-sync",
-    "--no-pings",
-    "--no-proxy-server",
-    f"--host-resolver-rules=MAP {LAN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
+from tests.web.browsers import BROWSERS
+from tests.web.visitor import Visitor
 
 
 # Not for the session: Playwright holds the thread's event loop, which other modules' async tests need.
-@pytest.fixture(scope="module")
-def browser():
-    path = program("chromium", "chromium-browser", "google-chrome")
+@pytest.fixture(
+    scope="module", params=[pytest.param(name, marks=getattr(pytest.mark, name)) for name in BROWSERS]
+)
+def browser(request):
     expect.set_options(timeout=DEADLINE * 1000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
+        browser = BROWSERS[request.param](playwright)
         yield browser
         browser.close()
 

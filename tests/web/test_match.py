@@ -95,6 +95,7 @@ def test_the_keyboard_lands_on_a_move_in_a_game_that_is_under_way(visit, server)
     players = seat_two(visit, server)
     play_moves(1, *players)
     mover = next_to_move(*players)
+    mover.page.bring_to_front()  # In Firefox, only one window has the focus.
     held = []
     mover.page.route("**/room/page.js", lambda route: held.append(route))
     mover.page.reload(wait_until="commit")

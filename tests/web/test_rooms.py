@@ -45,6 +45,7 @@ def test_pages_fit_and_have_no_serious_accessibility_fault(visit, server, scheme
     assert [url for url in requests if not url.startswith(server.http)] == []
 
 
+@pytest.mark.both_browsers
 def test_a_reload_and_a_second_tab_have_the_same_seat(visit, server):
     ada, bo = seat_two(visit, server)
     play_moves(2, ada, bo)
@@ -192,9 +193,7 @@ def test_the_tictactoe_page_plays_from_an_allowed_site_only(visit, start_node, r
     visit(f"{node.http}/r/{crosses.page.url.partition('#')[2]}").sees("no board for this game")
 
     stranger = visit(f"http://{LAN_HOST}:{port}/tictactoe.html")
-    stranger.sees("Failed to fetch")
-    # The console hears of a failure in its own time, and Playwright listens only during a call.
-    wait_until(lambda: stranger.page.title() and any("CORS" in error for error in stranger.errors))
+    stranger.sees("dynamically imported module")
     opens = """url => new Promise(resolve => Object.assign(new WebSocket(url),
         { onopen: () => resolve(true), onerror: () => resolve(false) }))"""
     assert (crosses.page.evaluate(opens, node.url), stranger.page.evaluate(opens, node.url)) == (True, False)

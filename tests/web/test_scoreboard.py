@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.visitor import PHONE
@@ -17,6 +18,7 @@ def expect_scores(visitor, *scores):
     expect(visitor.page.locator(".points")).to_have_text([str(score) for score in scores])
 
 
+@pytest.mark.both_browsers
 def test_301_is_kept_on_a_phone_and_shown_on_a_tv(visit, server):
     phone = visit(server.http, **PHONE)
     phone.press(re.compile("New scoreboard"))

@@ -12,6 +12,11 @@ LAN_HOST = "lan.test"
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 # Each side's last piece needs a throw of 1.
 NEARLY_WON = "4xxd1/8/4xxl1 l 0 6 0 6"
+# A browser itself logs every attempt to reach a node that is down.
+NODE_IS_DOWN = re.compile(
+    r"WebSocket connection to|(Firefox can.t establish a|The) connection to .*ws://"
+    r"|Failed to load resource: net::ERR_.*/astragal\.js$"
+)
 
 CREATE = """async ([game, options, how]) => {
     const { connect } = await import("/astragal.js");
@@ -27,14 +32,17 @@ class Visitor:
     def __init__(self, context):
         self.errors = []
         context.set_default_timeout(DEADLINE * 1000)
-        context.on("console", self._note)
-        context.on("weberror", lambda error: self.errors.append(str(error.error)))
+        context.on("console", self._note_message)
+        context.on("weberror", lambda error: self._note(str(error.error)))
         self.page = context.new_page()
 
-    def _note(self, message):
-        # Chromium itself logs every attempt to reach a node that is down.
-        if message.type == "error" and not message.text.startswith("WebSocket connection to"):
-            self.errors.append(message.text)
+    def _note_message(self, message):
+        if message.type == "error":
+            self._note(f"{message.text} {message.location['url']}")
+
+    def _note(self, error):
+        if not NODE_IS_DOWN.match(error):
+            self.errors.append(error)
 
     def open_tab(self, url):
         self.page = self.page.context.new_page()
