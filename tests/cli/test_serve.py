@@ -130,6 +130,14 @@ def test_a_signal_while_it_starts_stops_it_cleanly(run, workers):
     assert "Traceback" not in node.log()
 
 
+def test_a_signal_that_also_ends_its_starting_redis_is_no_failure(tmp_path):
+    redis = tmp_path / "redis-server"
+    redis.write_text('#!/bin/sh\n[ "$1" = --version ] && echo v=7 || kill -INT $PPID $$\n')
+    redis.chmod(0o755)
+    result = run_astragal("serve", "--port", 0, cwd=tmp_path, env={"PATH": str(tmp_path)})
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 async def test_it_exits_even_if_a_game_blocks_it(start_node, connect):
     node = start_node(*serving(Stuck))
     ann = await connect(node)

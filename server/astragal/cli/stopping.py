@@ -6,6 +6,7 @@ import os
 import signal
 from collections.abc import Callable
 
+from astragal.config import SetupError
 from astragal.signals import SIGNALS
 
 log = logging.getLogger(__name__)
@@ -30,9 +31,11 @@ class Stopping:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> bool:
         for number in SIGNALS:
             signal.signal(number, signal.SIG_IGN)
+        # The same signal may have ended a child that start-up needed. That is a stop, not a failure.
+        return self.asked and isinstance(error, SetupError)
 
     def ask(self, *_: object) -> None:
         if not self.asked:

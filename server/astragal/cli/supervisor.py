@@ -66,7 +66,7 @@ def _all_started(workers: list["Worker"], stopping: Stopping) -> bool:
     while starting and not stopping.asked:
         wait(starting, TICK)
         for report in [report for report in starting if report.poll()]:
-            if (failure := starting.pop(report).failure()) and not stopping.asked:
+            if failure := starting.pop(report).failure():
                 raise SetupError(failure)
     return not stopping.asked
 
