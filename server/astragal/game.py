@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import msgspec
 
+from astragal.names import clean_name
+
 if TYPE_CHECKING:
     from astragal.rules.gear import Catalogue, Kit
     from astragal.rules.score import Outcome, Player, Rules
 
-__all__ = ["Action", "Game", "Illegal", "Options", "Seat", "Seats", "Table"]
+__all__ = ["Action", "Game", "Illegal", "Options", "Seat", "Seats", "Table", "clean_name"]
 
 
 class Illegal(Exception):

@@ -207,10 +207,18 @@ def test_an_endless_game_is_finished_by_its_host(final, winners):
 
 def test_a_scorekeeper_holds_every_seat():
     play = board(preset="first_to_20", players=["Ada", None, "<b>\x1b[2J"], default_name="Guest")
-    assert [entry["name"] for entry in play.state()["scores"]] == ["Ada", "Guest", "<b>\x1b[2J"]
+    assert [entry["name"] for entry in play.state()["scores"]] == ["Ada", "Guest", "<b>[2J"]
     assert send(play, 0, "rename", name="Bo", seat=1) == [("renamed", 1, "Bo")]
     assert refusal(play, 0, "resign").reason == "scorekeeper"
     assert ("victory", 1, "Bo", 20) in send(play, 0, "set", 20, seat=1)
+
+
+def test_a_name_with_nothing_to_see_becomes_the_default():
+    play = board(players=["\u200b", "Bo"], default_name="Gu\nest")
+    assert [entry["name"] for entry in play.state()["scores"]] == ["Guest", "Bo"]
+    assert send(play, 0, "rename", name="\u202eAl", seat=1) == [("renamed", 1, "Al")]
+    assert send(play, 0, "rename", name="\u3164", seat=1) == [("renamed", 1, "Guest")]
+    assert board(default_name="\u200b").state()["room"]["options"]["default_name"] == "Player"
 
 
 def test_only_the_host_names_another_seat():

@@ -8,13 +8,17 @@ from typing import Any, NamedTuple
 import jwt
 
 from astragal.config import Settings
+from astragal.names import clean_name
 from astragal.refusal import Refused
 from astragal.room.creating import BOT_PREFIX
 
 GUEST_PREFIX = "guest:"
 _ALGORITHM = "HS256"
 _LONGEST_PLAYER_ID = 128
+_CLOCK_SKEW = 60
+"""Seconds by which an application's clock may be ahead of ours."""
 SHORTEST_SOUND_SECRET = 32
+_EXPIRED = "the `token` has expired"
 
 
 class Identity(NamedTuple):
@@ -45,38 +49,34 @@ class Tokens:
         self._shared_secret = shared_secret
 
     def identify(self, token: str | None, name: str | None) -> Identity:
-        if name is not None:
-            name = name.strip()
-            if len(name) > self._settings.max_name:
-                raise Refused("bad_request", f"`name` may have at most {self._settings.max_name} characters")
+        if name is not None and len(name.strip()) > self._settings.max_name:
+            raise Refused("bad_request", f"`name` may have at most {self._settings.max_name} characters")
         claims = {"sub": GUEST_PREFIX + secrets.token_hex(8)} if token is None else self.verify(token)
         player, signed_name = claims["sub"], claims.get("name")
         if not player.startswith(GUEST_PREFIX):
             assert token is not None
-            return Identity(player, (signed_name or name or player)[: self._settings.max_name], token)
+            return Identity(player, self._first_visible(signed_name, name, player), token)
         if not self._settings.guests:
             raise Refused(
                 "unauthorized", "this server takes no guests: `token` must come from its application"
             )
-        name = name or signed_name or f"Guest {player[-4:]}"
+        name = self._first_visible(name, signed_name, f"Guest {player[-4:]}")
         # Signed afresh each time, so that guests who come back outlast a change of secret.
         token = jwt.encode({**claims, "name": name}, _key(self._secrets()[0]), _ALGORITHM)
-        return Identity(player, name[: self._settings.max_name], token)
+        return Identity(player, name, token)
 
     def verify(self, token: str) -> dict[str, Any]:
         for secret in self._secrets():
             try:
-                # The application's clock may be ahead of ours, and its tokens may name an audience.
+                # An application's tokens may name an audience.
                 options: Any = {"require": ["sub"], "verify_iat": False, "verify_aud": False}
-                claims = jwt.decode(token, _key(secret), [_ALGORITHM], options)
+                claims = jwt.decode(token, _key(secret), [_ALGORITHM], options, leeway=_CLOCK_SKEW)
             except jwt.InvalidSignatureError:
                 continue
-            except jwt.ExpiredSignatureError:
-                raise Refused("unauthorized", "the `token` has expired") from None
-            except (jwt.InvalidTokenError, ValueError, TypeError, OverflowError, RecursionError):
-                raise Refused(
-                    "unauthorized", "the `token` is not a valid HS256 JWT with text as `sub`"
-                ) from None
+            except (jwt.InvalidTokenError, ValueError, TypeError, OverflowError, RecursionError) as error:
+                raise Refused("unauthorized", _cause(error, token)) from None
+            if "exp" in claims and int(claims["exp"]) <= time.time():  # The leeway is for `nbf` alone.
+                raise Refused("unauthorized", _EXPIRED)
             if fault := _fault_in_player_id(claims["sub"]):
                 raise Refused("unauthorized", f"the token's `sub` {fault}")
             if claims.get("name") is not None and not _is_text(claims["name"]):
@@ -84,8 +84,30 @@ class Tokens:
             return claims
         raise Refused("unauthorized", "the `token` was not signed with this server's secret")
 
+    def _first_visible(self, *names: str | None) -> str:
+        # Cutting can leave a joiner at the end, or nothing to see.
+        cut = (clean_name(clean_name(name)[: self._settings.max_name]) for name in names if name)
+        return next(filter(None, cut), "Player")
+
     def _secrets(self) -> Sequence[str]:
         return self._settings.secrets or (self._shared_secret(),)
+
+
+def _cause(error: Exception, token: str) -> str:
+    """Why PyJWT refused a token, in words that say what to change."""
+    match error:
+        case jwt.ExpiredSignatureError():
+            return _EXPIRED
+        case jwt.ImmatureSignatureError():
+            return f"the token's `nbf` is over {_CLOCK_SKEW} s ahead of this server's clock"
+        case jwt.InvalidAlgorithmError():
+            algorithm = jwt.get_unverified_header(token).get("alg")
+            return f"the token's `alg` is {algorithm!a:.20}, and this server takes only {_ALGORITHM}"
+        case jwt.MissingRequiredClaimError():
+            return "the token has no `sub`"
+        case jwt.exceptions.InvalidSubjectError():
+            return "the token's `sub` is not text: write a number in quotes"
+    return f"the `token` is not a valid {_ALGORITHM} JWT: {str(error)!a:.120}"
 
 
 def _key(secret: str) -> bytes:

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import logging
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from astragal.cli.worker import run_node
 from astragal.config import Settings, SetupError
 
 GRACE = 9.5
+_GENERATED_SECRET = re.compile(r"[\w+/-]{32,}=*", re.ASCII)
+"""Hex or base64, which no comma can have been part of."""
 
 log = logging.getLogger(__name__)
 
@@ -88,6 +91,12 @@ def _check(settings: Settings, require_redis: bool) -> None:
         raise SetupError("--wait-replicas needs --redis-url: the private Redis has no replicas")
     if len(settings.trusted_proxies) > 1 and any(map(str.isdigit, settings.trusted_proxies)):
         raise SetupError("--trusted-proxy takes either addresses or one number of proxies")
+    if len(settings.secrets) > 1 and not all(map(_GENERATED_SECRET.fullmatch, settings.secrets)):
+        log.warning(
+            "the %d secrets look like one that was split at a comma. If so, tokens signed with the whole of "
+            "it will be refused: use one with no comma, such as openssl rand -hex 32 gives",
+            len(settings.secrets),
+        )
 
 
 def _raise_open_file_limit() -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from astragal.game import Game, Illegal, Seats, Table
+from astragal.game import Game, Illegal, Seats, Table, clean_name
 from astragal.games.scoreboard.actions import Add, Finish, Rename, Scoring, Set, Step, Subtract, Undo
 from astragal.games.scoreboard.options import ScoreboardOptions
 from astragal.games.scoreboard.values import plain, require_exact_sum
@@ -61,8 +61,8 @@ class Scoreboard(Game):
             self._require_undecided()
             target = self._target(table, seat, action.seat)
             if isinstance(action, Rename):
-                table.scores[target].name(action.name)
-                table.emit({"type": "renamed", "seat": target, "name": action.name})
+                name = table.scores[target].name(clean_name(action.name) or table.options.default_name)
+                table.emit({"type": "renamed", "seat": target, "name": name})
             else:
                 self._change(table, seat, target, action)
 

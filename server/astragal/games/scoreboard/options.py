@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
-from astragal.game import Options
+from astragal.game import Options, clean_name
 from astragal.games.scoreboard.values import Name, Number, plain
 from astragal.rules.score import Priority, Rules, StepMethod
 
@@ -70,11 +70,12 @@ class ScoreboardOptions(Options):
                 setattr(self, setting, default)
             elif isinstance(value, float):
                 setattr(self, setting, plain(value))
+        self.default_name = clean_name(str(self.default_name)) or _DEFAULTS["default_name"]
         if self.preset is None:
             settings = {setting: getattr(self, setting) for setting in _DEFAULTS}
             self.preset = next((name for name in _PRESETS if _DEFAULTS | _PRESETS[name] == settings), None)
         if isinstance(self.players, list):
-            self.players = [str(self.default_name) if name is None else name for name in self.players]
+            self.players = [clean_name(name or "") or self.default_name for name in self.players]
 
     def rules(self) -> Rules:
         return Rules(**msgspec.to_builtins({setting: getattr(self, setting) for setting in _DEFAULTS}))
