@@ -99,6 +99,18 @@ class Table(ABC):
     def turn(self, seats: Iterable[int]) -> None: ...
 
     @property
+    def clocks(self) -> Sequence[float]:
+        """The seconds that each seat has now; empty in a room with no clock.
+
+        For a takeback, keep them just after setting `turn`, which adds the increment, and assign them back.
+        """
+        return ()
+
+    @clocks.setter
+    def clocks(self, seconds: Sequence[float]) -> None:
+        return
+
+    @property
     @abstractmethod
     def scores(self) -> Sequence[Player]:
         """Each seat's score under `Game.scoring`. Its callbacks are broadcast as `victory` and `defeat`."""

@@ -242,12 +242,11 @@ def test_asking_and_declining_never_bring_a_new_throw():
     play = light_first(TWO, THREE)
     play.act(0, move("hand"))
     before = play.state()["game"]
-    for attempt in range(3):
-        assert "rolled" not in types(play.act(0, ASK, entropy=f"try {attempt}"))
-        assert refusal(play, 0, ASK) == "already_asked"
-        assert refusal(play, 0, answer(True)) == "not_asked"
-        assert play.act(1, answer(False)) == [{"type": "takeback_declined", "seat": 1}]
-        assert play.state()["game"] == before
+    assert "rolled" not in types(play.act(0, ASK, entropy="try"))
+    assert refusal(play, 0, ASK) == "already_asked"
+    assert refusal(play, 0, answer(True)) == "not_asked"
+    assert play.act(1, answer(False)) == [{"type": "takeback_declined", "seat": 1}]
+    assert play.state()["game"] == before
 
 
 def test_a_request_lapses_with_the_next_move():

@@ -138,6 +138,11 @@ def test_a_takeback_is_declined_and_then_allowed(visit, server):
     other.press("Decline")
     mover.sees("declined the takeback", ".status")
     assert mover.pieces != before
+    expect(mover.button("Takeback")).to_be_disabled()
+
+    mover = next_to_move(ada, bo)
+    other, before = bo if mover is ada else ada, mover.pieces
+    mover.move()
     mover.press("Takeback")
     other.press("Allow")
     mover.sees("Move taken back")

@@ -10,22 +10,21 @@ import socket
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any
+from functools import partial
 
 import msgspec
 
 from astragal.game import Game
 from astragal.node import thinker
-from astragal.node.live_room import Choose
-from astragal.refusal import as_refusal
-from astragal.room.acting import Act
-from astragal.room.errors import GameFault
-from astragal.room.room import Room
+from astragal.node.fair_queue import FairQueue
+from astragal.node.thinker import Thought
 from astragal.signals import signals_held
 
 LoadGame = Callable[[], type[Game]]
 
 _LONGEST_ANSWER = 1 << 24
+# For a thought that its process cannot interrupt, or that is in a thread.
+_LONGEST_WAIT = thinker.LONGEST_THOUGHT + 10
 
 
 class BotPool:
@@ -35,54 +34,38 @@ class BotPool:
         """`loaders` are pickled for the processes. A game that has none thinks in a thread."""
         self._games = games
         self._loaders = loaders
-        self._places = asyncio.Semaphore(processes)
+        self.queue = FairQueue(processes)
         self._idle: list[_Process] = []
         self._started: set[_Process] = set()
 
-    async def think(self, room: Room) -> Choose:
-        """The move of the bot whose turn it is, to be played only if the game is then still the same."""
-        basis = room.state
-        seats = enumerate(basis.seating.seats)
-        seat, bot = next((n, s) for n, s in seats if s and s.bot and (basis.turn is None or n in basis.turn))
+    async def think(self, game: str, state: bytes, seat: int, level: str, left: float) -> Thought:
+        """For a task that has a place in `queue`. `left` is the time on the bot's clock."""
         try:
-            action = await self._choose(room.config.game, room.views.whole(seat), seat, bot.bot or "")
-        except GameFault as fault:
-            raise as_refusal(fault, f"room {room.config.id}") from None
-
-        def choose(latest: Room) -> Act | None:
-            state = latest.state
-            unchanged = (state.game, state.gear, state.bot_due) == (basis.game, basis.gear, basis.bot_due)
-            return Act(bot.player, action, seat=seat) if unchanged else None
-
-        return choose
+            async with asyncio.timeout(_LONGEST_WAIT):
+                if game in self._loaders:
+                    answer = await self._ask_a_process((self._loaders[game], state, seat, level), left)
+                else:
+                    load = partial(self._games.__getitem__, game)
+                    answer = await asyncio.to_thread(thinker.think, load, state, seat, level)
+        except TimeoutError:
+            return Thought(error=f"bot() gave no answer in {_LONGEST_WAIT} s", seconds=_LONGEST_WAIT)
+        except (OSError, EOFError, asyncio.LimitOverrunError) as error:
+            return Thought(error="the process that thinks for its bots died", traceback=repr(error))
+        return msgspec.json.decode(answer, type=Thought)
 
     def close(self) -> None:
         # A bot's turn is a stored timer, so a thought that is cut short is had again elsewhere.
         for process in list(self._started):
             self._end(process)
 
-    async def _choose(self, game: str, state: bytes, seat: int, level: str) -> dict[str, Any]:
-        async with self._places:
-            if game in self._loaders:
-                answer = await self._ask_a_process(game, (self._loaders[game], state, seat, level))
-            else:
-                answer = await asyncio.to_thread(thinker.think, lambda: self._games[game], state, seat, level)
-        thought = msgspec.json.decode(answer, type=thinker.Thought)
-        if thought.action is None:
-            raise GameFault(game, f"bot() raised {thought.error}") from RuntimeError(thought.traceback)
-        return thought.action
-
-    async def _ask_a_process(self, game: str, question: thinker.Question) -> bytes:
-        try:
-            process = self._idle.pop() if self._idle else _Process()
-        except OSError as error:
-            raise GameFault(game, f"no process could be started for its bots: {error}") from error
+    async def _ask_a_process(self, question: thinker.Question, left: float) -> bytes:
+        process = self._idle.pop() if self._idle else _Process()
         self._started.add(process)
         try:
-            answer = await process.ask(question)
-        except (OSError, EOFError, asyncio.LimitOverrunError) as error:
+            answer = await process.ask(question, left)
+        except BaseException:
             self._end(process)
-            raise GameFault(game, "the process that thinks for its bots died") from error
+            raise
         self._idle.append(process)
         return answer
 
@@ -100,13 +83,13 @@ class _Process:
         with theirs, signals_held():  # For good, in the child: it is the node that stops its bots.
             self._child = subprocess.Popen(command, stdin=theirs.fileno(), env=env)
 
-    async def ask(self, question: thinker.Question) -> bytes:
+    async def ask(self, question: thinker.Question, left: float) -> bytes:
         if self._streams is None:
             self._streams = await asyncio.open_connection(sock=self._socket, limit=_LONGEST_ANSWER)
         reader, writer = self._streams
         if reader.at_eof():
             raise EOFError
-        writer.write(pickle.dumps(question))
+        writer.write(pickle.dumps((question, left)))
         return await reader.readuntil()
 
     def kill(self) -> None:

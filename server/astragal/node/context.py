@@ -9,6 +9,7 @@ from astragal.game import Game
 from astragal.node.heartbeat import Heartbeat
 from astragal.refusal import Refused
 from astragal.room.definition import GameDefinition, Limits
+from astragal.room.ids import derived_id
 from astragal.store.store import Store
 from astragal.tasks import Tasks
 
@@ -36,6 +37,10 @@ class Context:
             self.games = {name: GameDefinition(game, limits) for name, game in games.items()}
         except TypeError as error:
             raise SetupError(str(error)) from error
+
+    def origin(self, address: str) -> str:
+        """What a room keeps of its creator's address: the same on every node, and not the address itself."""
+        return derived_id(self.heartbeat.secret.encode(), b"address " + address.encode())
 
     def definition(self, game: str) -> GameDefinition:
         if game not in self.games:

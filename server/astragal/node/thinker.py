@@ -1,10 +1,12 @@
 """The process in which bots think. Its standard input is a socket to the node, and it ends with that."""
 
 import contextlib
+import math
 import os
 import pickle
 import signal
 import socket
+import time
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -14,31 +16,36 @@ import msgspec
 from astragal.game import Game
 
 Question = tuple[Callable[[], type[Game]], bytes, int, str]
-"""The arguments of `think`."""
+"""The arguments of `think`. With it comes the time on the bot's clock."""
 
-_LONGEST_THOUGHT = 20
+LONGEST_THOUGHT = 20
 _NICENESS = 5
 
 
 class Thought(msgspec.Struct):
     action: dict[str, Any] | None = None
+    seconds: float = 0.0
     error: str = ""
     traceback: str = ""
 
 
 def think(load_game: Callable[[], type[Game]], state: bytes, seat: int, level: str) -> bytes:
     """A `Thought`, as one line of JSON."""
+    began = time.monotonic()
     try:
-        action = load_game().bot(msgspec.json.decode(state), seat, level)
+        game = load_game()
+        began = time.monotonic()  # Loading is not thinking.
+        action = game.bot(msgspec.json.decode(state), seat, level)
         thought = Thought(msgspec.json.decode(msgspec.json.encode(action), type=dict[str, Any]))
     except (Exception, SystemExit) as error:
         trace = traceback.format_exc().encode(errors="replace").decode()
-        thought = Thought(error=type(error).__name__, traceback=trace)
+        thought = Thought(error=f"bot() raised {type(error).__name__}", traceback=trace)
+    thought.seconds = time.monotonic() - began
     return msgspec.json.encode(thought) + b"\n"
 
 
 def _interrupt(*_: object) -> None:
-    raise TimeoutError(f"a bot thought for over {_LONGEST_THOUGHT} s")
+    raise TimeoutError(f"a bot thought for over {LONGEST_THOUGHT} s, or for longer than its clock had")
 
 
 def _main() -> None:
@@ -48,8 +55,8 @@ def _main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Or a bot that reads its input would take our questions.
     with node, node.makefile("rb") as questions, contextlib.suppress(EOFError, ConnectionError):
         while True:
-            question: Question = pickle.load(questions)
-            signal.alarm(_LONGEST_THOUGHT)
+            question, left = pickle.load(questions)
+            signal.alarm(math.ceil(min(left + 1, LONGEST_THOUGHT)))
             answer = think(*question)
             signal.alarm(0)
             node.sendall(answer)

@@ -7,6 +7,7 @@ import logging
 import time
 from collections import Counter
 
+from astragal.node.bot_turn import play_for_bot
 from astragal.node.bots import BotPool
 from astragal.node.context import Context
 from astragal.node.live_room import LiveRoom
@@ -95,7 +96,7 @@ class Timers:
             if (
                 room_id not in self._scheduled
                 and room_id not in self._firing
-                and len(self._tasks) < _MOST_AT_ONCE
+                and len(self._tasks) - len(self._thinking) < _MOST_AT_ONCE
             ):
                 self._expect_stored(room_id, due)
 
@@ -114,9 +115,10 @@ class Timers:
         with contextlib.suppress(Refused):
             await self._context.store.nodes.note_serving()
 
+    def _is_backing_off(self, room_id: str) -> bool:
+        return room_id in self._backing_off and time.monotonic() < self._backing_off[room_id][0]
+
     def _schedule(self, room_id: str, wait: float) -> None:
-        if room_id in self._backing_off and time.monotonic() < self._backing_off[room_id][0]:
-            return
         if earlier := self._scheduled.get(room_id):
             earlier.cancel()
         # The loop's timers can be a millisecond early.
@@ -125,29 +127,22 @@ class Timers:
 
     def _wake(self, room_id: str) -> None:
         del self._scheduled[room_id]
-        if room_id not in self._firing:
+        if room_id not in self._firing and not self._is_backing_off(room_id):
             self._firing.add(room_id)
             self._tasks.spawn(self._fire(room_id))
 
     async def _fire(self, room_id: str) -> None:
         live = self._rooms.open(room_id)
         try:
-            async with live.queue:
-                room = await self._run_due(live)
+            with live.queue.kept_open():  # Or each poll would load the room again while its bot waits.
+                try:
+                    async with live.queue:
+                        room = await self._run_due(live)
+                finally:
+                    self._firing.discard(room_id)
+                await self._follow_up(live, room)
         except Refused as refusal:
             await self._failed(live, refusal)
-            return
-        finally:
-            self._firing.discard(room_id)
-        bot_due, now = room.state.bot_due, self._context.heartbeat.now()
-        if bot_due is not None and bot_due <= now:
-            if room_id not in self._thinking:
-                self._thinking.add(room_id)
-                self._tasks.spawn(self._move_bot(live, room))
-            if room.deadline is not None:
-                self.expect(room_id, room.deadline)
-        elif room.wakes_at is not None:
-            self.expect(room_id, room.wakes_at)
 
     async def _run_due(self, live: LiveRoom) -> Room:
         room = live.cache.room
@@ -157,18 +152,17 @@ class Timers:
                 await self._context.store.indexes.reset_timer(live.keys, live.cache.version, room.wakes_at)
         return await live.run_due(room)
 
-    async def _move_bot(self, live: LiveRoom, room: Room) -> None:
-        context, room_id = self._context, live.keys.id
-        try:
-            if len(context.heartbeat.live_nodes) == 1 or await context.store.rooms.claim_thinking(live.keys):
-                choose = await self._bots.think(room)
-                live = self._rooms.open(room_id)
-                async with live.queue:
-                    await live.play(choose)
-        except Refused as refusal:
-            await self._failed(live, refusal)
-        finally:
-            self._thinking.discard(room_id)
+    async def _follow_up(self, live: LiveRoom, room: Room) -> None:
+        room_id, bot_due = live.keys.id, room.state.bot_due
+        bot_is_due = bot_due is not None and bot_due <= self._context.heartbeat.now()
+        if (due := room.deadline if bot_is_due else room.wakes_at) is not None:
+            self.expect(room_id, due)
+        if bot_is_due and room_id not in self._thinking:
+            self._thinking.add(room_id)
+            try:
+                await play_for_bot(self._context, self._bots, live, room.config)
+            finally:
+                self._thinking.discard(room_id)
 
     async def _failed(self, live: LiveRoom, refusal: Refused) -> None:
         room_id = live.keys.id

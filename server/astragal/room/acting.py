@@ -68,6 +68,7 @@ def _play(draft: Draft, seat: int, action: Action) -> None:
     game = _game_in_play(draft)
     if draft.config.definition.call(game.is_stale, action):
         raise Refused("stale", "the game has moved on since the moment that this action was meant for")
+    draft.actor = seat
     if not action.anytime:
         turn = draft.state.turn
         if turn is not None and seat not in turn:

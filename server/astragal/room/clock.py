@@ -33,20 +33,27 @@ class TimeControl(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     def new_clock(self, seats: int, now: float) -> Clock:
         return Clock((self.per_move or self.initial or 0.0,) * seats, (), now)
 
-    def switch(self, clock: Clock, now: float, running: tuple[int, ...], mover: int | None) -> Clock:
-        """The clock once `running` are to act, after a move by `mover` if there was one."""
-        left = _left_at(clock, now)
-        for seat in clock.running:
-            if self.per_move is not None:
-                if seat == mover or seat not in running:
+    def after_move(self, clock: Clock, now: float, mover: int) -> Clock:
+        """The mover's clock stops, so one command cannot earn twice."""
+        if mover not in clock.running:
+            return clock
+        left = left_at(clock, now)
+        left[mover] = self.per_move or rounded(left[mover] + (self.increment or 0))
+        return Clock(tuple(left), _without(clock.running, mover), now)
+
+    def switch(self, clock: Clock, now: float, running: tuple[int, ...], actor: int | None) -> Clock:
+        """The clock once `running` are to act, after an action by `actor` if there was one."""
+        left = left_at(clock, now)
+        if self.per_move is not None:
+            for seat in clock.running:
+                # Or a seat could renew its time by handing the turn away with something that is no move.
+                if seat not in running and seat != actor:
                     left[seat] = self.per_move
-            elif seat == mover:
-                left[seat] = rounded(left[seat] + (self.increment or 0))
         return Clock(tuple(left), running, now)
 
     def after_timeout(self, clock: Clock, now: float, seat: int) -> Clock:
         """Where the game plays on, a seat with no time at all would time out without end."""
-        left = _left_at(clock, now)
+        left = left_at(clock, now)
         left[seat] = self.per_move or max(self.increment or 0, _LEAST_AFTER_TIMEOUT)
         return Clock(tuple(left), clock.running, now)
 
@@ -57,15 +64,30 @@ def rounded(seconds: float) -> float:
 
 
 def stop(clock: Clock, now: float) -> Clock:
-    return Clock(tuple(_left_at(clock, now)), (), now)
+    return Clock(tuple(left_at(clock, now)), (), now)
 
 
-def first_to_fall(clock: Clock) -> tuple[float, int] | None:
-    """The earliest deadline, and whose it is."""
-    if not clock.running:
-        return None
-    seat = min(clock.running, key=clock.left.__getitem__)
-    return rounded(clock.at + clock.left[seat]), seat
+def start_seat(clock: Clock, now: float, seat: int, spent: float) -> Clock:
+    """The seat's clock runs, as if it had started `spent` seconds ago. One that runs already is left be."""
+    if seat in clock.running:
+        return clock
+    left = left_at(clock, now)
+    left[seat] = max(0.0, rounded(left[seat] - spent))
+    return Clock(tuple(left), tuple(sorted((*clock.running, seat))), now)
+
+
+def stop_seat(clock: Clock, now: float, seat: int) -> Clock:
+    return Clock(tuple(left_at(clock, now)), _without(clock.running, seat), now)
+
+
+def fallen(clock: Clock, now: float) -> list[int]:
+    """The seats that have run out of time, the earliest first."""
+    seats = sorted(clock.running, key=clock.left.__getitem__)
+    return [seat for seat in seats if rounded(clock.at + clock.left[seat]) <= now]
+
+
+def next_fall(clock: Clock) -> float | None:
+    return rounded(clock.at + min(map(clock.left.__getitem__, clock.running))) if clock.running else None
 
 
 def short_after_outage(clock: Clock, outage_end: float) -> list[int]:
@@ -76,14 +98,19 @@ def short_after_outage(clock: Clock, outage_end: float) -> list[int]:
 
 
 def extend(clock: Clock, now: float, seats: list[int], outage_end: float) -> Clock:
-    left = _left_at(clock, now)
+    left = left_at(clock, now)
     for seat in seats:
-        left[seat] = max(0.0, rounded(outage_end + GRACE_AFTER_OUTAGE + _SLACK - now))
+        left[seat] = max(left[seat], rounded(outage_end + GRACE_AFTER_OUTAGE + _SLACK - now))
     return Clock(tuple(left), clock.running, now)
 
 
-def _left_at(clock: Clock, now: float) -> list[float]:
+def left_at(clock: Clock, now: float) -> list[float]:
     left = list(clock.left)
     for seat in clock.running:
         left[seat] = max(0.0, rounded(left[seat] - (now - clock.at)))
     return left
+
+
+def _without(seats: tuple[int, ...], seat: int) -> tuple[int, ...]:
+    place = seats.index(seat)
+    return seats[:place] + seats[place + 1 :]

@@ -13,7 +13,7 @@ from astragal.rules import dice
 from astragal.rules.gear import Catalogue
 
 
-class Config(StoredConfig, frozen=True):
+class Config(StoredConfig, frozen=True, kw_only=True):
     """The stored config, with what this node's game makes of it."""
 
     definition: GameDefinition

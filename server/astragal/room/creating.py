@@ -29,6 +29,7 @@ class RoomSpec:
     entropy: str | None = None
     key: str | None = None
     quickplay: bool = False
+    origin: str = ""
     players: Sequence[Seat] = ()
     """For a rematch: who takes the seats."""
 
@@ -50,6 +51,7 @@ class RoomSpec:
             reserve=None if self.reserve is None else tuple(self.reserve),
             catalogue=None if catalogue is None else definition.call(lambda: catalogue.to_data()),
             quickplay=self.quickplay,
+            origin=self.origin,
         )
         state = State(FORMAT, 0, now, Seating("waiting", (None,) * count))
         if shared.clock is not None:
@@ -110,5 +112,6 @@ def rematch_spec(room: Room) -> RoomSpec:
         options=config.options,
         host=Seat(config.host, ""),
         quickplay=config.quickplay,
+        origin=config.origin,
         players=tuple(filter(None, room.state.seating.seats)),
     )

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from astragal.game import Game, Illegal, Table
 from astragal.refusal import Refused
+from astragal.room.clock import left_at, rounded
 from astragal.room.config import Config
 from astragal.room.errors import GAME_ERRORS, GameFault
-from astragal.room.state import Result, Score, State, encode
+from astragal.room.state import Clock, Result, Score, State, encode
 from astragal.room.update import Hidden, Update
 from astragal.room.vocabulary import ROOM_EVENTS
 from astragal.rules import dice
@@ -31,6 +32,7 @@ class Draft(Table):
         "_announce_result",
         "_kits",
         "_players",
+        "actor",
         "config",
         "events",
         "finished",
@@ -54,8 +56,10 @@ class Draft(Table):
         self.events: list[bytes] = []
         self.hidden: tuple[Hidden, ...] = ()
         self.turn_set = self.read_only = self._announce_result = False
+        self.actor: int | None = None
+        """The seat that played one of the game's actions."""
         self.mover: int | None = None
-        """The seat that played one of the game's in-turn actions."""
+        """The same, unless that was one for any time."""
         self._players: list[Player] | None = None
         self._kits: list[Kit] | None = None
 
@@ -76,8 +80,25 @@ class Draft(Table):
     def turn(self, seats: Iterable[int]) -> None:
         if self.read_only:
             raise _read_only("set the turn")
-        self.state.turn = self._seat_numbers(seats, "turn")
+        state, control = self.state, self.config.time_control
+        state.turn = self._seat_numbers(seats, "turn")
         self.turn_set = True
+        if control is not None and state.clock is not None and self.mover is not None:
+            state.clock = control.after_move(state.clock, state.at, self.mover)
+
+    @property
+    def clocks(self) -> Sequence[float]:
+        clock = self.state.clock
+        return () if clock is None else tuple(left_at(clock, self.state.at))
+
+    @clocks.setter
+    def clocks(self, seconds: Sequence[float]) -> None:
+        if self.read_only:
+            raise _read_only("set the clocks")
+        if len(seconds) != len(self.clocks) or not all(0 <= each < math.inf for each in seconds):
+            raise ValueError("`clocks` takes what it gave: seconds for each seat, or none without a clock")
+        if seconds:  # Stopped until the command ends, so that it adds no increment to them.
+            self.state.clock = Clock(tuple(map(rounded, seconds)), (), self.now)
 
     @property
     def scores(self) -> Sequence[Player]:

@@ -28,6 +28,8 @@ class StoredConfig(msgspec.Struct, frozen=True):
     reserve: tuple[str | None, ...] | None
     catalogue: dict[str, Any] | None
     quickplay: bool
+    origin: str = ""
+    """Stands for the address that it was made from, which its bots' thinking counts against."""
 
     def __repr__(self) -> str:
         return f"<Config of {self.id}>"  # The seed must not reach a log.

@@ -1,23 +1,27 @@
 """What happens to a room because time passes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+
+from msgspec.structs import replace
 
 from astragal.game import Game
 from astragal.room import clock as clocks
 from astragal.room.draft import Draft
 from astragal.room.state import State
 
-# A bot pauses only for people's sake, so that must not lose it the game on time.
+# A bot pauses only for people's sake, and those who chose a fast game want less of it.
 _BOT_PAUSE_SHARE = 0.02
 
 
 def deadline(state: State) -> float | None:
     """When the first clock falls or the first of the game's timers fires."""
-    falls = None if state.clock is None else clocks.first_to_fall(state.clock)
+    falls = None if state.clock is None else clocks.next_fall(state.clock)
     if not state.timers:
-        return falls[0] if falls else None
+        return falls
     first = min(state.timers.values())
-    return min(first, falls[0]) if falls else first
+    return min(first, falls) if falls else first
 
 
 def alarms(state: State) -> tuple[float | None, float | None]:
@@ -27,8 +31,7 @@ def alarms(state: State) -> tuple[float | None, float | None]:
 
 
 def has_fallen(state: State, now: float) -> bool:
-    falls = None if state.clock is None else clocks.first_to_fall(state.clock)
-    return falls is not None and falls[0] <= now
+    return state.clock is not None and bool(clocks.fallen(state.clock, now))
 
 
 @dataclass(slots=True)
@@ -48,11 +51,9 @@ class Tick:
                 for seat in short:
                     draft.tell({"type": "clock_extended", "seat": seat})
                 return
-            falls = clocks.first_to_fall(state.clock)
-            if falls and (self.past_timers or falls[0] == deadline(state)):
-                draft.call_game(game.on_quit, falls[1], "timeout")
-                if not draft.finished:
-                    state.clock = control.after_timeout(state.clock, draft.now, falls[1])
+            falls = clocks.next_fall(state.clock)
+            if falls and (self.past_timers or falls == deadline(state)):
+                _time_out(draft, partial(draft.call_game, game.on_quit))
                 return
         name = min(state.timers, key=state.timers.__getitem__)
         draft.timer(name, None)
@@ -61,21 +62,38 @@ class Tick:
 
 def forfeit(draft: Draft) -> None:
     """A game may refuse a resignation, but a timeout that it refuses ends the room in the usual way."""
-    falls = draft.state.clock and clocks.first_to_fall(draft.state.clock)
-    assert draft.game is not None and falls
-    Game.on_quit(draft.game, draft, falls[1], "timeout")
+    assert draft.game is not None
+    _time_out(draft, partial(Game.on_quit, draft.game, draft))
+
+
+def _time_out(draft: Draft, on_quit: Callable[[int, str], None]) -> None:
+    """Tell the game of the first seat to have run out. It has yet to hear of the others, who must not win."""
+    state, control = draft.state, draft.config.time_control
+    assert state.clock is not None and control is not None
+    first, *others = clocks.fallen(state.clock, draft.now)
+    on_quit(first, "timeout")
+    if (result := state.seating.result) is not None:
+        winners = tuple(seat for seat in result.winners if seat not in others)
+        draft.change_seating(result=replace(result, winners=winners))
+    else:
+        state.clock = control.after_timeout(state.clock, draft.now, first)
 
 
 def follow_turn(draft: Draft) -> None:
     """After a command in play, bring the clock and the bots' timer into line with whose turn it is."""
     state, control = draft.state, draft.config.time_control
-    if state.clock is not None and control is not None:
+    _follow_bots(draft)
+    if (clock := state.clock) is not None and control is not None:
         state.clock_started |= draft.mover is not None
         running = (state.turn or ()) if state.clock_started else ()
-        moved = draft.mover if draft.turn_set else None
-        if moved is not None or running != state.clock.running:
-            state.clock = control.switch(state.clock, draft.now, running, moved)
-    seats = draft.seats
+        if state.bot_due is not None:  # The turn does not start a bot's clock: see bots.py.
+            running = tuple(seat for seat in running if seat in clock.running or not draft.seats[seat].bot)
+        if running != clock.running:
+            state.clock = control.switch(clock, draft.now, running, draft.actor)
+
+
+def _follow_bots(draft: Draft) -> None:
+    state, seats = draft.state, draft.seats
     for seat in state.turn or draft.turn:
         if seats[seat].bot:
             if (

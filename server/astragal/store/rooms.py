@@ -112,8 +112,8 @@ class RoomStore:
         _, stream = await self._run("history", room.shard, (room.log,), (first, last), "read")
         return _entries(stream)
 
-    async def claim_thinking(self, room: RoomKeys) -> bool:
-        return bool(await self._run("claim_thinking", room.shard, (room.room,)))
+    async def claim_thinking(self, room: RoomKeys, version: bytes) -> bool:
+        return bool(await self._run("claim_thinking", room.shard, (room.room,), (version,)))
 
 
 def why_not_stored(reply: list[Any]) -> Literal["held"] | Found | None:

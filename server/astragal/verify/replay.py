@@ -48,6 +48,12 @@ _ACTIONS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
 }
 
 
+class _AnyRelease(Ur):
+    """A record does not say which release made it, and the first let a takeback be asked for again."""
+
+    _may_ask_again = True
+
+
 class Replay:
     def __init__(self, record: Record) -> None:
         self._record = record
@@ -118,11 +124,11 @@ class Replay:
 
     def _game(self) -> type[Ur]:
         if not self._options.get("gear"):
-            return Ur
+            return _AnyRelease
         if self._record.get("catalogue") is None:
             raise BadRecord("the room has gear, but the record has no `catalogue`")
         try:
-            return Ur.with_catalogue(Catalogue.from_data(self._record["catalogue"]))
+            return _AnyRelease.with_catalogue(Catalogue.from_data(self._record["catalogue"]))
         except ValueError as error:
             raise BadRecord(f"the record's catalogue cannot be played: {error}") from None
 
@@ -133,6 +139,8 @@ class Replay:
         return bytes(32)
 
     def _command(self, events: list[Event]) -> Command:
+        if not events and self._options.get("bot") and self._options.get("clock"):
+            return lambda draft: None  # The bot failed to move, which started its clock.
         entropy = events[0]["value"] if events and events[0]["type"] == "entropy" else None
         first = next((event for event in events if event["type"] != "entropy"), None)
         if first is None:

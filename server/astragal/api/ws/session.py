@@ -150,6 +150,7 @@ class Session:
                     role=request.role,
                     reserve=request.reserve,
                     entropy=request.entropy,
+                    origin=gateway.node.context.origin(self._address),
                 )
                 with self._entering_room(None):
                     return await rooms.create(spec, request.key, self)

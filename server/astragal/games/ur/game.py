@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Any, ClassVar, Self
 
 import msgspec
+from msgspec.structs import replace
 
 from astragal.game import Action, Game, Illegal, Seats, Table
 from astragal.games.ur.actions import AnswerTakeback, Buy, Errand, Hold, Move, Refill, Run, Takeback
@@ -22,13 +23,16 @@ from astragal.rules.ur import PLY_CAP, Board, IllegalMove
 MOST_FREE_ERRANDS = 64
 
 
-class Moment(msgspec.Struct, array_like=True, frozen=True, gc=False):
+class Moment(msgspec.Struct, array_like=True, frozen=True, omit_defaults=True, gc=False):
     """The game just before a move, for a takeback."""
 
     mine: int
     theirs: int
     ply: int
     throw: int
+    clocks: tuple[float, ...] = ()
+    """As they stood when the move was due."""
+    refused: bool = False
 
 
 class Ur(Game, omit_defaults=True, gc=False):
@@ -38,6 +42,7 @@ class Ur(Game, omit_defaults=True, gc=False):
     actions = (Move, Takeback, AnswerTakeback, Buy, Hold, Run, Refill)
     Options = UrOptions
     _catalogue: ClassVar[Catalogue | None] = None
+    _may_ask_again: ClassVar[bool] = False
 
     turn: int = 0
     mine: int = 0
@@ -53,6 +58,8 @@ class Ur(Game, omit_defaults=True, gc=False):
     """The seat that began this game."""
     undo: tuple[Moment | None, Moment | None] = (None, None)
     """By seat, the moment before its last move."""
+    clocks: tuple[float, ...] = ()
+    """As they stood when this move was due."""
     asking: int | None = None
     free_errands: int = 0
     """How many the seat to move has made since its throw."""
@@ -160,9 +167,9 @@ class Ur(Game, omit_defaults=True, gc=False):
             self.free_errands = 0
             outfits(table)[seat].earn(table, seat, move.event)
         else:
-            before = Moment(self.mine, self.theirs, self.ply, self.throw)
-            self.undo = (self.undo[0], before) if seat else (before, self.undo[1])
-            self.asking = None
+            if self.asking is not None:
+                self._refuse_takeback(self.asking)
+            self._keep(seat, Moment(self.mine, self.theirs, self.ply, self.throw, self.clocks))
         self.mine, self.theirs = ur.play(self.mine, self.theirs, step, self.roll)
         self._end_ply(table, ur, move.again)
         self._throw_until_a_move(table, ur)
@@ -180,6 +187,7 @@ class Ur(Game, omit_defaults=True, gc=False):
             if ur.movable(self.mine, self.theirs, roll, shielded):
                 self.throw, self.roll = throw, roll
                 table.turn = (seat,)
+                self.clocks = tuple(table.clocks)
                 return
             table.emit({"type": "passed", "seat": seat})
             self._end_ply(table, ur, again=False)
@@ -227,8 +235,10 @@ class Ur(Game, omit_defaults=True, gc=False):
             raise Illegal("a match with gear has no takebacks", "no_takebacks")
         if self.asking is not None:
             raise Illegal("a takeback is already waiting for its answer", "already_asked")
-        if self.undo[seat] is None:
+        if (moment := self.undo[seat]) is None:
             raise Illegal("you have no move to take back", "nothing_to_undo")
+        if moment.refused and not self._may_ask_again:
+            raise Illegal("you have already asked to take that move back", "already_asked")
         self.asking = seat
         table.emit({"type": "takeback_asked", "seat": seat})
         if table.seats[1 - seat].bot:
@@ -238,19 +248,27 @@ class Ur(Game, omit_defaults=True, gc=False):
         asker, moment = 1 - seat, self.undo[1 - seat]
         if self.asking != asker or moment is None:
             raise Illegal("your opponent has not asked for a takeback", "not_asked")
-        self.asking = None
         if not accept:
+            self._refuse_takeback(asker)
             table.emit({"type": "takeback_declined", "seat": seat})
             return
         ur = variant_of(table.options.rules)
-        self.turn = asker
-        self.mine, self.theirs, self.ply, self.throw = msgspec.structs.astuple(moment)
+        self.turn, self.asking = asker, None
+        self.mine, self.theirs, self.ply, self.throw = moment.mine, moment.theirs, moment.ply, moment.throw
         self.roll = ur.rules.roll(self.throw)
         # The opponent's last move can still be taken back only if it came before this one.
         light, dark = (kept if kept and kept.ply < self.ply else None for kept in self.undo)
         self.undo = (light, dark)
         table.turn = (asker,)
+        table.clocks = self.clocks = moment.clocks or tuple(table.clocks)  # An older release kept none.
         table.emit({"type": "took_back", "seat": asker, "position": self._position(ur), "ply": self.ply})
+
+    def _refuse_takeback(self, asker: int) -> None:
+        moment, self.asking = self.undo[asker], None
+        self._keep(asker, moment and replace(moment, refused=True))
+
+    def _keep(self, seat: int, moment: Moment | None) -> None:
+        self.undo = (self.undo[0], moment) if seat else (moment, self.undo[1])
 
     # Gear
 

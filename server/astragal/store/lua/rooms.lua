@@ -112,9 +112,9 @@ function ops.history(log, first, last)
 end
 
 -- Spares the other nodes from thinking about the same turn. The commit is what makes a move happen once.
-function ops.claim_thinking(room)
+function ops.claim_thinking(room, seen)
   local latest, claimed = unpack(call('HMGET', room, 'v', 'thinker'))
-  if not latest then return 0 end
+  if latest ~= seen then return 0 end
   local version, thinker = string.match(claimed or '', '^(%w+) (.*)$')
   if version == latest and held_by_another(thinker) then return 0 end
   call('HSET', room, 'thinker', latest .. ' ' .. claim(THINK_MS))

@@ -24,7 +24,7 @@ function canTakeBack(room) {
   const events = room.history.flatMap((update) => update.events);
   const latest = events.findLast(
     ({ type, seat }) =>
-      type === "game_started" || (seat === room.seat && ["moved", "took_back"].includes(type)),
+      type === "game_started" || (seat === room.seat && ["moved", "takeback_asked"].includes(type)),
   );
   return latest?.type === "moved" && room.state.game.takeback === null;
 }

@@ -1,0 +1,56 @@
+"""A bot's turn. It may have to wait to think, so its clock stands still and is charged afterwards.
+
+The clock runs as a person's does only from a thought that failed until one that succeeds.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from astragal.room import clock as clocks
+from astragal.room.acting import Act
+from astragal.room.draft import Draft
+from astragal.room.state import State
+
+
+def due_bot(state: State) -> tuple[int, str]:
+    """The seat and level of the next bot to act, in a room that has a `bot_due`."""
+    seats = enumerate(state.seating.seats)
+    return next((n, s.bot) for n, s in seats if s and s.bot and (state.turn is None or n in state.turn))
+
+
+def time_for_thought(state: State, seat: int) -> float:
+    return state.clock.left[seat] if state.clock and state.clock_started and state.turn else math.inf
+
+
+@dataclass(slots=True)
+class BotMove:
+    seat: int
+    action: Mapping[str, Any]
+    seconds: float
+
+    def __call__(self, draft: Draft) -> None:
+        state, seat = draft.state, self.seat
+        if state.clock and state.clock_started and state.turn:
+            state.clock = clocks.start_seat(state.clock, draft.now, seat, self.seconds)
+        Act(draft.seats[seat].player, self.action, seat=seat)(draft)
+        if state.clock and seat in state.clock.running:
+            state.clock = clocks.stop_seat(state.clock, draft.now, seat)
+
+
+@dataclass(slots=True)
+class StartClock:
+    """After a thought that failed or took all the bot's time."""
+
+    seat: int
+    seconds: float
+
+    def is_needed(self, state: State) -> bool:
+        return state.clock is not None and bool(state.turn) and self.seat not in state.clock.running
+
+    def __call__(self, draft: Draft) -> None:
+        state = draft.state
+        assert state.clock is not None
+        state.clock_started = True
+        state.clock = clocks.start_seat(state.clock, draft.now, self.seat, self.seconds)
