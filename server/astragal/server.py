@@ -102,6 +102,7 @@ async def _first_contact(node: Node) -> None:
     if context.heartbeat.never_served():
         with contextlib.suppress(Refused):
             await context.store.nodes.note_serving()
+    await context.store.check_commands(context.settings.wait_replicas)
     await warn_of_risks(context.store.topology)
     if any(len(secret.encode()) < SHORTEST_SOUND_SECRET for secret in context.settings.secrets):
         log.warning(

@@ -1,16 +1,18 @@
 """A node on its private Redis."""
 
 import asyncio
+import contextlib
 import os
+import re
 import shutil
 import signal
 import subprocess
 
 import pytest
-from redis import Redis
+from redis import Redis, RedisError
 
 from tests.support.client import play_move, start_ur
-from tests.support.nodes import refusal, run_astragal
+from tests.support.nodes import Node, refusal, run_astragal
 from tests.support.processes import living_processes
 from tests.support.tools import need
 from tests.support.waiting import eventually
@@ -67,6 +69,21 @@ async def test_redis_does_not_outlive_a_killed_node(game):
     redis = redis_of(node)
     node.kill()
     await eventually(lambda: redis not in living_processes())
+
+
+async def test_a_full_disk_is_named_and_redis_is_restarted_ever_more_slowly(run):
+    node = Node()
+    node.command = ["sh", "-c", 'ulimit -f 256; exec "$@"', "sh", *node.command]
+    client = Redis.from_url(f"unix://{run(node).data_dir}/redis.sock")
+
+    def three_deaths():
+        with contextlib.suppress(RedisError):
+            client.set("more than fits", bytes(300_000))
+        pauses = re.findall(r"disk of .* is full.*starting it again in (\d+) s", node.log())
+        return len(pauses) >= 3 and pauses[:3]
+
+    assert await eventually(three_deaths) == ["0", "1", "2"]
+    assert node.terminate() == 0
 
 
 async def test_a_second_server_is_kept_out(game):

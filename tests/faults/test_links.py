@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 
 import pytest
 
@@ -210,3 +211,17 @@ async def test_a_large_batch_that_is_never_answered_holds_up_no_other(link, pref
         assert not any(each.done() for each in stuck)
         trap.release()
         assert await asyncio.gather(*stuck) == [None] * 100
+
+
+async def test_a_stall_of_the_node_is_not_blamed_on_redis(link, prefix, caplog):
+    async with open_store(Settings(redis_url=link.url, prefix=prefix)) as store:
+        await store.nodes.share_secret("first")
+        trap = link.trap("share_secret", reply=True)
+        in_flight = asyncio.create_task(store.nodes.share_secret("second"))
+        await eventually(lambda: trap.sprung)
+        queued = asyncio.create_task(store.nodes.share_secret("third"))
+        await asyncio.sleep(0)
+        trap.release()
+        time.sleep(3.5)
+        assert [secret for _, secret in await asyncio.gather(in_flight, queued)] == ["first", "first"]
+    assert not caplog.records

@@ -8,6 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from astragal.config import SetupError
+from astragal.redis.discovery import discover
 from astragal.redis.url import parse
 from tests.support.client import meet_a_bot, start_ur
 from tests.support.nodes import run_astragal
@@ -51,14 +52,14 @@ def failure(url):
     return result.stderr.splitlines()[-1]
 
 
-def certify(folder, name, *signer):
+def certify(folder, name, *signer, usage=True):
     """A certificate for 127.0.0.1 and its key, signed by itself or by `signer`'s."""
     files = folder / f"{name}.pem", folder / f"{name}.key"
     command = [need("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
     command += ["-nodes", "-subj", f"/CN={name}", "-out", files[0], "-keyout", files[1]]
     if signer:
         command += ["-CA", signer[0], "-CAkey", signer[1], "-addext", "subjectAltName=IP:127.0.0.1"]
-    else:
+    elif usage:
         command += ["-addext", "keyUsage=keyCertSign,digitalSignature"]
     subprocess.run(command, check=True, capture_output=True)
     return files
@@ -89,6 +90,16 @@ async def test_a_self_signed_certificate_is_taken_only_by_choice(run, binary, pl
     assert "ssl_ca_certs" in message
     assert "ssl_cert_reqs=none" in message
     await play_on(f"{url}?ssl_cert_reqs=none")
+
+
+async def test_a_ca_that_newer_pythons_refuse_is_taken_as_the_error_advises(run, tmp_path):
+    ca = certify(tmp_path, "ca", usage=False)
+    server = run(tls_server(None, certify(tmp_path, "redis", *ca), "--tls-auth-clients", "no"))
+    strict = "ssl_include_verify_flags=VERIFY_X509_STRICT"  # The default from Python 3.13 on.
+    url = f"rediss://127.0.0.1:{server.tls_port}?ssl_ca_certs={ca[0]}&{strict}"
+    advice = re.search(r"&ssl_exclude_verify_flags=\w+", failure(url))[0]
+    assert advice[1:] in MANUAL.read_text("utf-8")
+    assert (await discover(url + advice)).masters() == [("127.0.0.1", server.tls_port)]
 
 
 async def test_sentinel_over_tls(run, binary, play_on, tmp_path):

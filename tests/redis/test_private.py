@@ -90,6 +90,29 @@ def test_damage_in_the_middle_is_reported_and_left_as_it_is(folder):
     assert journal.read_bytes() == damaged
 
 
+def test_a_torn_last_write_is_not_dropped_in_silence(folder, caplog):
+    (journal,) = folder.glob("*/*.incr.aof")
+    journal.write_bytes(journal.read_bytes() + b"*3\r\n$3")
+    with private_redis(folder):
+        assert "ended in the middle of a write" in caplog.text
+
+
+@pytest.mark.parametrize("into_a_write", [0, 9])
+def test_a_journal_that_lost_confirmed_writes_stops_the_start(folder, into_a_write):
+    (journal,) = folder.glob("*/*.incr.aof")
+    length = journal.stat().st_size + into_a_write
+    with private_redis(folder) as url:
+        call(url, "SET", "next", "lost")
+    os.truncate(journal, length)
+    with pytest.raises(SetupError, match=r"moves are missing.*delete \S+/confirmed"), private_redis(folder):
+        pass
+    assert journal.stat().st_size == length
+
+    (journal.parent / "confirmed").unlink()
+    with private_redis(folder) as url:
+        assert call(url, "MGET", "move", "next") == ["kept", None]
+
+
 def test_it_is_started_again_if_it_dies(folder):
     with private_redis(folder) as url:
         first = pid_of(url)

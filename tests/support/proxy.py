@@ -55,7 +55,7 @@ class Proxy:
     """`with Proxy(redis) as proxy`, and give a node `proxy.url`. It runs in a thread of its own.
 
     Set `server` to send new connections elsewhere, `delay` to add seconds in each direction, and
-    `refusing` to close new connections at once.
+    `refusing` to close new connections at once. `disguise` is a pair of bytes to replace in replies.
     """
 
     def __init__(self, server):
@@ -64,6 +64,7 @@ class Proxy:
         self.url = server.url.replace(f":{server.port}", f":{self.port}")
         self.delay = 0.0
         self.refusing = False
+        self.disguise = None
         self.most_links = 0
         self._links = set()
         self._traps = []
@@ -137,7 +138,7 @@ class Proxy:
                     await asyncio.sleep(_POLL)
                 if not data or writer.is_closing():
                     break
-                writer.write(data)
+                writer.write(data.replace(*self.disguise) if reply and self.disguise else data)
         reading.cancel()
 
     async def _read(self, reader, on_the_way):

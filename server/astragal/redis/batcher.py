@@ -10,12 +10,14 @@ from functools import partial
 from typing import Any
 
 from redis.asyncio.connection import Connection
-from redis.exceptions import AskError, NoScriptError, ResponseError
+from redis.crc import key_slot
+from redis.exceptions import AskError, ClusterCrossSlotError, NoScriptError, ResponseError
 
 from astragal.redis import link
-from astragal.redis.errors import Damaged, Unavailable
+from astragal.redis.errors import Damaged, Scattered, Unavailable
 from astragal.redis.queue import Queue
 from astragal.redis.script import Kind, Operation, Script
+from astragal.redis.stopwatch import Stopwatch
 from astragal.redis.topology import Topology
 from astragal.redis.url import Address, describe
 
@@ -37,14 +39,22 @@ class _Server:
     queues: dict[Kind, Queue] = field(default_factory=dict)
     failing: bool = False
     clock_offset: float = -math.inf
-    """Its clock is at least this far ahead of the monotonic one, by its latest answer."""
+    """Its clock is at least this far ahead of the monotonic one, by its answers."""
+
+    def read_clock(self, reading: float, asked: float, answered: float) -> None:
+        """An answer that was read late says little, so what is known stands unless this rules it out."""
+        if not reading - answered < self.clock_offset <= reading - asked:
+            self.clock_offset = reading - answered
 
 
 class Batcher:
     def __init__(self, topology: Topology, script: Script, node_id: str, wait_replicas: int) -> None:
         self.on_commits: Callable[[float], None] = lambda seconds: None
         """Told how long each batch with commits in it took."""
+        self.stopwatch = Stopwatch()
         self._topology = topology
+        self._apart = topology.clustered
+        """Whether a call may touch only one shard."""
         self._script = script
         self._node_id = node_id
         self._wait_replicas = wait_replicas
@@ -61,13 +71,13 @@ class Batcher:
         confirm: bool = False,
     ) -> "asyncio.Future[Any]":
         """The reply, or Unavailable or Damaged. With `confirm`, only once the replicas have it."""
-        deadline, reply = time.monotonic() + TIMEOUT, self._loop.create_future()
+        deadline, reply = self.stopwatch.now() + TIMEOUT, self._loop.create_future()
         self._enqueue(Operation(name, keys, arguments, shard, kind, confirm, deadline, reply))
         return reply
 
     def together(self, shards: Collection[str]) -> list[list[str]]:
         """These shards, in groups that one operation may touch."""
-        return [[shard] for shard in shards] if self._topology.clustered else [list(shards)]
+        return [[shard] for shard in shards] if self._apart else [list(shards)]
 
     def replicated(self, shards: Collection[str]) -> list[str]:
         """One of these shards on each master whose replicas must confirm."""
@@ -75,6 +85,7 @@ class Batcher:
         return list(by_master.values())
 
     async def close(self) -> None:
+        self.stopwatch.stop()
         for server in self._servers.values():
             for queue in server.queues.values():
                 await queue.close()
@@ -88,10 +99,14 @@ class Batcher:
         server.queues[operation.kind].put(operation)
 
     async def _send(self, server: _Server, connection: Connection, batch: list[Operation]) -> None:
+        reused = connection.is_connected
         try:
             if groups := self._group(batch):
                 await self._call(server, connection, groups)
         except Exception as error:
+            if reused and not connection.is_connected and not isinstance(error, TimeoutError):
+                # Redis closes connections that are idle. It is an outage only if a new one fails too.
+                return self._resend(batch, None)
             if not isinstance(error, link.LINK_ERRORS):
                 log.exception("a call to Redis failed")
             self._note_failure(server, link.explain(error))
@@ -99,10 +114,10 @@ class Batcher:
 
     def _group(self, batch: list[Operation]) -> list[list[Operation]]:
         """One script call's worth each: on a Cluster, a script may touch only one slot."""
-        now = time.monotonic()
+        now = self.stopwatch.now()
         _fail([operation for operation in batch if operation.deadline < now], "Redis is too slow")
         timely = [operation for operation in batch if operation.deadline >= now]
-        if not self._topology.clustered:
+        if not self._apart:
             return [timely] if timely else []
         groups: dict[tuple[str, bool], list[Operation]] = {}
         for operation in timely:
@@ -122,15 +137,16 @@ class Batcher:
         if waiting:
             commands.append(("WAIT", self._wait_replicas, int(_REPLICA_TIMEOUT * 1000)))
 
-        answers = await link.call(connection, commands, _ANSWER_TIMEOUT + waiting * _REPLICA_TIMEOUT)
+        timeout = self.stopwatch.timeout(_ANSWER_TIMEOUT + waiting * _REPLICA_TIMEOUT)
+        answers = await link.call(connection, commands, timeout)
         answered = time.monotonic()
         if confirming:
             self.on_commits(answered - began)
-        replicas = answers.pop() if waiting else 0
-        replicated = not waiting or (type(replicas) is int and replicas >= self._wait_replicas)
+        unconfirmed = self._why_unconfirmed(answers.pop()) if waiting else None
         answers = [answer for answer, sent in zip(answers, commands, strict=False) if sent is not _ASKING]
         if any(isinstance(answer, NoScriptError) for answer in answers):
-            (loaded,) = await link.call(connection, [self._script.load(kind)], _ANSWER_TIMEOUT)
+            timeout = self.stopwatch.timeout(_ANSWER_TIMEOUT)
+            (loaded,) = await link.call(connection, [self._script.load(kind)], timeout)
             if isinstance(loaded, ResponseError):
                 answers = [loaded if isinstance(each, NoScriptError) else each for each in answers]
 
@@ -139,23 +155,30 @@ class Batcher:
                 self._rejected(server, group, answer)
                 continue
             milliseconds, replies = answer
-            server.clock_offset = milliseconds / 1000 - answered
+            server.read_clock(milliseconds / 1000, began, answered)
             if replies is None:  # Taken for late, as the first call to a server always is.
                 self._resend(group, server.address if group[0].asking else None)
                 continue
             if server.failing and kind == "write":
                 log.info("Redis at %s is back", describe(server.address))
                 server.failing = False
-            self._deliver(group, replies, replicated)
+            self._deliver(group, replies, unconfirmed)
 
-    def _deliver(self, group: list[Operation], replies: list[Any], replicated: bool) -> None:
+    def _why_unconfirmed(self, replicas: int | ResponseError) -> str | None:
+        if isinstance(replicas, ResponseError):
+            return "Redis refuses to WAIT for its replicas"
+        if replicas < self._wait_replicas:
+            return f"fewer than {self._wait_replicas} Redis replicas confirmed in time"
+        return None
+
+    def _deliver(self, group: list[Operation], replies: list[Any], unconfirmed: str | None) -> None:
         for operation, reply in zip(group, replies, strict=True):
             if operation.reply.done():
                 continue
             if type(reply) is list and reply[:1] == [b"damaged"]:
                 operation.reply.set_exception(Damaged(reply[1].decode(errors="replace")))
-            elif operation.confirm and not replicated:
-                _fail([operation], f"fewer than {self._wait_replicas} Redis replicas confirmed in time")
+            elif operation.confirm and unconfirmed:
+                _fail([operation], unconfirmed)
             else:
                 operation.reply.set_result(reply)
 
@@ -169,6 +192,12 @@ class Batcher:
                 self._retry(group, "the room is moving to another Redis server")
             else:
                 self._resend(group, (error.host or server.address[0], error.port))
+        elif isinstance(error, ClusterCrossSlotError):  # A Cluster behind one address, posing as one server.
+            self._apart = True
+            for operation in group:
+                if _spans_shards(operation) and not operation.reply.done():
+                    operation.reply.set_exception(Scattered())
+            self._retry(group, "Redis keeps a shard's keys in different slots")
         elif code in _LASTING_ERRORS:
             self._note_failure(server, str(error))
             _fail(group, "Redis is out of memory" if code == "OOM" else "Redis refuses to store")
@@ -178,7 +207,7 @@ class Batcher:
             self._retry(group, "Redis is not ready")
 
     def _retry(self, operations: list[Operation], why: str) -> None:
-        soon = time.monotonic() + _RETRY_PAUSE
+        soon = self.stopwatch.now() + _RETRY_PAUSE
         _fail([operation for operation in operations if operation.deadline < soon], why)
         self._loop.call_later(_RETRY_PAUSE, self._resend, operations, None)
 
@@ -193,6 +222,10 @@ class Batcher:
         if not server.failing:
             log.warning("Redis at %s is unavailable: %s", describe(server.address), why)
         server.failing = True
+
+
+def _spans_shards(operation: Operation) -> bool:
+    return len({key_slot(key) for key in operation.keys}) > 1
 
 
 def _fail(operations: list[Operation], why: str) -> None:

@@ -8,7 +8,7 @@ from redis.exceptions import AuthenticationError, BusyLoadingError, ResponseErro
 
 from astragal.config import SetupError
 from astragal.redis import url as urls
-from astragal.redis.link import LINK_ERRORS, call_once, explain
+from astragal.redis.link import LINK_ERRORS, Word, call_once, explain, is_withheld
 from astragal.redis.topology import ClusterTopology, SentinelTopology, Topology
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,10 @@ def _advice(error: BaseException) -> str:
     if isinstance(error, AuthenticationError):
         return " (check the user and the password in the URL)"
     if "CERTIFICATE_VERIFY_FAILED" in str(error):
-        return " (add ?ssl_ca_certs=FILE to the URL, or ?ssl_cert_reqs=none to do without the check)"
+        return (
+            " (add ?ssl_ca_certs=FILE to the URL; for a CA that Python 3.13 and later find fault with, also "
+            "&ssl_exclude_verify_flags=VERIFY_X509_STRICT; or ?ssl_cert_reqs=none to do without the check)"
+        )
     return ""
 
 
@@ -60,6 +63,15 @@ async def _survey(target: urls.Target) -> Topology:
         topology = ClusterTopology(target)
         await topology.refresh()
     return topology
+
+
+async def refusal(topology: Topology, shard: str, *command: Word) -> str | None:
+    """What the shard's server says, if it withholds this command."""
+    try:
+        await call_once(topology.target.connection(topology.address_of(shard)), command, _ANSWER_TIMEOUT)
+    except LINK_ERRORS as error:
+        return str(error) if is_withheld(error) else None
+    return None
 
 
 async def warn_of_risks(topology: Topology) -> None:

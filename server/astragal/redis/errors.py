@@ -10,6 +10,13 @@ class Unavailable(Refused):
         super().__init__("unavailable", f"{why}; send the same request again")
 
 
+class Scattered(Unavailable):
+    """An operation touched several shards, and Redis has just turned out to keep them apart."""
+
+    def __init__(self) -> None:
+        super().__init__("Redis has been split into shards")
+
+
 class Damaged(Fault):
     """Redis holds something other than what Astragal stored there. Nothing was written."""
 

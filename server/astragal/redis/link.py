@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 from hiredis import pack_command
@@ -10,6 +11,7 @@ from redis.exceptions import RedisError, ResponseError
 
 Word = bytes | str | int
 Command = tuple[Word, ...]
+Timeout = AbstractAsyncContextManager[object]
 LINK_ERRORS = (RedisError, OSError)
 """A connection's failures, timeouts included. After one, a write may or may not have happened."""
 
@@ -19,11 +21,11 @@ async def send(connection: Connection, commands: Sequence[Command]) -> None:
     await connection.send_packed_command(packed, check_health=False)
 
 
-async def call(connection: Connection, commands: Sequence[Command], timeout: float) -> list[Any]:
+async def call(connection: Connection, commands: Sequence[Command], timeout: Timeout) -> list[Any]:
     """The reply to each command; an error reply is returned as its exception."""
     replies: list[Any] = []
     try:
-        async with asyncio.timeout(timeout):
+        async with timeout:
             await send(connection, commands)
             for _ in commands:
                 try:
@@ -39,11 +41,16 @@ async def call(connection: Connection, commands: Sequence[Command], timeout: flo
 
 async def call_once(connection: Connection, command: Command, timeout: float) -> Any:
     """One command on a connection that is then closed. An error reply is raised."""
-    (reply,) = await call(connection, [command], timeout)
+    (reply,) = await call(connection, [command], asyncio.timeout(timeout))
     await connection.disconnect(nowait=True)
     if isinstance(reply, ResponseError):
         raise reply
     return reply
+
+
+def is_withheld(error: BaseException) -> bool:
+    """Whether Redis lacks the command, or keeps it from this user."""
+    return isinstance(error, ResponseError) and error.status_code in ("ERR", "NOPERM")
 
 
 def explain(error: BaseException) -> str:

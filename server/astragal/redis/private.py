@@ -11,6 +11,7 @@ import logging
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -22,13 +23,15 @@ from typing import BinaryIO
 from urllib.parse import quote
 
 from astragal.config import SetupError
+from astragal.redis.journal import JOURNAL, Journal
 
 SOCKET = "redis.sock"
-JOURNAL = "appendonlydir"
 RESTORED = "appendonly.aof"
 LONGEST_SOCKET_PATH = 100
 OLDEST_VERSION = 7
 TIMEOUT = 15.0
+LONGEST_PAUSE = 30.0
+"""Between starts of a Redis that keeps dying. One that has run for longer is started again at once."""
 ARGUMENTS = (
     *("--port", "0", "--unixsocket", SOCKET, "--unixsocketperm", "700"),
     *("--save", "", "--appendonly", "yes", "--appendfsync", "always", "--aof-load-truncated", "yes"),
@@ -91,6 +94,8 @@ class _Server:
     def __init__(self, folder: Path, address: str) -> None:
         self._folder, self._address = folder, address
         self._log_file = folder / "redis.log"
+        self._journal = Journal(folder)
+        self._pause = 0.0
         self._running = contextlib.ExitStack()
         self._closing = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
@@ -102,6 +107,7 @@ class _Server:
     def __exit__(self, *_: object) -> None:
         self._closing.set()
         self._watcher.join()
+        self._note_length()
         self._running.close()
 
     def _start(self) -> None:
@@ -109,16 +115,17 @@ class _Server:
         with contextlib.ExitStack() as stack, (self._folder / "redis.lock").open("ab") as lock:
             if not _wait_for(lambda: self._take_over(lock), TIMEOUT):
                 raise SetupError(f"an earlier Redis is still running in {self._folder}, and does not stop")
-            _trim_unwritten_tail(self._folder / JOURNAL)
+            self._journal.check()
             with contextlib.suppress(FileNotFoundError):  # It says why the last Redis ended.
                 self._log_file.replace(self._folder / "redis.previous.log")
             with self._log_file.open("wb") as output:
                 self._process = stack.enter_context(_child(command, self._folder, output, lock))
             while not _answers(self._address):
                 if self._process.poll() is not None:
-                    raise SetupError(f"the private Redis did not start. {self._last_words()}")
+                    raise SetupError(f"the private Redis did not start: {self._cause_of_death()}")
                 time.sleep(0.01)
-            self._running = stack.pop_all()
+            self._journal.report_dropped()
+            self._running, self._started = stack.pop_all(), time.monotonic()
 
     def _take_over(self, lock: BinaryIO) -> bool:
         """Take the lock, or else ask the Redis that a killed node left behind to stop."""
@@ -129,17 +136,40 @@ class _Server:
 
     def _watch(self) -> None:
         while not self._closing.wait(0.2):
-            if self._process.poll() is not None:
+            if self._process.poll() is None:
+                self._note_length()
+            else:
                 self._running.close()
-                log.warning("the private Redis has ended (%s); starting it again", self._process.returncode)
-                try:
-                    self._start()
-                except (SetupError, OSError) as error:
-                    log.error("%s", error)
-                    self._closing.wait(5)
+                self._restart(f"the private Redis has ended: {self._cause_of_death()}")
 
-    def _last_words(self) -> str:
-        lines = self._log_file.read_text(errors="replace").strip().splitlines()
+    def _restart(self, trouble: str) -> None:
+        if time.monotonic() - self._started > LONGEST_PAUSE:
+            self._pause = 0.0
+        while True:
+            log.warning("%s; starting it again in %g s", trouble.rstrip("."), self._pause)
+            if self._closing.wait(self._pause):
+                return None
+            self._pause = min(2 * self._pause or 1, LONGEST_PAUSE)
+            try:
+                return self._start()
+            except (SetupError, OSError) as error:
+                trouble = str(error)
+
+    def _note_length(self) -> None:
+        # Redis answers only once all that it has written is synced.
+        self._journal.note_length(is_synced=lambda: _answers(self._address))
+
+    def _cause_of_death(self) -> str:
+        if fault := _write_fault(self._folder):
+            return fault
+        if self._process.returncode < 0:
+            return (
+                f"it got signal {-self._process.returncode} ({signal.strsignal(-self._process.returncode)})"
+            )
+        try:
+            lines = self._log_file.read_text(errors="replace").strip().splitlines()
+        except OSError as error:
+            return str(error)
         return f"{self._log_file} ends: {' / '.join(lines[-2:])}"
 
 
@@ -191,21 +221,14 @@ def _socket_path(folder: Path) -> Iterator[str]:
         yield str(link)
 
 
-def _trim_unwritten_tail(journal: Path) -> None:
-    """Redis drops a half-written last command by itself, but not the zeros that a power cut can leave.
-
-    A whole command ends in a newline, so no confirmed write is among them.
-    """
-    for path in journal.glob("*.incr.aof"):
-        with path.open("r+b") as file:
-            size = end = file.seek(0, os.SEEK_END)
-            kept = b""
-            while end and not kept:
-                start = file.seek(max(0, end - 65_536))
-                kept = file.read(end - start).rstrip(b"\0")
-                end = start + len(kept)
-            if end < size:
-                file.truncate(end)
+def _write_fault(folder: Path) -> str | None:
+    """Why the folder takes no more data, if so. Redis cannot always say: its log is on the same disk."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(os.urandom(1 << 20))
+    except OSError as error:
+        return f"the disk of {folder} is full or cannot be written ({error.strerror})"
+    return None
 
 
 def _major_version(path: str) -> int:

@@ -6,7 +6,6 @@ import logging
 from typing import Protocol
 
 from redis.asyncio.connection import Connection
-from redis.exceptions import NoPermissionError
 
 from astragal.redis import link
 from astragal.redis.topology import Topology
@@ -36,6 +35,8 @@ class Subscriptions:
         self.topology = topology
         self.listeners: dict[bytes, Listener] = {}
         """By channel."""
+        self.working = True
+        """False where Redis withholds the commands."""
         self._subscribers: dict[Address, _Subscriber] = {}
         self._subscriber_of: dict[bytes, _Subscriber] = {}
 
@@ -50,6 +51,8 @@ class Subscriptions:
 
     def unconfirmed(self) -> list[Listener]:
         """Those who have no working subscription."""
+        if not self.working:
+            return list(self.listeners.values())
         lacking = [each for each in self._subscribers.values() if len(each.confirmed) < len(each.channels)]
         return [self.listeners[channel] for each in lacking for channel in each.channels - each.confirmed]
 
@@ -73,6 +76,8 @@ class Subscriptions:
             )
 
     def _place(self, channel: bytes) -> None:
+        if not self.working:
+            return
         address = self.topology.address_of(self.listeners[channel].shard)
         if address not in self._subscribers:
             self._subscribers[address] = _Subscriber(self, address)
@@ -136,7 +141,7 @@ class _Subscriber:
         where = describe(self._address)
         if self.confirmed:
             log.warning("lost pub/sub with Redis at %s: %s", where, link.explain(failure))
-        elif isinstance(failure, NoPermissionError) and not self._was_denied:
+        elif link.is_withheld(failure) and not self._was_denied:
             self._was_denied = True
             log.warning("moves made on other nodes will be late, as Redis at %s says: %s", where, failure)
 

@@ -28,6 +28,7 @@ class Operation(msgspec.Struct, gc=False):
     confirm: bool
     """Whether it succeeds only once the replicas have it."""
     deadline: float
+    """By the batcher's stopwatch."""
     reply: "asyncio.Future[Any]"
     asking: bool = False
     """Whether a Cluster has sent it to the server that is importing its slot."""

@@ -33,7 +33,8 @@ class Target:
         kind = options.pop("connection_class", Connection)
         host, port = address
         options |= {"host": host, "port": port} if port else {"path": host}
-        options |= {"protocol": 2, "socket_timeout": None, "decode_responses": False, "driver_info": None}
+        options |= {"socket_timeout": None, "socket_connect_timeout": None}
+        options |= {"protocol": 2, "decode_responses": False, "driver_info": None}
         connection: Connection = kind(**options)
         return connection
 

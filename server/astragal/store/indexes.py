@@ -1,11 +1,11 @@
 """Each shard's timers, lobby, results and quickplay queues."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from astragal.redis.batcher import Batcher
-from astragal.redis.errors import Damaged
+from astragal.redis.errors import Damaged, Scattered
 from astragal.store.keys import Keys, RoomKeys
 
 
@@ -41,12 +41,13 @@ class IndexStore:
 
     async def due(self, most: Mapping[str, int], until: float) -> list[tuple[str, float]]:
         """The rooms whose timers come due by `until`, and when: the earliest `most[shard]` of each shard."""
-        asked = []
-        for shards in self._together(most):
+
+        def ask(shards: list[str]) -> "asyncio.Future[Any]":
             keys = tuple(self._key(shard, "timers") for shard in shards)
             counts = " ".join(str(most[shard]) for shard in shards)
-            asked.append(self._run("due", shards[0], keys, (int(until * 1000), counts)))
-        flat = [part for reply in await _undamaged(asked) if reply for part in reply]
+            return self._run("due", shards[0], keys, (int(until * 1000), counts))
+
+        flat = [part for reply in await self._across(most, ask) if reply for part in reply]
         return [(flat[i].decode(errors="replace"), float(flat[i + 1]) / 1000) for i in range(0, len(flat), 2)]
 
     async def reset_timer(self, room: RoomKeys, version: bytes, due: float | None) -> None:
@@ -96,6 +97,15 @@ class IndexStore:
         arguments = (ticket.player_tag, fresh_id, ticket.seats, full_id, int(ticket.ttl * 1000) + 1)
         _, room_id, own = await self._run("pair", shard, keys, arguments, "write", confirm=True)
         return room_id.decode(), bool(own)
+
+    async def _across(
+        self, shards: Collection[str], ask: Callable[[list[str]], "asyncio.Future[Any]"]
+    ) -> list[Any]:
+        """What `ask` reads of these shards, in as few operations as Redis allows."""
+        try:
+            return await _undamaged([ask(some) for some in self._together(shards)])
+        except Scattered:
+            return await _undamaged([ask([shard]) for shard in shards])
 
 
 async def _undamaged(asked: Sequence["asyncio.Future[Any]"]) -> list[Any]:

@@ -1,23 +1,27 @@
 """Everything that a node keeps in Redis, behind one connection manager."""
 
 import asyncio
+import logging
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.resources import files
 
-from astragal.config import Settings
+from astragal.config import Settings, SetupError
 from astragal.redis import link
 from astragal.redis.batcher import TIMEOUT, Batcher
-from astragal.redis.discovery import discover
+from astragal.redis.discovery import discover, refusal
 from astragal.redis.errors import Unavailable
 from astragal.redis.pubsub import Subscriptions
 from astragal.redis.script import Script
 from astragal.redis.topology import Topology
 from astragal.store.indexes import IndexStore
-from astragal.store.keys import Keys
+from astragal.store.keys import NODES, Keys
 from astragal.store.nodes import NodeStore
 from astragal.store.rooms import RoomStore
+
+log = logging.getLogger(__name__)
 
 _PARTS = ("prelude", "rooms", "effects", "indexes", "nodes")
 _SCRIPT = Script(
@@ -35,6 +39,15 @@ class Store:
         self.rooms = RoomStore(self.batcher, self.keys)
         self.indexes = IndexStore(self.batcher, self.keys)
         self.nodes = NodeStore(self.batcher, self.keys)
+
+    async def check_commands(self, wait_replicas: int) -> None:
+        """Try those that a managed Redis may lack, and whose absence would otherwise be hard to tell."""
+        refused, channel = partial(refusal, self.topology, NODES), self.keys.of(NODES, "probe")
+        if wait_replicas and (why := await refused("WAIT", 0, 1)):
+            raise SetupError(f"--wait-replicas needs the command WAIT, which this Redis refuses: {why}")
+        if why := await refused("SSUBSCRIBE", channel) or await refused("SPUBLISH", channel, ""):
+            self.subscriptions.working = False
+            log.warning("without SSUBSCRIBE and SPUBLISH, other nodes' moves come a second late: %s", why)
 
     async def room_ids(self) -> AsyncIterator[str]:
         """Every stored room, by scanning: for an operator, never for a request."""
