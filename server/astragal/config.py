@@ -21,6 +21,7 @@ class Settings:
 
     games: tuple[str, ...] = ()
     gear: str | None = None
+    game_timeout: float = 5
     bot_delay: float = 0.8
     bot_processes: int = 1
 
@@ -38,6 +39,8 @@ class Settings:
     max_rooms: int = 64
     max_unsent: int = 1024 * 1024
     max_updates: int = 100_000
+    max_room_bytes: int = 64 * 1024 * 1024
+    max_update_bytes: int = 256 * 1024
     address_connections: int = 1000
     address_rooms: int = 600
     hello_timeout: float = 10

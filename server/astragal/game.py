@@ -151,6 +151,10 @@ class Table(ABC):
         has already brought one.
         """
 
+    def rename(self, seat: int, name: str) -> None:
+        """Give a seat the name that it will have in a rematch."""
+        raise NotImplementedError
+
 
 class Game(msgspec.Struct):
     """A game is its own state: the fields of a subclass are stored after every command.
@@ -195,9 +199,9 @@ class Game(msgspec.Struct):
         """A seat's score has `"changed"` or was `"refused"`, or has brought `"victory"` or `"defeat"`."""
 
     def on_quit(self, table: Table, seat: int, how: str) -> None:
-        """A seat has `"resigned"` or had a `"timeout"`: play for it, drop it, or end.
+        """A seat has `"resigned"`, had a `"timeout"` or reached its `"limit"`: play for it, drop it, or end.
 
-        `Illegal` refuses a resignation. A timeout cannot be refused, and then gives the others the game.
+        `Illegal` refuses a resignation. For the other two it gives the others the game.
         """
         table.finish([other for other in range(len(table.seats)) if other != seat], how)
 
@@ -220,6 +224,11 @@ class Game(msgspec.Struct):
     def upgrade(cls, data: dict[str, Any], format: int) -> dict[str, Any]:
         """Turn the fields that were stored under `format` into those of `format` + 1."""
         raise NotImplementedError(f"{cls.__name__} must define upgrade() to open rooms of format {format}")
+
+    @classmethod
+    def upgrade_options(cls, options: dict[str, Any], format: int) -> dict[str, Any]:
+        """Turn the options of a room that was opened under `format` into those of `format` + 1."""
+        return options
 
     @classmethod
     def bot(cls, state: Mapping[str, Any], seat: int, level: str) -> Action:

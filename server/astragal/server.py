@@ -15,6 +15,7 @@ from astragal.config import SetupError
 from astragal.game import Game
 from astragal.node.bots import BotPool
 from astragal.node.node import Node, open_node
+from astragal.node.watchdog import Watchdog
 from astragal.redis.discovery import warn_of_risks
 from astragal.refusal import Refused
 from astragal.registry import game_loaders, load_games
@@ -41,6 +42,7 @@ class Server:
         self._settings = checked_settings({"redis_url": redis_url, **settings})
         self._games = load_games(given, self._settings.gear)
         self._loaders = game_loaders(given, self._settings.gear)
+        self._watchdog = Watchdog(self._settings.game_timeout)
         self._app = new_app(self._settings)
         self._life: contextlib.AbstractAsyncContextManager[None] | None = None
 
@@ -76,7 +78,8 @@ class Server:
             self._duties = asyncio.create_task(_do_duties(gateway, bots))
             self._app.state.gateway = gateway
             try:
-                yield
+                with self._watchdog.watching():
+                    yield
             finally:
                 self._duties.cancel()
                 try:

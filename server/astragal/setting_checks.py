@@ -18,6 +18,7 @@ _TTL = (0.001, int(100 * 365 * DAY))
 _COUNT = (1, 2**40)
 _RANGES: dict[str, tuple[float, float]] = {
     "wait_replicas": (0, 1000),
+    "game_timeout": (0.1, 3600),
     "bot_delay": (0, 3600),
     "bot_processes": (1, 1024),
     "waiting_ttl": _TTL,

@@ -1,5 +1,6 @@
 """Play a game in a test: the real room, with scripted dice and no Redis."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -46,7 +47,9 @@ class Playtest:
         self._updates: list[Update] = []
         self._script = deque(draws)
         self._now = _START_OF_TIME
-        definition = GameDefinition(game, Limits.of(Settings(redis_url="", bot_delay=0)))
+        definition = GameDefinition(
+            game, Limits.of(Settings(redis_url="", bot_delay=0, max_update_bytes=sys.maxsize))
+        )
         spec = RoomSpec(definition=definition, options=options or {}, host=Seat("p0", "p0"))
         try:
             self._keep(*spec.create("playtest", seed or bytes(32), self._now, _scripted_room(self._script)))
@@ -62,7 +65,7 @@ class Playtest:
     @property
     def game(self) -> Any:
         """A copy of the game as it is stored."""
-        return self._room.config.definition.decode_game(self._room.state.game)
+        return self._room.config.definition.load(self._room.state.game)
 
     @property
     def turn(self) -> list[int]:

@@ -2,6 +2,8 @@ import hashlib
 import hmac
 
 from tests.support.client import play_move, play_to_the_end, start_ur
+from tests.support.nodes import run_astragal
+from tests.support.play import catch_up
 
 
 async def test_a_match_across_two_nodes_is_one_history_for_everyone(start_node, connect):
@@ -93,11 +95,30 @@ async def test_a_rematch_is_a_new_room_with_the_same_players_once_all_have_asked
     assert new["commitment"] != old["commitment"]
 
 
-async def test_a_room_ends_at_its_limit_of_updates_but_never_by_chat_alone(start_node, connect):
-    node = start_node("--max-updates", "20")
+async def test_a_player_who_uses_up_their_share_of_a_room_forfeits(start_node, connect):
+    node = start_node("--max-updates", "40")
     ann, bob = await connect(node), await connect(node)
     room = await start_ur(ann, bob)
     replies = [await ann.act(room, {"type": "chat", "text": "hello"}) for _ in range(30)]
     assert [reply.get("code") for reply in replies] == [None] * 10 + ["too_many"] * 20
-    assert await play_to_the_end(room, ann, bob) == {"winners": [], "how": "limit"}
-    assert ann.seq[room] == 20
+    while not ann.state[room]["room"]["result"]:
+        game = ann.state[room]["game"]
+        await (ann, bob)[game["turn"]].act(room, {"type": "move", "from": game["moves"][0]["from"]})
+        await catch_up(room, ann, bob)
+    assert ann.state[room]["room"]["result"] == {"winners": [1], "how": "limit"}
+    assert run_astragal("verify", f"{node.http}/r/{room}").returncode == 0
+
+
+async def test_a_new_name_is_taken_to_a_waiting_room_and_to_a_rematch(server, connect):
+    ann, bob = await connect(server, "Ann"), await connect(server, "Bob")
+    room = await ann.create("scoreboard")
+    ann = await connect(server, "Anna", ann.token)
+    assert (await ann.join(room))["state"]["room"]["seats"][0]["name"] == "Anna"
+    await bob.join(room)
+    await ann.act(room, {"type": "rename", "name": "Red"})
+    await ann.act(room, "finish")
+    await ann.act(room, "rematch")
+    bob = await connect(server, "Robert", bob.token)
+    rematch = (await bob.act(room, "rematch"))["state"]["room"]["next"]
+    state = (await bob.join(rematch))["state"]
+    assert [each["name"] for each in state["room"]["seats"] + state["scores"]] == ["Red", "Robert"] * 2

@@ -4,9 +4,12 @@ import time
 import jwt
 import pytest
 
+from tests.e2e.games import serving
+from tests.e2e.games.troubled import Vault
 from tests.support.client import start_ur
 from tests.support.http import get
 from tests.support.nodes import refusal, run_astragal
+from tests.support.redis_servers import RedisServer
 
 SECRET = "s" * 32
 
@@ -61,6 +64,25 @@ async def test_list_show_and_close(node, connect):
     finished = await bob.wait_event(room, "finished")
     assert (finished["winners"], finished["how"]) == ([], "closed")
     assert "finished" in refusal("rooms", "close", room, *where(node))
+
+
+async def test_a_room_is_closed_and_deleted_without_its_game_on_a_full_redis(start_node, connect, run):
+    redis = run(RedisServer())
+    node = start_node(*serving(Vault), redis_url=redis.url)
+    ann, bob = await connect(node), await connect(node)
+    room = await ann.create("vault", {"listed": True, "clock": {"per_move": 600}})
+    await bob.join(room)
+    await ann.act(room, {"type": "do", "what": "well"})
+    redis.call("CONFIG", "SET", "maxmemory", 1)
+
+    assert output("rooms", "close", room, *where(node)) == f"Closed {room}"
+    await bob.wait_event(room, "finished", how="closed", seed=None)
+    assert bob.state[room]["game"] == {"draws": 1, "held": "marker-of-seat-1"}
+
+    assert output("rooms", "delete", room, *where(node)) == f"Deleted {room}"
+    await bob.wait_frame("gone", room=room)
+    assert [key for key in redis.call("KEYS", "*{??}*") if "results" not in key] == []
+    assert "no room" in refusal("rooms", "delete", room, *where(node))
 
 
 async def test_a_stopped_servers_folder_can_be_read(start_node, connect):

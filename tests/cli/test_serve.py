@@ -139,7 +139,7 @@ def test_a_signal_that_also_ends_its_starting_redis_is_no_failure(tmp_path):
 
 
 async def test_it_exits_even_if_a_game_blocks_it(start_node, connect):
-    node = start_node(*serving(Stuck))
+    node = start_node(*serving(Stuck), "--game-timeout", "60")
     ann = await connect(node)
     await ann.socket.send(json.dumps({"type": "create", "game": "stuck"}))
     await eventually(lambda: "stuck now" in node.log())

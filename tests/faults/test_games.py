@@ -137,6 +137,8 @@ def clumsy(redis_url):
         ("raise", "act() raised RuntimeError", "act tripped"),
         ("exit", "act() raised SystemExit", "sys.exit(1)"),
         ("recurse", "act() raised RecursionError", "maximum recursion"),
+        ("interrupt", "act() raised KeyboardInterrupt", "KeyboardInterrupt"),
+        ("cancel", "act() raised CancelledError", "CancelledError"),
         ("view_raises", "view() raised RuntimeError", "view tripped"),
         ("view_draws", "view() raised RuntimeError", "only read the table"),
         ("view_object", "view() must return a dict that JSON can hold", "type object"),
@@ -165,6 +167,21 @@ async def test_an_authors_mistake_fails_that_request_alone(mistake, told, logged
     assert (joined["state"], joined["version"], joined["updates"]) == (before, good["version"], [])
     after = await ada.act(room, do("well"))
     assert (after["seq"], len(after["state"]["game"]["notes"])) == (good["seq"] + 1, 2)
+
+
+async def test_a_slow_action_is_committed_and_logged(start_node, connect):
+    node = start_node(*serving(Clumsy), "--game-timeout", "60")
+    ada = await connect(node)
+    assert (await ada.act(await ada.create("clumsy"), do("dawdle")))["type"] == "update"
+    assert "act() of the game 'clumsy' is slow" in node.log()
+
+
+async def test_an_endless_action_is_interrupted(start_node, connect):
+    node = start_node(*serving(Clumsy), "--game-timeout", "0.5")
+    ada = await connect(node)
+    room = await ada.create("clumsy")
+    assert "act() raised GameTimeout" in (await ada.act(room, do("spin")))["message"]
+    assert (await ada.act(room, do("well")))["seq"] == 2
 
 
 async def test_a_setup_that_raises_leaves_nothing_half_made(clumsy, connect):

@@ -10,7 +10,6 @@ from astragal.verify.reading import events_of
 from astragal_client.records import fetch_record
 from tests.e2e.games import serving
 from tests.e2e.games.troubled import Vault
-from tests.support.client import play_move, start_ur
 from tests.support.http import get
 from tests.support.nodes import run_astragal
 
@@ -79,17 +78,6 @@ def test_a_room_that_the_operator_closed(record_of, verify, start_node, story):
     status, text = verify(room, "--url", node.url)
     assert status == 0, text
     assert "nobody won (closed)" in text
-
-
-async def test_a_room_that_reached_its_limit(start_node, connect, verify):
-    node = start_node("--max-updates", "20")
-    ann, bob = await connect(node), await connect(node)
-    room = await start_ur(ann, bob)
-    while not ann.state[room]["room"]["result"]:
-        await play_move(room, ann, bob)
-    status, text = verify(room, "--url", node.url)
-    assert status == 0, text
-    assert "nobody won (limit)" in text
 
 
 async def test_seats_that_changed_hands_before_play(server, connect, verify):

@@ -43,7 +43,7 @@ def token(player: str, name: str | None, expires_in: float | None, admin: bool, 
 
 @click.group()
 def rooms() -> None:
-    """Look into rooms, and end them. Give the server's --redis-url or --data-dir."""
+    """Look into rooms, end them and delete them. Give the server's --redis-url or --data-dir."""
 
 
 @options.with_settings(*options.REDIS)
@@ -76,6 +76,15 @@ def close(room: str, **fields: Any) -> None:
     """End a room with no winner, and tell its members. ROOM is its id or its link."""
     _operate(lambda node: node.rooms.close(_room_id(room)), **fields)
     click.echo(f"Closed {_room_id(room)}")
+
+
+@options.with_settings(*options.REDIS, options.WAIT_REPLICAS)
+@rooms.command()
+@click.argument("room")
+def delete(room: str, **fields: Any) -> None:
+    """Remove a room and its record for good, and tell its members. ROOM is its id or its link."""
+    _operate(lambda node: node.rooms.delete(_room_id(room)), **fields)
+    click.echo(f"Deleted {_room_id(room)}")
 
 
 def _operate(job: Callable[[Node], Awaitable[T]], data_dir: Path, **fields: Any) -> T:

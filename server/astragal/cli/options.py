@@ -80,8 +80,10 @@ REDIS = [
     Setting("--prefix", Text("WORD", setting_checks.prefix), "What every Redis key starts with."),
 ]
 
+WAIT_REPLICAS = number("--wait-replicas", "Replicas that must have a move before it counts.")
+
 KEEPING = [
-    number("--wait-replicas", "Replicas that must have a move before it counts."),
+    WAIT_REPLICAS,
     number("--waiting-ttl", "How long an idle waiting room is kept.", "SECONDS"),
     number("--playing-ttl", "How long an idle room in play is kept.", "SECONDS"),
     number("--finished-ttl", "How long a finished room is kept.", "SECONDS"),
@@ -118,7 +120,8 @@ GAMES = [
     Setting("--gear", Text("FILE"), "A TOML gear catalogue for Ur, in place of the default."),
 ]
 
-BOTS = [
+RUNNING_GAMES = [
+    number("--game-timeout", "How long a game's code may run at a time.", "SECONDS"),
     number("--bot-delay", "How long a bot waits before it moves.", "SECONDS"),
     number("--bot-processes", "Processes in which each worker's bots think."),
 ]
@@ -135,7 +138,9 @@ LIMITS = [
     number("--max-key", "Characters in a key or an entropy string."),
     number("--max-rooms", "Unfinished rooms that one connection may be in."),
     number("--max-unsent", "Bytes that may wait for a slow reader."),
-    number("--max-updates", "Updates after which a room ends."),
+    number("--max-updates", "Updates that the players of a room share."),
+    number("--max-room-bytes", "Bytes that the players of a room share."),
+    number("--max-update-bytes", "Bytes of events that one action may bring about."),
 ]
 
 

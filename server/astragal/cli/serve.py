@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
     *options.KEEPING,
     *options.ACCESS,
     *options.GAMES,
-    *options.BOTS,
+    *options.RUNNING_GAMES,
     *options.LIMITS,
 )
 @click.command()

@@ -1,7 +1,6 @@
 """A node's copy of one room, which changes only by what Redis has stored."""
 
 import asyncio
-import random
 import time
 
 from astragal.node.context import Context
@@ -18,11 +17,9 @@ from astragal.room.room import Room
 from astragal.room.state import encode_state
 from astragal.room.update import Update
 from astragal.store.keys import RoomKeys
-from astragal.store.rooms import PAGE, STORED, Commit, Entry, Found, Newer, why_not_stored
+from astragal.store.rooms import PAGE, STORED, Commit, Entry, Found, Newer, new_version, why_not_stored
 
 _HELD_PAUSE = 0.01
-# Versions must differ, but need not be secret. Games may seed the module's own generator.
-_versions = random.Random()
 
 
 class CachedRoom:
@@ -73,7 +70,7 @@ class CachedRoom:
             presence = Presence.among({*self._members.players, joining}, after.state.seating.seats)
             entry, self.announced = presence.encode(), None
 
-        version = b"%016x" % _versions.getrandbits(64)
+        version = new_version()
         hot, cold = encode_state(after.state, None if before is None else before.state)
         commit = Commit(self.version, version, update.seq, update.encode(), hot, cold)
         while (reply := await rooms.commit(self._keys, commit, effects, entry, contested)) != STORED:

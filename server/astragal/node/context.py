@@ -32,9 +32,9 @@ class Context:
         self.tasks = Tasks()
         self.on_timer: Callable[[str, float], None] = lambda room_id, due: None
         """Told of each timer that this node stores, which it can then fire without waiting for a poll."""
-        limits = Limits.of(settings)
+        self.limits = Limits.of(settings)
         try:
-            self.games = {name: GameDefinition(game, limits) for name, game in games.items()}
+            self.games = {name: GameDefinition(game, self.limits) for name, game in games.items()}
         except TypeError as error:
             raise SetupError(str(error)) from error
 

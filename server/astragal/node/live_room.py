@@ -59,13 +59,13 @@ class LiveRoom:
         self._checking = False
 
     async def play(
-        self, choose: Choose, sender: Member | None = None, joining: str | None = None, run_due: bool = True
+        self, choose: Choose, sender: Member | None = None, joining: str | None = None
     ) -> Change | None:
         """Run a command. Any outcome, a refusal too, is that of the stored room and not of a stale copy."""
         contested = False
         while True:
             room, now = self.cache.room or await self.cache.refresh(), self.now()
-            if run_due and room.deadline is not None:
+            if room.deadline is not None:
                 room = await self._run_due_if_possible(room)
 
             # Decide

@@ -21,8 +21,9 @@ from astragal.room import keys
 from astragal.room.creating import RoomSpec, quickplay_seats
 from astragal.room.errors import Duplicate
 from astragal.room.ids import derived_id, random_id
-from astragal.room.room import Room
-from astragal.room.seats import Sit
+from astragal.room.options import checked, of_game
+from astragal.room.room import Command, Room
+from astragal.room.seats import Sit, renaming
 from astragal.store.indexes import Ticket
 
 _DEFAULTS = {"listed": True, "clock": {"per_move": 60}}
@@ -39,13 +40,13 @@ class Quickplay:
     ) -> Joined:
         context = self._context
         definition = context.definition(game)
-        options = definition.canonical_options({**_DEFAULTS, **options})
+        options = checked(definition, {**_DEFAULTS, **options})
         request = orjson.dumps(["quickplay", member.player, secrets.token_hex() if key is None else key])
         ticket = Ticket(
             id=derived_id(context.heartbeat.secret.encode(), request),
             queue=_queue(game, options),
             player_tag=_tag(member.player),
-            seats=quickplay_seats(definition.seats(definition.stored_options(options)[0])),
+            seats=quickplay_seats(definition.seats(of_game(definition, options))),
             ttl=context.settings.waiting_ttl,
         )
         host = Seat(member.player, member.name)
@@ -82,12 +83,12 @@ class Quickplay:
 async def _sit(live: LiveRoom, spec: RoomSpec, said_to_wait_here: bool) -> None:
     player = spec.host.player
 
-    def choose(room: Room) -> Sit | None:
+    def choose(room: Room) -> Command | None:
         seating = room.state.seating
         if room.seat_of(player) is not None:
             if said_to_wait_here and seating.status != "waiting":
                 raise Refused("room_full", "the queue was behind: that game has begun")
-            return None
+            return renaming(room.config, room.state, player, spec.host.name)
         keys.check(room.state, player, spec.key)
         present = live.everyone().players
         if not present:

@@ -30,8 +30,7 @@ async def peek(context: Context, room_id: str) -> tuple[StoredConfig, State]:
     stored = await context.store.rooms.peek(context.store.keys.of_room(clean_id(room_id)))
     if stored is None:
         raise no_room(room_id)
-    config, state, cold = stored
-    return read_config(config), read_state(state, cold)
+    return read_config(stored.config), read_state(stored.state, stored.cold)
 
 
 async def record(context: Context, room_id: str, since: int) -> dict[str, Any]:

@@ -4,25 +4,25 @@ Values go in and come out; a refusal is raised as `Refused`. Whoever gets a `Joi
 member sends it on before awaiting anything else, and it is then in order with the room's other updates.
 """
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import Any
 
 import msgspec
 import orjson
 
-from astragal.node import records, resume
+from astragal.node import operating, records, resume
 from astragal.node.context import Context
 from astragal.node.lobby import Lobby
 from astragal.node.members import Member
 from astragal.node.messages import Change, Joined
 from astragal.node.quickplay import Quickplay
 from astragal.node.rooms import LiveRooms
-from astragal.room import acting
 from astragal.room.acting import Act
 from astragal.room.creating import Role, RoomSpec
-from astragal.room.ids import derived_id, random_id
-from astragal.room.room import Room
-from astragal.room.seats import Sit, Stand, free_seat
+from astragal.room.ids import clean_id, derived_id, random_id
+from astragal.room.room import Command, Room
+from astragal.room.seats import Sit, Stand, free_seat, renaming
+from astragal.store.keys import RoomKeys
 
 
 class RoomService:
@@ -82,8 +82,10 @@ class RoomService:
         since: int | None = None,
         version: str | None = None,
     ) -> Joined:
-        def choose(room: Room) -> Sit | None:
-            if role == "spectator" or member.closed or room.seat_of(member.player) is not None:
+        def choose(room: Room) -> Command | None:
+            if room.seat_of(member.player) is not None:
+                return renaming(room.config, room.state, member.player, member.name)
+            if role == "spectator" or member.closed:
                 return None
             if role is None and free_seat(room.config, room.state.seating, member.player) is None:
                 return None
@@ -124,9 +126,19 @@ class RoomService:
 
     async def close(self, room_id: str) -> None:
         """End a room with no winners."""
-        live = self.live.open(room_id)
-        async with live.queue:
-            await live.play(lambda room: acting.close, run_due=False)
+        await self._operate(operating.close, room_id)
+
+    async def delete(self, room_id: str) -> None:
+        """Remove a room with its history. Its members are told that it is gone."""
+        await self._operate(operating.delete, room_id)
+
+    async def _operate(self, work: Callable[[Context, RoomKeys], Awaitable[None]], room_id: str) -> None:
+        keys = self._context.store.keys.of_room(clean_id(room_id))
+        try:
+            await work(self._context, keys)
+        finally:
+            if keys.id in self.live:  # A node does not hear what it publishes itself.
+                self.live[keys.id].mark_stale()
 
     # Reading
 

@@ -7,7 +7,7 @@ import msgspec
 
 from astragal.game import Action, Game
 from astragal.refusal import Refused
-from astragal.room import keys, seats
+from astragal.room import keys, seats, shares
 from astragal.room.draft import Draft
 from astragal.room.ids import successor_id
 from astragal.room.vocabulary import ROOM_ACTIONS, Chat, Rematch, Start
@@ -21,12 +21,16 @@ class Act(msgspec.Struct, gc=False):
     entropy: str | None = None
     seat: int | None = None
     """For a bot, which shares its id with others of its level."""
+    name: str | None = None
+    """The player's name by now."""
 
     def __call__(self, draft: Draft) -> None:
         state, player = draft.state, self.player
         keys.accept(state, player, self.key, self.seen)
         action = draft.config.definition.parse_action(self.action)
         seat = _acting_seat(draft, player) if self.seat is None else self.seat
+        if self.seat is None:
+            draft.sender = player
         if self.entropy is not None:
             seats.stir(draft, seat, self.entropy)
         if seat is not None and type(action) not in ROOM_ACTIONS:
@@ -38,16 +42,9 @@ class Act(msgspec.Struct, gc=False):
         elif type(action) is Chat:
             _chat(draft, seat, action.text)
         elif type(action) is Rematch:
-            _ask_rematch(draft, player)
+            _ask_rematch(draft, player, self.name)
         else:
             draft.call_game(_game_in_play(draft).on_quit, seat, "resigned")
-
-
-def close(draft: Draft) -> None:
-    """The operator's command: end the room with no winners."""
-    if draft.finished:
-        raise Refused("not_playing", "the room has already finished")
-    draft.finish((), "closed")
 
 
 def _acting_seat(draft: Draft, player: str) -> int | None:
@@ -66,6 +63,8 @@ def _game_in_play(draft: Draft) -> Game:
 
 def _play(draft: Draft, seat: int, action: Action) -> None:
     game = _game_in_play(draft)
+    if draft.sender is not None:
+        shares.require(draft, draft.sender)
     if draft.config.definition.call(game.is_stale, action):
         raise Refused("stale", "the game has moved on since the moment that this action was meant for")
     draft.actor = seat
@@ -95,21 +94,19 @@ def _chat(draft: Draft, seat: int, text: str) -> None:
     limits = draft.config.limits
     if not text.strip() or len(text) > limits.max_chat:
         raise Refused("bad_request", f"chat `text` must have 1 to {limits.max_chat} characters")
-    # Half of a room's updates are kept for play, so that chat alone cannot end it.
-    most = limits.max_updates // 2
-    if draft.state.chats >= most or (draft.state.seq >= limits.max_updates and not draft.finished):
-        raise Refused("too_many", f"the room takes no more chat: its limit is {most} lines")
-    draft.state.chats += 1
+    shares.require(draft, draft.seats[seat].player, 1 if draft.finished else shares.HALF)
     draft.tell({"type": "chat", "seat": seat, "text": text})
 
 
-def _ask_rematch(draft: Draft, player: str) -> None:
+def _ask_rematch(draft: Draft, player: str, name: str | None) -> None:
     seating = draft.state.seating
     if not draft.finished or draft.game is None:
         raise Refused("illegal_action", "a rematch follows a game that was played to its end", "not_finished")
     own = [number for number, seat in enumerate(draft.seats) if seat.player == player]
     if own[0] in seating.rematch:
         raise Refused("illegal_action", "you have already asked for a rematch", "already_asked")
+    if name and name != draft.seats[own[0]].name and not draft.config.definition.seats(draft.options).names:
+        draft.rename(own[0], name)
     asked = tuple(sorted((*seating.rematch, *own)))
     draft.change_seating(rematch=asked)
     draft.tell({"type": "rematch_asked", "seat": own[0]})

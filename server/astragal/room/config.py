@@ -3,11 +3,12 @@
 from typing import Any
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
-from astragal.game import Options
+from astragal.room import options
 from astragal.room.clock import TimeControl
 from astragal.room.definition import GameDefinition, Limits
+from astragal.room.options import GameOptions
 from astragal.room.state import Seating, StoredConfig
 from astragal.rules import dice
 from astragal.rules.gear import Catalogue
@@ -18,15 +19,27 @@ class Config(StoredConfig, frozen=True, kw_only=True):
 
     definition: GameDefinition
     limits: Limits
-    game_options: Options
+    game_options: GameOptions
     listed: bool
     time_control: TimeControl | None
     gear: Catalogue | None
 
     @classmethod
     def load(cls, stored: StoredConfig, definition: GameDefinition) -> "Config":
-        own, shared = definition.stored_options(stored.options)
+        upgraded = options.upgraded(definition, stored.options, stored.game_format)
+        stored = replace(stored, options=upgraded, game_format=definition.game.format)
         gear = None if stored.catalogue is None else Catalogue.from_data(stored.catalogue)
+        return cls._of(stored, definition, GameOptions(definition, upgraded), gear)
+
+    @classmethod
+    def without_game(cls, stored: StoredConfig, stand_in: GameDefinition) -> "Config":
+        return cls._of(stored, stand_in, GameOptions(stand_in, {}), None)
+
+    @classmethod
+    def _of(
+        cls, stored: StoredConfig, definition: GameDefinition, own: GameOptions, gear: Catalogue | None
+    ) -> "Config":
+        shared = options.of_room(stored.options)
         return cls(
             **asdict(stored),
             definition=definition,

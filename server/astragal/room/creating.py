@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from astragal.game import Seat, Seats
 from astragal.refusal import Refused
 from astragal.room.config import Config
 from astragal.room.definition import GameDefinition
+from astragal.room.options import checked, of_game, of_room
 from astragal.room.room import Room
 from astragal.room.seats import Open, free_seat
 from astragal.room.state import FORMAT, Seating, State, StoredConfig
@@ -35,8 +38,9 @@ class RoomSpec:
 
     def create(self, room_id: str, seed: bytes, now: float, kind: type[Room] = Room) -> tuple[Room, Update]:
         definition = self.definition
-        options = definition.canonical_options(self.options)
-        typed, shared = definition.stored_options(options)
+        # A rematch keeps its options, even if the game would no longer take them from a request.
+        options = dict(self.options) if self.players else checked(definition, self.options)
+        typed, shared = of_game(definition, options), of_room(options)
         seats = definition.seats(typed)
         count = self._count(seats)
         catalogue = definition.call(definition.game.catalogue, typed)
@@ -52,6 +56,7 @@ class RoomSpec:
             catalogue=None if catalogue is None else definition.call(lambda: catalogue.to_data()),
             quickplay=self.quickplay,
             origin=self.origin,
+            game_format=definition.game.format,
         )
         state = State(FORMAT, 0, now, Seating("waiting", (None,) * count))
         if shared.clock is not None:
@@ -106,12 +111,13 @@ def quickplay_seats(seats: Seats) -> int:
 
 
 def rematch_spec(room: Room) -> RoomSpec:
-    config = room.config
+    config, names = room.config, room.state.new_names
+    seats = enumerate(filter(None, room.state.seating.seats))
     return RoomSpec(
         definition=room.config.definition,
         options=config.options,
         host=Seat(config.host, ""),
         quickplay=config.quickplay,
         origin=config.origin,
-        players=tuple(filter(None, room.state.seating.seats)),
+        players=[replace(seat, name=names.get(number, seat.name)) for number, seat in seats],
     )

@@ -2,16 +2,43 @@
 
 import inspect
 import re
+from collections.abc import Callable
+from typing import Any
 
 from astragal.game import Action, Game, Options
 from astragal.room.vocabulary import ROOM_ACTIONS, RoomOptions
 
 _GAME_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
-_INTERFACE = [name for name in vars(Game) if not name.startswith("_")] + ["name", "actions"]
+_LATER_HOOKS = ("upgrade_options",)
+"""A game may be older than these, and have a meaning of its own for their names."""
+_INTERFACE = [
+    *(name for name in vars(Game) if name[0] != "_" and name not in _LATER_HOOKS),
+    "name",
+    "actions",
+]
 
 
 def action_name(action: type[Action]) -> str:
     return str(action.__struct_config__.tag)
+
+
+def overrides(game: type[Game], name: str) -> bool:
+    return inspect.getattr_static(game, name) is not vars(Game)[name]
+
+
+def later_hooks(game: type[Game]) -> dict[str, Callable[..., Any]]:
+    """Those that the game defines. A method is a hook only if its parameters are the hook's."""
+    return {
+        name: getattr(game, name)
+        for name in _LATER_HOOKS
+        if overrides(game, name) and _parameters(getattr(game, name)) == _parameters(getattr(Game, name))
+    }
+
+
+def _parameters(method: object) -> list[str] | None:
+    if not inspect.isroutine(method) or inspect.iscoroutinefunction(method):
+        return None
+    return [name.lstrip("_") for name in inspect.signature(method).parameters]
 
 
 def check_declarations(game: type[Game]) -> None:

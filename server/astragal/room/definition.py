@@ -1,6 +1,6 @@
 """A game class made ready for use: checked once, with its options and actions parsed by their types."""
 
-import inspect
+import logging
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -9,13 +9,16 @@ import msgspec
 from astragal.config import Settings
 from astragal.game import Action, Game, Options, Seats
 from astragal.refusal import Refused
-from astragal.room.declarations import action_name, check_declarations
+from astragal.room.declarations import action_name, check_declarations, later_hooks, overrides
 from astragal.room.errors import GAME_ERRORS, GameFault, Unsupported
 from astragal.room.explaining import explain
 from astragal.room.state import Status, encode
-from astragal.room.vocabulary import ROOM_ACTIONS, RoomOptions
+from astragal.room.vocabulary import ROOM_ACTIONS
+
+log = logging.getLogger(__name__)
 
 MOST_SEATS = 64
+_MOST_WARNINGS = 100
 
 T = TypeVar("T")
 
@@ -24,6 +27,8 @@ class Limits(msgspec.Struct, frozen=True):
     """The operator's settings that a room needs."""
 
     max_updates: int
+    max_room_bytes: int
+    max_update_bytes: int
     max_chat: int
     bot_delay: float
     ttls: dict[Status, float]
@@ -36,7 +41,9 @@ class Limits(msgspec.Struct, frozen=True):
             "playing": settings.playing_ttl,
             "finished": settings.finished_ttl,
         }
-        return cls(settings.max_updates, settings.max_chat, settings.bot_delay, ttls, settings.results_ttl)
+        return cls(
+            ttls=ttls, **{name: getattr(settings, name) for name in cls.__struct_fields__ if name != "ttls"}
+        )
 
 
 class GameDefinition:
@@ -47,12 +54,15 @@ class GameDefinition:
         self.name = game.name
         self.limits = limits
         self.has_secrets = game.secrets is not Game.secrets
+        self.reveal_seed = False if self.has_secrets and game.reveal_seed is None else game.reveal_seed
+        """None where it depends on whether the room has had a secret event."""
+        self.hooks = later_hooks(game)
         self.actions: dict[str, type[Action]] = {
             action_name(action): action for action in [*game.actions, *ROOM_ACTIONS]
         }
-        self._option_names = set(game.Options.__struct_encode_fields__)
+        self._warned: set[str] = set()
         try:
-            self.decode_game = msgspec.json.Decoder(game).decode
+            self._decode = msgspec.json.Decoder(game).decode
         except (TypeError, NameError) as error:
             raise TypeError(f"the fields of {game.__name__} cannot be stored as JSON: {error}") from error
 
@@ -63,29 +73,11 @@ class GameDefinition:
         except GAME_ERRORS as error:
             raise GameFault.raised(self.name, method.__name__, error) from error
 
-    def canonical_options(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """A request's options, checked, with the defaults filled in."""
-        shared = {name: given[name] for name in RoomOptions.__struct_fields__ if name in given}
-        own = {name: value for name, value in given.items() if name not in shared}
-        options = (
-            self._convert(own, self.game.Options, "options"),
-            self._convert(shared, RoomOptions, "options"),
-        )
-        try:
-            stored = [msgspec.json.decode(encode(part)) for part in options]
-            msgspec.convert(stored[0], self.game.Options)
-        except GAME_ERRORS as error:
-            raise GameFault(self.name, "its options would not load again once stored") from error
-        return {**stored[0], **stored[1]}
-
-    def stored_options(self, stored: Mapping[str, Any]) -> tuple[Options, RoomOptions]:
-        """A room's options as types. One that the game has since dropped is left out."""
-        own = {name: value for name, value in stored.items() if name in self._option_names}
-        shared = {name: stored[name] for name in RoomOptions.__struct_fields__}
-        try:
-            return msgspec.convert(own, self.game.Options), msgspec.convert(shared, RoomOptions)
-        except GAME_ERRORS as error:
-            raise GameFault(self.name, "it no longer accepts this room's options") from error
+    def warn(self, what: str) -> None:
+        """Tell the author, once."""
+        if what not in self._warned and len(self._warned) < _MOST_WARNINGS:
+            self._warned.add(what)
+            log.warning("the game %r: %s", self.name, what)
 
     def parse_action(self, action: Mapping[str, Any]) -> Action:
         try:
@@ -93,7 +85,7 @@ class GameDefinition:
         except (KeyError, TypeError):
             why = f"action `type` must be one of {', '.join(self.actions)}; not {action.get('type')!r}"
             raise Refused("bad_request", why) from None
-        return self._convert(action, shape, "action")
+        return self.convert(action, shape, "action")
 
     def seats(self, options: Options) -> Seats:
         seats = self.call(self.game.seats, options)
@@ -106,7 +98,7 @@ class GameDefinition:
             raise GameFault(self.name, f"seats() must give from 1 to {MOST_SEATS} seats, the fewest first")
         if len(seats.names) not in (0, seats.most) or not set(seats.bots) <= set(range(seats.most)):
             raise GameFault(self.name, "the names or bots of seats() do not fit its number of seats")
-        if seats.bots and inspect.getattr_static(self.game, "bot") is vars(Game)["bot"]:
+        if seats.bots and not overrides(self.game, "bot"):
             raise GameFault(self.name, "seats() seats a bot, so it must define bot()")
         return msgspec.structs.replace(seats, fewest=fewest)
 
@@ -114,23 +106,36 @@ class GameDefinition:
         """The game as JSON, and the equal one that comes back from that."""
         try:
             data = encode(game)
-            copy = self.decode_game(data)
+            copy = self._decode(data)
         except GAME_ERRORS as error:
             raise self._not_json(game) from error
         if copy != game:
             raise self._not_json(game)
         return msgspec.Raw(data), copy
 
-    def upgrade(self, data: bytes, format: int) -> bytes:
+    def load(self, data: msgspec.Raw | bytes) -> Game:
+        try:
+            return self._decode(data)
+        except GAME_ERRORS as error:
+            # In a deploy, newer code has stored it and will serve it. The cause may quote hidden state.
+            self.warn(f"a room does not fit its fields, so raise `format` and define upgrade(): {error}")
+            raise Unsupported(f"this node's code for {self.name!r} cannot read the room") from None
+
+    def upgrade(self, data: msgspec.Raw, format: int) -> msgspec.Raw:
         """A game that older code stored, as this code would store it."""
+        self.require_format(format)
+        if "upgrade_options" in self.hooks and not overrides(self.game, "upgrade"):
+            return data
+        fields = msgspec.json.decode(data)
+        for older in range(format, self.game.format):
+            fields = self.call(self.game.upgrade, fields, older)
+        return self.store(self.load(self.call(encode, fields)))[0]
+
+    def require_format(self, format: int) -> None:
         if format > self.game.format:
             raise Unsupported(
                 f"the room holds {self.name!r} in format {format}; this node has format {self.game.format}"
             )
-        fields = msgspec.json.decode(data)
-        for older in range(format, self.game.format):
-            fields = self.call(self.game.upgrade, fields, older)
-        return self.call(encode, fields)
 
     def _not_json(self, game: Game) -> GameFault:
         if type(game) is not self.game:
@@ -141,7 +146,7 @@ class GameDefinition:
             self.name, f"{where} would not come back from JSON as it is, under its declared type"
         )
 
-    def _convert(self, data: Mapping[str, Any], shape: type[T], what: str) -> T:
+    def convert(self, data: Mapping[str, Any], shape: type[T], what: str) -> T:
         try:
             return msgspec.convert(data, shape)
         except msgspec.ValidationError as error:

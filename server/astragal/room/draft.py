@@ -42,6 +42,7 @@ class Draft(Table):
         "options",
         "read_only",
         "seats",
+        "sender",
         "state",
         "turn_set",
     )
@@ -50,7 +51,7 @@ class Draft(Table):
         self.config = config
         self.state = state
         self.game = game
-        self.options = config.game_options
+        self.options = config.game_options.get()
         self.seats = state.seating.seats  # type: ignore[assignment]  # None only before a game can look.
         self.finished = state.seating.status == "finished"
         self.events: list[bytes] = []
@@ -60,6 +61,8 @@ class Draft(Table):
         """The seat that played one of the game's actions."""
         self.mover: int | None = None
         """The same, unless that was one for any time."""
+        self.sender: str | None = None
+        """The person whose request this is."""
         self._players: list[Player] | None = None
         self._kits: list[Kit] | None = None
 
@@ -170,6 +173,13 @@ class Draft(Table):
             self.change_seating(status="finished", result=Result(self._seat_numbers(winners, "winners"), how))
             self._announce_result = announce
 
+    def rename(self, seat: int, name: str) -> None:
+        if self.read_only:
+            raise _read_only("rename")
+        if type(name) is not str:
+            raise TypeError(f"a name is text, not {name!r}")
+        self.state.new_names = {**self.state.new_names, self._seat_numbers([seat], "seat")[0]: name}
+
     def tell(self, event: Mapping[str, Any]) -> None:
         """Add an event. It is encoded now, as the game may go on to change what it refers to."""
         if self.read_only:
@@ -192,6 +202,13 @@ class Draft(Table):
             raise Refused("illegal_action", str(refusal), reason) from refusal
         except GAME_ERRORS as error:
             raise GameFault.raised(self.config.game, method.__name__, error) from error
+
+    def size(self) -> int:
+        """The bytes of the events so far."""
+        size = sum(map(len, self.events))
+        for _, _, event in self.hidden:
+            size += len(event)
+        return size
 
     def update(self) -> Update:
         hidden = encode(self.hidden) if self.hidden else b""

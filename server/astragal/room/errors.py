@@ -2,7 +2,7 @@
 
 from astragal.refusal import Fault, Refused
 
-GAME_ERRORS = (Exception, SystemExit)
+GAME_ERRORS = (BaseException,)
 """What a game's code may raise without harming anything but its own command."""
 
 

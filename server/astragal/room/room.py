@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from astragal.game import Game
 from astragal.refusal import Refused
 from astragal.room import clock as clocks
-from astragal.room import timing
+from astragal.room import shares, timing
 from astragal.room.config import Config
 from astragal.room.draft import Draft
 from astragal.room.errors import GAME_ERRORS, GameFault
 from astragal.room.seats import seat_of
-from astragal.room.state import FORMAT, NOTHING, State, Status
+from astragal.room.state import FORMAT, NOTHING, State, Status, encode
+from astragal.room.unknown_fields import UnknownFields
 from astragal.room.update import Update
 from astragal.room.views import Views, render
 
@@ -33,6 +34,8 @@ class Room(msgspec.Struct, gc=False, eq=False):
     """When the room next needs a node, though nobody sends anything."""
     reloaded: bool = False
     """Whether it comes from Redis, where it may be stored under another lifetime than this node's."""
+    has_unknown_fields: bool = False
+    """Whether the stored game holds fields that this node's code does not declare."""
     spare_game: Game | None = None
     """The copy that proved that the stored game loads. The first command to need a copy takes it."""
 
@@ -41,12 +44,16 @@ class Room(msgspec.Struct, gc=False, eq=False):
         """A stored room. `before` is an earlier one of its history, whose views may still serve."""
         definition = config.definition
         if state.game != NOTHING and state.game_format != definition.game.format:
-            state.game = msgspec.Raw(definition.upgrade(bytes(state.game), state.game_format))
+            state.game = definition.upgrade(state.game, state.game_format)
             state.game_format = definition.game.format
-        draft = cls.draft_type(config, state, _decode_game(config, state))
+        game = None if state.game == NOTHING else definition.load(state.game)
+        unknown = (
+            game is not None and encode(game) != bytes(state.game) and bool(UnknownFields(game, state.game))
+        )
+        draft = cls.draft_type(config, state, game)
         views = render(draft) if before is None else render(draft, before.state, before.views)
         reloaded = before is None or before.reloaded or state.seating is not before.state.seating
-        return cls(config, state, views, *timing.alarms(state), reloaded)
+        return cls(config, state, views, *timing.alarms(state), reloaded, unknown)
 
     @property
     def status(self) -> Status:
@@ -62,17 +69,21 @@ class Room(msgspec.Struct, gc=False, eq=False):
         """The next room and its update. Raises Refused or Duplicate; this room stays as it is either way."""
         config, before = self.config, self.state
         game, self.spare_game = self.spare_game, None
+        if game is None and before.game != NOTHING:
+            game = config.definition.load(before.game)
+        unknown = UnknownFields(game, before.game) if self.has_unknown_fields else None
         state = replace(before, format=FORMAT, seq=before.seq + 1, at=max(now, before.at))
-        draft = self.draft_type(config, state, _decode_game(config, state) if game is None else game)
+        draft = self.draft_type(config, state, game)
 
         command(draft)
-        if state.seq >= config.limits.max_updates:
-            draft.finish((), "limit")
-        spare_game = None if before.seating.status == "finished" else _complete(draft)
+        spare_game = _complete(draft, before, unknown)
 
         views = render(draft, before, self.views)
         deadline, wakes_at = timing.alarms(state)
-        return type(self)(config, state, views, deadline, wakes_at, False, spare_game), draft.update()
+        room = type(self)(
+            config, state, views, deadline, wakes_at, False, self.has_unknown_fields, spare_game
+        )
+        return room, draft.update()
 
     def is_due(self, now: float) -> bool:
         return self.wakes_at is not None and self.wakes_at <= now
@@ -85,6 +96,11 @@ class Room(msgspec.Struct, gc=False, eq=False):
 
     def tick(self, now: float, outage_end: float) -> tuple["Room", Update]:
         """Apply the first thing that is due. A clock that has run out counts, whatever the game raises."""
+        if self.state.forfeit is not None:
+            try:
+                return self.apply(shares.forfeit, now)
+            except Refused:
+                return self.apply(shares.forfeit_regardless, now)
         try:
             return self.apply(timing.Tick(outage_end), now)
         except Refused:
@@ -98,38 +114,29 @@ class Room(msgspec.Struct, gc=False, eq=False):
         return self.apply(timing.forfeit, now)
 
 
-def _complete(draft: Draft) -> Game | None:
+def _complete(draft: Draft, before: State, unknown: UnknownFields | None) -> Game | None:
     """Bring all that a command has done into the draft's state. Returns a copy of the game as stored."""
-    copy = None
-    if draft.game is not None:
-        draft.state.game, copy = draft.config.definition.store(draft.game)
+    state, game, copy, was_finished = draft.state, draft.game, None, before.seating.status == "finished"
+    if game is not None and not was_finished:
+        state.game, copy = draft.config.definition.store(game)
+        if unknown is not None:
+            state.game = unknown.added_to(game)
         try:
             draft.store_scores_and_gear()
         except GAME_ERRORS as error:
             raise GameFault(draft.config.game, "its scores or gear cannot be stored") from error
-    if draft.finished:
+    shares.charge(draft, growth=len(state.game) - len(before.game))
+    if draft.finished and not was_finished:
         _conclude(draft)
-    elif draft.game is not None:
+    elif game is not None and not was_finished:
         timing.follow_turn(draft)
     return copy
-
-
-def _decode_game(config: Config, state: State) -> Game | None:
-    if state.game == NOTHING:
-        return None
-    try:
-        return config.definition.decode_game(state.game)
-    except GAME_ERRORS as error:
-        why = "its stored state does not fit its fields; raise `format` and define upgrade()"
-        raise GameFault(config.definition.name, why) from error
 
 
 def _conclude(draft: Draft) -> None:
     timing.stop_everything(draft)
     definition, result = draft.config.definition, draft.state.seating.result
     assert result is not None
-    reveal = definition.game.reveal_seed
-    if reveal is None:
-        reveal = not (definition.has_secrets or draft.state.had_secrets)
+    reveal = not draft.state.had_secrets if definition.reveal_seed is None else definition.reveal_seed
     seed = draft.config.seed.hex() if reveal else None
     draft.tell({"type": "finished", "winners": result.winners, "how": result.how, "seed": seed})

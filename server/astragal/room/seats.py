@@ -1,14 +1,15 @@
 """Commands that take and free seats, and the start of play."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from astragal.game import Game, Seat
 from astragal.refusal import Refused
-from astragal.room import keys
+from astragal.room import keys, shares
+from astragal.room.config import Config
 from astragal.room.draft import Draft
 from astragal.room.errors import GameFault
-from astragal.room.state import Seating, StoredConfig
+from astragal.room.state import Seating, State, StoredConfig
 from astragal.rules import dice
 
 
@@ -38,6 +39,7 @@ def start(draft: Draft) -> None:
     config, state = draft.config, draft.state
     draft.change_seating(status="playing", seats=tuple(filter(None, state.seating.seats)))
     draft.tell({"type": "started"})
+    shares.begin_play(draft)
     if config.time_control is not None:
         state.clock = config.time_control.new_clock(len(draft.seats), draft.now)
         state.clock_started = config.quickplay
@@ -47,7 +49,7 @@ def start(draft: Draft) -> None:
         raise GameFault(config.definition.name, f"setup() must return a {config.definition.game.__name__}")
     draft.game = game
     # Reading them is what creates them, so that the sections are there from the start.
-    if config.definition.call(config.definition.game.scoring, config.game_options) is not None:
+    if config.definition.call(config.definition.game.scoring, draft.options) is not None:
         _ = draft.scores
     if config.gear is not None:
         _ = draft.gear
@@ -94,6 +96,8 @@ class Sit:
     def __call__(self, draft: Draft) -> None:
         state = draft.state
         keys.check(state, self.player, self.key)
+        draft.sender = self.player
+        shares.require(draft, self.player, shares.HALF)
         if state.seating.status == "waiting":
             for number, seat in enumerate(state.seating.seats):
                 if seat is not None and seat.player in self.absent:
@@ -119,4 +123,24 @@ class Stand:
     seat: int
 
     def __call__(self, draft: Draft) -> None:
+        draft.sender = draft.seats[self.seat].player
         _put(draft, self.seat, None)
+
+
+def renaming(config: Config, state: State, player: str, name: str) -> Callable[[Draft], None] | None:
+    """The command for a player who comes back to their seat, if the room waits and has their old name."""
+    number = seat_of(state.seating, player)
+    if (
+        number is None
+        or state.seating.status != "waiting"
+        or state.seating.seats[number] == Seat(player, name)
+    ):
+        return None
+    if shares.has_used(config, state, player, shares.HALF):
+        return None
+
+    def rename(draft: Draft) -> None:
+        draft.sender = player
+        _put(draft, number, Seat(player, name))
+
+    return rename

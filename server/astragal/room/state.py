@@ -9,13 +9,13 @@ from astragal.game import Seat
 from astragal.room.errors import Unsupported
 from astragal.rules.dice import FIRST_MIX
 
-FORMAT = 2
+FORMAT = 3
 NOTHING = msgspec.Raw(b"null")
 
 Status = Literal["waiting", "playing", "finished"]
 
 
-class StoredConfig(msgspec.Struct, frozen=True):
+class StoredConfig(msgspec.Struct, frozen=True, kw_only=True):
     """What never changes, stored once."""
 
     format: int
@@ -30,6 +30,8 @@ class StoredConfig(msgspec.Struct, frozen=True):
     quickplay: bool
     origin: str = ""
     """Stands for the address that it was made from, which its bots' thinking counts against."""
+    game_format: int = 1
+    """The game's `format` that `options` are in."""
 
     def __repr__(self) -> str:
         return f"<Config of {self.id}>"  # The seed must not reach a log.
@@ -96,7 +98,12 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
     clock_started: bool = False
     timers: dict[str, float] = {}
     bot_due: float | None = None
-    chats: int = 0
+    used: dict[str, tuple[int, int]] = {}
+    """Updates and bytes by player; see shares.py."""
+    forfeit: int | None = None
+    """A seat that the game waits for, though its player has used up their share."""
+    new_names: dict[int, str] = {}
+    """By seat, for the rematch."""
     had_secrets: bool = False
 
 
@@ -133,7 +140,7 @@ def decode_state(hot: bytes, cold: bytes, before: State | None = None) -> State:
     try:
         state = _decode_state(hot)
     except msgspec.ValidationError:
-        if _format_of(hot) == FORMAT:
+        if _format_of(hot) > 1:
             raise
         state = _decode_state(_from_format_1(hot))
     _require_known(state.format)

@@ -17,6 +17,8 @@ _BOT_PAUSE_SHARE = 0.02
 
 def deadline(state: State) -> float | None:
     """When the first clock falls or the first of the game's timers fires."""
+    if state.forfeit is not None:
+        return state.at
     falls = None if state.clock is None else clocks.next_fall(state.clock)
     if not state.timers:
         return falls

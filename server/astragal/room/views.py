@@ -47,7 +47,7 @@ class Views(msgspec.Struct, frozen=True, gc=False):
 
 def render(draft: Draft, old: State | None = None, kept: Views | None = None) -> Views:
     """The views of a finished draft. A section whose source is as it was in `old` is taken from `kept`."""
-    draft.read_only = True
+    draft.read_only, draft.options = True, draft.config.game_options.get()
     state, game = draft.state, draft.game
     if old is None or kept is None:
         catalogue = _section(b"catalogue", draft.config.catalogue)

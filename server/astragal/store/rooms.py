@@ -1,6 +1,7 @@
 """A room's stored state and history. To the store, both are only bytes."""
 
 import asyncio
+import random
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -9,6 +10,7 @@ from msgspec.structs import astuple
 
 from astragal.redis.batcher import Batcher
 from astragal.redis.errors import Damaged
+from astragal.redis.script import Kind
 from astragal.store.keys import Keys, RoomKeys
 
 PAGE = 1000
@@ -16,6 +18,8 @@ PAGE = 1000
 STORED = 1
 
 _INDEXES = ("timers", "lobby", "lobby-expiry", "results")
+# Versions must differ, but need not be secret. Games may seed the module's own generator.
+_versions = random.Random()
 
 
 class Entry(NamedTuple):
@@ -58,6 +62,13 @@ class Newer(NamedTuple):
     """Otherwise, the first page of what followed the node's version."""
 
 
+class Stored(NamedTuple):
+    version: bytes
+    config: bytes
+    state: bytes
+    cold: bytes
+
+
 class Found(NamedTuple):
     presence: bytes | None
     newer: Newer | None
@@ -75,6 +86,7 @@ class RoomStore:
         effects: Mapping[str, object],
         presence: str,
         contested: bool,
+        kind: Kind = "write",
     ) -> "asyncio.Future[Any]":
         """Store the commit, its effects and this node's `presence` (if any), if its parent is the latest.
 
@@ -87,7 +99,7 @@ class RoomStore:
             indexes = (self._keys.of(room.shard, index) for index in _INDEXES)
             arguments = (room.id, msgspec.json.encode(effects), presence, *arguments, int(contested))
             name, keys = "commit_with_effects", (*keys, *indexes)
-        return self._run(name, room.shard, keys, arguments, "write", confirm=True)
+        return self._run(name, room.shard, keys, arguments, kind, confirm=True)
 
     async def sync(
         self,
@@ -103,10 +115,17 @@ class RoomStore:
         arguments = (version, seq, presence, " ".join(lapsed), int(confirm))
         return _found(await self._run("sync", room.shard, keys, arguments, confirm=confirm))
 
-    async def peek(self, room: RoomKeys) -> tuple[bytes, bytes, bytes] | None:
-        """A room's config and the two parts of its state, for a reader who keeps no copy."""
-        _, (config, state, cold) = await self._run("peek", room.shard, (room.room,), kind="read")
-        return (config, state, cold or b"") if config and state else None
+    async def peek(self, room: RoomKeys) -> Stored | None:
+        """For a reader who keeps no copy."""
+        _, (version, config, state, cold) = await self._run("peek", room.shard, (room.room,), kind="read")
+        return Stored(version or b"", config, state, cold or b"") if config and state else None
+
+    async def delete(self, room: RoomKeys) -> bool:
+        """False if there was no such room."""
+        indexes = (self._keys.of(room.shard, index) for index in ("timers", "lobby", "lobby-expiry"))
+        return bool(
+            await self._run("delete", room.shard, (room.room, room.log, *indexes), (room.id,), confirm=True)
+        )
 
     async def history(self, room: RoomKeys, first: int, last: int) -> list[Entry]:
         _, stream = await self._run("history", room.shard, (room.log,), (first, last), "read")
@@ -114,6 +133,10 @@ class RoomStore:
 
     async def claim_thinking(self, room: RoomKeys, version: bytes) -> bool:
         return bool(await self._run("claim_thinking", room.shard, (room.room,), (version,)))
+
+
+def new_version() -> bytes:
+    return b"%016x" % _versions.getrandbits(64)
 
 
 def why_not_stored(reply: list[Any]) -> Literal["held"] | Found | None:

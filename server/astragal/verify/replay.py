@@ -19,10 +19,12 @@ from astragal.config import Settings
 from astragal.game import Seat
 from astragal.games.ur import Ur
 from astragal.refusal import Refused
-from astragal.room.acting import Act, close
+from astragal.room.acting import Act
+from astragal.room.closing import close
 from astragal.room.creating import RoomSpec
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
+from astragal.room.options import checked
 from astragal.room.room import Command, Room
 from astragal.room.update import Update
 from astragal.rules.gear import Catalogue
@@ -30,7 +32,9 @@ from astragal.verify.reading import Event, events_of
 from astragal_client.errors import BadRecord
 from astragal_client.records import Record
 
-_NO_LIMITS = Limits.of(Settings(redis_url="", max_updates=sys.maxsize, max_chat=sys.maxsize))
+_NO_LIMITS = Limits.of(
+    Settings(redis_url="", max_updates=sys.maxsize, max_room_bytes=sys.maxsize, max_chat=sys.maxsize)
+)
 _BEFORE_PLAY = ("seated", "unseated", "entropy", "chat", "finished")
 
 # The event that an action begins with: that action, and the fields that the two share.
@@ -71,7 +75,7 @@ class Replay:
                 self._wait_for_play(events)
                 return
             command = self._command(events)
-            if _how_it_ends(events) == "limit":
+            if _how_it_ends(events) == "limit" and not _is_a_forfeit(events):
                 command = partial(_reach_the_limit, command)
             self._room, update = self._room.apply(command, 0)
             _compare(events, _events(update))
@@ -116,10 +120,9 @@ class Replay:
         bots = (None, self._options.get("bot"))
         seats = [Seat(str(seat), self._names[seat], bots[seat]) for seat in (0, 1)]
         # Times are the server's word alone, so the clock is left out.
-        options = {**self._options, "clock": None}
-        spec = RoomSpec(
-            definition=GameDefinition(self._game(), _NO_LIMITS), options=options, host=seats[0], players=seats
-        )
+        definition = GameDefinition(self._game(), _NO_LIMITS)
+        options = checked(definition, {**self._options, "clock": None})
+        spec = RoomSpec(definition=definition, options=options, host=seats[0], players=seats)
         return spec.create(self._record["room"]["id"], self._seed(), 0, _room_dealt(self._draws))
 
     def _game(self) -> type[Ur]:
@@ -150,8 +153,10 @@ class Replay:
             action, shared = _ACTIONS[kind]
             seat = 1 - _seat(first) if kind == "took_back" else _seat(first)
             return self._act(seat, action | {name: first[name] for name in shared}, entropy)
-        if how == "resigned" and kind in ("victory", "defeat"):
+        if how in ("resigned", "limit") and kind in ("victory", "defeat"):
             loser = 1 - _seat(first) if kind == "victory" else _seat(first)
+            if how == "limit":
+                return _forfeit
             return self._act(loser, {"type": "resign"}, entropy)
         if how == "closed":
             return close
@@ -186,6 +191,14 @@ def _run_out_of_time(draft: Draft) -> None:
     if draft.finished or draft.game is None:
         raise BadRecord("time runs out after the room has finished")
     draft.call_game(draft.game.on_quit, draft.turn[0], "timeout")
+
+
+def _forfeit(draft: Draft) -> None:
+    draft.finish([1 - draft.turn[0]], "limit")
+
+
+def _is_a_forfeit(events: list[Event]) -> bool:
+    return bool(events[0]["type"] in ("victory", "defeat"))
 
 
 def _extend_the_clock(draft: Draft) -> None:

@@ -1,5 +1,7 @@
 """A game with things to hide, and games that make an author's mistakes."""
 
+import asyncio
+import contextlib
 import math
 import sys
 import time
@@ -78,6 +80,16 @@ class Clumsy(Game):
                 raise RuntimeError("act tripped")
             case "exit":
                 sys.exit(1)
+            case "interrupt":
+                raise KeyboardInterrupt
+            case "cancel":
+                raise asyncio.CancelledError
+            case "dawdle":
+                time.sleep(3.5)
+            case "spin":
+                while True:
+                    with contextlib.suppress(Exception):
+                        time.sleep(0.01)
             case "recurse":
                 self.act(table, seat, action)
             case "object" | "tuple" | "nan":

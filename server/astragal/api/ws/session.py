@@ -134,7 +134,9 @@ class Session:
             case requests.Act():
                 if request.action.get("type") == "rematch":
                     gateway.addresses.new_room(self._address)
-                act = Act(self.player, request.action, request.key, request.seen, request.entropy)
+                act = Act(
+                    self.player, request.action, request.key, request.seen, request.entropy, name=self.name
+                )
                 try:
                     change = await rooms.act(request.room, act, sender=self)
                 except Duplicate as duplicate:

@@ -62,6 +62,7 @@ class Scoreboard(Game):
             target = self._target(table, seat, action.seat)
             if isinstance(action, Rename):
                 name = table.scores[target].name(clean_name(action.name) or table.options.default_name)
+                table.rename(target, name)
                 table.emit({"type": "renamed", "seat": target, "name": name})
             else:
                 self._change(table, seat, target, action)

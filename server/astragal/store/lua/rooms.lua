@@ -104,7 +104,19 @@ function ops.sync(room, log, lobby, version, seq, entry, lapsed, confirm)
 end
 
 function ops.peek(room)
-  return { 'ok', call('HMGET', room, 'charter', 'state', 'standing') }
+  return { 'ok', call('HMGET', room, 'v', 'charter', 'state', 'standing') }
+end
+
+-- However damaged the room is.
+function ops.delete(room, log, timers, lobby, lobby_expiry, id)
+  local listing = redis.pcall('HGET', room, 'listing')
+  if type(listing) == 'string' then
+    redis.pcall('ZREM', lobby, listing)
+    redis.pcall('ZREM', lobby_expiry, listing)
+  end
+  redis.pcall('ZREM', timers, id)
+  redis.pcall('SPUBLISH', room, NODE)
+  return call('DEL', room, log)
 end
 
 function ops.history(log, first, last)
