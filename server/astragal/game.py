@@ -169,6 +169,10 @@ class Game(msgspec.Struct):
     """Raise it when the fields change, and convert older rooms in `upgrade`."""
     reveal_seed: ClassVar[bool | None] = None
     """Whether `finished` shows the seed, and so every draw. By default only if nothing was secret."""
+    perfect_information: ClassVar[bool] = False
+    """Whether nothing in its fields is hidden. With `legal_actions`, that gives it the bot level `search`."""
+    bot_levels: ClassVar[Sequence[str]] = ()
+    """The levels that its own `bot` plays."""
 
     @classmethod
     def setup(cls, table: Table) -> Self:
@@ -186,6 +190,13 @@ class Game(msgspec.Struct):
     def secrets(self, table: Table, seat: int) -> Mapping[str, Any]:
         """What this seat alone sees, merged over the view."""
         return {}
+
+    def legal_actions(self, table: Table, seat: int) -> Iterable[Action]:
+        """What this seat may play, which gives the game the bot level `random`. It only reads the table.
+
+        It is asked out of turn too, and then only the actions for `anytime` count.
+        """
+        raise NotImplementedError(f"{type(self).__name__} does not list its legal actions")
 
     def is_stale(self, action: Any) -> bool:
         """Whether the action was meant for an earlier moment. It is then refused as `stale`."""

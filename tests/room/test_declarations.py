@@ -2,7 +2,9 @@ from typing import ClassVar
 
 import pytest
 
+from astragal.config import Settings
 from astragal.game import Action, Game, Options
+from astragal.room.definition import GameDefinition, Limits
 from astragal.testing import Playtest
 
 
@@ -66,3 +68,31 @@ def test_an_event_for_one_seat_keeps_its_place_and_keeps_the_seed_secret():
     assert play.act(0, Poke()) == [{"type": "poked"}, {"type": "heard"}]
     assert {"type": "poked"} not in play.events + play.events_for(1)
     assert play.act(0, {"type": "resign"})[-1]["seed"] is None
+
+
+LISTS = {"legal_actions": lambda self, table, seat: [Poke()]}
+THINKS = {"bot": classmethod(lambda cls, state, seat, level: Poke())}
+
+
+@pytest.mark.parametrize(
+    ("members", "levels"),
+    [
+        ({"perfect_information": True}, ()),
+        (LISTS, ("random",)),
+        ({**LISTS, "perfect_information": True}, ("random", "search")),
+        ({**LISTS, **THINKS, "bot_levels": ["random", "sly"]}, ("random", "sly")),
+        ({"legal_actions": lambda self, seat: []}, ()),
+        ({"__annotations__": {"legal_actions": int}, "legal_actions": 0}, ()),
+        (
+            {**LISTS, "__annotations__": {"perfect_information": bool}, "perfect_information": True},
+            ("random",),
+        ),
+        ({**LISTS, "perfect_information": lambda self: False}, ("random",)),
+        ({**THINKS, "bot_levels": (1, 2)}, ()),
+        ({**THINKS, "__annotations__": {"bot_levels": tuple[str, ...]}, "bot_levels": ("sly",)}, ()),
+    ],
+)
+def test_levels_come_from_hooks_and_settings_and_not_from_their_namesakes(members, levels):
+    game = type("Levelled", (Sound,), members)
+    assert GameDefinition(game, Limits.of(Settings(redis_url=""))).bot_levels == levels
+    assert Playtest(game).act(0, Poke())

@@ -9,10 +9,14 @@ from astragal.game import Action, Game, Options
 from astragal.room.vocabulary import ROOM_ACTIONS, RoomOptions
 
 _GAME_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
-_LATER_HOOKS = ("upgrade_options",)
+_LATER_HOOKS = (
+    "legal_actions",
+    "upgrade_options",
+)
+_LATER_SETTINGS = ("bot_levels", "perfect_information")
 """A game may be older than these, and have a meaning of its own for their names."""
 _INTERFACE = [
-    *(name for name in vars(Game) if name[0] != "_" and name not in _LATER_HOOKS),
+    *(name for name in vars(Game) if name[0] != "_" and name not in _LATER_HOOKS + _LATER_SETTINGS),
     "name",
     "actions",
 ]
@@ -33,6 +37,25 @@ def later_hooks(game: type[Game]) -> dict[str, Callable[..., Any]]:
         for name in _LATER_HOOKS
         if overrides(game, name) and _parameters(getattr(game, name)) == _parameters(getattr(Game, name))
     }
+
+
+def is_set(game: type[Game], flag: str) -> bool:
+    """Whether one of the later settings is True. A field or method of that name is not."""
+    return inspect.getattr_static(game, flag) is True
+
+
+def own_levels(game: type[Game]) -> tuple[str, ...]:
+    levels = inspect.getattr_static(game, "bot_levels")
+    is_setting = isinstance(levels, list | tuple) and all(type(level) is str for level in levels)
+    return tuple(levels) if is_setting and overrides(game, "bot") else ()
+
+
+def our_levels(game: type[Game]) -> tuple[str, ...]:
+    """Those that the server plays for it."""
+    if "legal_actions" not in later_hooks(game):
+        return ()
+    levels = ("random", "search") if is_set(game, "perfect_information") else ("random",)
+    return tuple(level for level in levels if level not in own_levels(game))
 
 
 def _parameters(method: object) -> list[str] | None:
@@ -57,7 +80,7 @@ def _check_fields(game: type[Game], title: str) -> None:
                 "interface's: drop the annotation, or call the field something else"
             )
     for owner in game.__mro__:
-        declared = {*inspect.get_annotations(owner), *_INTERFACE}
+        declared = {*inspect.get_annotations(owner), *_INTERFACE, *_LATER_SETTINGS}
         for name, value in vars(owner).items():
             meant_as_constant = name.isupper() or name.startswith("_") or name in declared
             if isinstance(value, list | dict | set) and not meant_as_constant:

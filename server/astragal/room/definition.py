@@ -9,7 +9,14 @@ import msgspec
 from astragal.config import Settings
 from astragal.game import Action, Game, Options, Seats
 from astragal.refusal import Refused
-from astragal.room.declarations import action_name, check_declarations, later_hooks, overrides
+from astragal.room.declarations import (
+    action_name,
+    check_declarations,
+    later_hooks,
+    our_levels,
+    overrides,
+    own_levels,
+)
 from astragal.room.errors import GAME_ERRORS, GameFault, Unsupported
 from astragal.room.explaining import explain
 from astragal.room.state import Status, encode
@@ -57,6 +64,7 @@ class GameDefinition:
         self.reveal_seed = False if self.has_secrets and game.reveal_seed is None else game.reveal_seed
         """None where it depends on whether the room has had a secret event."""
         self.hooks = later_hooks(game)
+        self.bot_levels = (*own_levels(game), *our_levels(game))
         self.actions: dict[str, type[Action]] = {
             action_name(action): action for action in [*game.actions, *ROOM_ACTIONS]
         }

@@ -14,7 +14,12 @@ def describe(definition: GameDefinition) -> dict[str, Any]:
     (own, shared), option_types = _schemas([definition.game.Options, RoomOptions])
     actions, action_types = _schemas(list(definition.actions.values()))
     options = {**own, "properties": own["properties"] | shared["properties"], **option_types}
-    return {"name": definition.name, "options": options, "actions": {"anyOf": actions, **action_types}}
+    return {
+        "name": definition.name,
+        "options": options,
+        "actions": {"anyOf": actions, **action_types},
+        "bot_levels": definition.bot_levels,
+    }
 
 
 def _schemas(shapes: Sequence[type]) -> tuple[list[dict[str, Any]], dict[str, Any]]:

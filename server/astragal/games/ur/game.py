@@ -41,6 +41,7 @@ class Ur(Game, omit_defaults=True, gc=False):
     name = "ur"
     actions = (Move, Takeback, AnswerTakeback, Buy, Hold, Run, Refill)
     Options = UrOptions
+    bot_levels = ("easy", "medium", "hard")
     _catalogue: ClassVar[Catalogue | None] = None
     _may_ask_again: ClassVar[bool] = False
 
