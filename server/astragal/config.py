@@ -43,6 +43,7 @@ class Settings:
     max_update_bytes: int = 256 * 1024
     address_connections: int = 1000
     address_rooms: int = 600
+    address_bytes: int = 256 * 1024 * 1024
     hello_timeout: float = 10
 
 

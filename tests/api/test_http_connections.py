@@ -122,7 +122,8 @@ async def test_a_kept_connection_counts_against_its_address_once(start_node, dia
     node = start_node("--rate-limit", "30", "--address-connections", "1")
     connection = await dial(node)
     assert [(await connection.ask(HEALTH))[0] for _ in range(2)] == [200, 200]
-    assert (await get(f"{node.http}/healthz")).json()["code"] == "too_many"
+    assert (await get(f"{node.http}/")).json()["code"] == "too_many"
+    assert (await get(f"{node.http}/readyz")).status == 200
     assert (await connection.ask(UPGRADE))[0] == 101
 
 
@@ -130,5 +131,12 @@ async def test_each_request_on_a_proxys_connection_counts_against_its_own_client
     node = start_node("--rate-limit", "30", "--address-connections", "1", "--trusted-proxy", "1")
     await connect(node, additional_headers={"X-Forwarded-For": "192.0.2.1"})
     proxy = await dial(node)
-    request = b"GET /healthz HTTP/1.1\r\nX-Forwarded-For: 192.0.2.%d\r\n\r\n"
-    assert [(await proxy.ask(request % client))[0] for client in (2, 1, 2)] == [200, 429, 200]
+    request = b"GET %b HTTP/1.1\r\nX-Forwarded-For: 192.0.2.%d\r\n\r\n"
+    assert [(await proxy.ask(request % (b"/", client)))[0] for client in (2, 1, 2)] == [200, 429, 200]
+    assert (await proxy.ask(request % (b"/healthz", 1)))[0] == 200
+
+
+@pytest.mark.parametrize(("head", "status"), [(HEALTH, 200), (UPGRADE, 101)])
+async def test_a_head_of_32_kib_passes_though_it_is_nearly_all_one_cookie(server, dial, head, status):
+    cookie = b"Cookie: a=".ljust(32 * 1024 - len(head) - 2, b"x")
+    assert (await (await dial(server)).ask(head[:-2] + cookie + b"\r\n\r\n"))[0] == status

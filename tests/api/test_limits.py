@@ -65,7 +65,7 @@ async def test_an_address_has_a_limit_of_connections_and_of_new_rooms(start_node
     await ann.close()
 
     async def has_room():
-        return (await get(f"{node.http}/healthz")).status == 200
+        return (await get(f"{node.http}/")).status == 200
 
     await eventually(has_room)
 

@@ -135,7 +135,7 @@ async def test_the_websockets_limits_hold(mount, connect):
     silent = await connect(node, hello=False)
     with pytest.raises(InvalidStatus, match="429"):
         await connect(node)
-    assert (await get(f"{node.http}/healthz")).status == 429
+    assert (await get(f"{node.http}/")).status == 429
 
     await wordy.socket.send(b"{}")
     assert "binary" in (await wordy.wait_frame("error"))["message"]

@@ -9,6 +9,7 @@ import orjson
 
 from astragal.api.limits import Addresses, allows_origin
 from astragal.api.metrics import Metrics
+from astragal.api.shares import Shares
 from astragal.api.tokens import Tokens
 from astragal.config import SetupError
 from astragal.node.node import Node
@@ -34,6 +35,7 @@ class Gateway:
         self.stats = context.stats
         self.tokens = Tokens(context.settings, lambda: context.heartbeat.secret)
         self.addresses = Addresses(context.settings)
+        self.shares = Shares(context.settings) if context.settings.rate_limit else None
         self.sockets: set[OpenSocket] = set()
         self.metrics = Metrics(node, lambda: len(self.sockets))
         self.draining = False
@@ -59,6 +61,13 @@ class Gateway:
         self.addresses.connect(address)
         return address
 
+    def admit_new_room(self, address: str) -> None:
+        """Count a request that may open a room. Raises Refused."""
+        self.node.memory.check_room_to_spare()
+        if self.shares:
+            self.shares.new_rooms.check(address)
+            self.shares.new_rooms.charge(address, 1)
+
     def busy(self) -> bool:
         return bool(self.tasks or self.http_requests) or self.node.busy()
 
@@ -67,7 +76,8 @@ class Gateway:
         while True:
             await asyncio.sleep(1)
             self.metrics.collect()
-            self.addresses.forget_idle()
+            if self.shares:
+                self.shares.forget_idle()
             now = time.monotonic()
             for socket in list(self.sockets):
                 socket.keep_alive(now)

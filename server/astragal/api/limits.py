@@ -1,15 +1,14 @@
-"""How much one connection, or one address, may ask of a node."""
+"""The means of limiting clients: rates, and whose address a request has."""
 
 import ipaddress
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from astragal.config import Settings
 from astragal.refusal import Refused
 
 _IPV6_HOUSEHOLD = 64
-_API_REQUESTS_A_CONNECTION = 2
 
 
 class Bucket:
@@ -22,19 +21,50 @@ class Bucket:
         self._left = self._burst = max(burst, 1)
         self._at = time.monotonic()
 
+    def wait(self) -> float:
+        """The seconds until there is one to take."""
+        return max(0, 1 - self._refill()) / self._rate
+
+    def charge(self, amount: float) -> None:
+        """Even into debt."""
+        self._left = self._refill() - amount
+
     def take(self) -> float:
         """Take one and return 0, or return the seconds until there is one."""
-        now = time.monotonic()
-        left = min(self._burst, self._left + (now - self._at) * self._rate)
-        self._at = now
-        if left < 1:
-            self._left = left
-            return (1 - left) / self._rate
-        self._left = left - 1
-        return 0
+        if not (wait := self.wait()):
+            self._left -= 1
+        return wait
 
     def is_full(self) -> bool:
-        return self._left + (time.monotonic() - self._at) * self._rate >= self._burst
+        return self._refill() >= self._burst
+
+    def _refill(self) -> float:
+        now = time.monotonic()
+        self._left, self._at = min(self._burst, self._left + (now - self._at) * self._rate), now
+        return self._left
+
+
+class Allowance:
+    """A bucket for each of many, under one `rule`."""
+
+    def __init__(self, rate: float, burst: float, rule: str) -> None:
+        self._rate, self._burst, self._rule = rate, burst, rule
+        self._buckets: dict[Hashable, Bucket] = {}
+
+    def wait(self, who: Hashable) -> float:
+        return self._buckets[who].wait() if who in self._buckets else 0
+
+    def check(self, who: Hashable, patience: float = 0) -> None:
+        if (wait := self.wait(who)) > patience:
+            raise rate_limited(self._rule, wait)
+
+    def charge(self, who: Hashable, amount: float) -> None:
+        if who not in self._buckets:
+            self._buckets[who] = Bucket(self._rate, self._burst)
+        self._buckets[who].charge(amount)
+
+    def forget_idle(self) -> None:
+        self._buckets = {who: bucket for who, bucket in self._buckets.items() if not bucket.is_full()}
 
 
 def rate_limited(rule: str, wait: float) -> Refused:
@@ -47,14 +77,12 @@ def allows_origin(settings: Settings, origin: str) -> bool:
 
 
 class Addresses:
-    """The limits on each client address."""
+    """Clients' addresses, and the connections that each has open."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._limited = settings.rate_limit > 0
         self._open: Counter[str] = Counter()
-        self._new_rooms: dict[str, Bucket] = {}
-        self._api_requests: dict[str, Bucket] = {}
         proxies = settings.trusted_proxies
         self._hops = int(proxies[0]) if len(proxies) == 1 and proxies[0].isdecimal() else 0
         self._proxies = [ipaddress.ip_network(proxy, False) for proxy in proxies if not proxy.isdecimal()]
@@ -73,37 +101,18 @@ class Addresses:
             return str(ipaddress.ip_network((parsed, _IPV6_HOUSEHOLD), strict=False))
         return str(parsed)
 
-    def connect(self, address: str) -> None:
+    def connect(self, address: str, spare: int = 0) -> bool:
+        """Whether it is within the limit. Only `spare` more are let in."""
         most = self._settings.address_connections
-        if self._limited and self._open[address] >= most:
+        if self._limited and self._open[address] >= most + spare:
             raise Refused("too_many", f"one address may have {most} connections open")
         self._open[address] += 1
+        return not self._limited or self._open[address] <= most
 
     def disconnect(self, address: str) -> None:
         self._open[address] -= 1
         if not self._open[address]:
             del self._open[address]
-
-    def new_room(self, address: str) -> None:
-        most = self._settings.address_rooms
-        self._take(self._new_rooms, address, most / 60, most, f"{most} new rooms a minute for one address")
-
-    def api_request(self, address: str) -> None:
-        rate = self._settings.rate_limit * _API_REQUESTS_A_CONNECTION
-        self._take(
-            self._api_requests, address, rate, rate * 4, f"{rate:g} API requests a second for one address"
-        )
-
-    def forget_idle(self) -> None:
-        for buckets in (self._new_rooms, self._api_requests):
-            for address in [address for address, bucket in buckets.items() if bucket.is_full()]:
-                del buckets[address]
-
-    def _take(self, buckets: dict[str, Bucket], address: str, rate: float, burst: float, rule: str) -> None:
-        if self._limited:
-            bucket = buckets.get(address) or buckets.setdefault(address, Bucket(rate, burst))
-            if wait := bucket.take():
-                raise rate_limited(rule, wait)
 
     def _is_proxy(self, address: str) -> bool:
         parsed = _parse(address) if self._proxies else None

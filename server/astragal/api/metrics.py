@@ -9,6 +9,10 @@ from prometheus_client import multiprocess
 from astragal.node.node import Node
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
+_OUTCOMES = """
+ok bad_request unauthorized unknown_game no_room room_full not_seated not_playing not_your_turn
+illegal_action stale rate_limited too_many unavailable internal
+"""
 
 
 class Metrics:
@@ -36,6 +40,8 @@ class Metrics:
             ["outcome"],
             registry=registry,
         )
+        for outcome in _OUTCOMES.split():  # Or a rate would miss the first of each.
+            self._commands.labels(outcome)
         self._conflicts = prometheus.Counter(
             "astragal_conflicts", "Commits that another node's got ahead of", registry=registry
         )

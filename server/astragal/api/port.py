@@ -13,6 +13,7 @@ from uvicorn.server import ServerState
 from astragal.api.gateway import Gateway
 from astragal.api.http.connection import HttpConnection
 from astragal.api.listener import Listener
+from astragal.api.ws.backlog import Backlog
 from astragal.api.ws.websocket import WebSocket, new_trickle
 
 
@@ -28,7 +29,7 @@ class Port:
             proxy_headers=False,  # Whose X-Forwarded-For to believe is for `Addresses` to say.
         )
         config.load()
-        state, shared = ServerState(), {"gateway": gateway, "trickle": new_trickle()}
+        state, shared = ServerState(), {"gateway": gateway, "trickle": new_trickle(), "backlog": Backlog()}
         self.http_connections = state.connections
         self._listeners = [
             Listener(each, lambda: HttpConnection(config, state, shared)) for each in listening

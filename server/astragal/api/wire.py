@@ -5,15 +5,17 @@ import contextlib
 from collections.abc import Callable
 
 CLOSE_TIME = 3.0
+_MOST_DISCARDED = 4 * 1024 * 1024
 
 
 class Wire:
-    __slots__ = ("_ended", "_timer", "transport")
+    __slots__ = ("_discarded", "_ended", "_timer", "transport")
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self.transport = transport
         self._timer: asyncio.TimerHandle | None = None
         self._ended = False
+        self._discarded = 0
 
     def peer(self) -> str:
         peer = self.transport.get_extra_info("peername")
@@ -35,6 +37,12 @@ class Wire:
     def write(self, data: bytes) -> None:
         if not self.is_closing():
             self.transport.write(data)
+
+    def discard(self, data: bytes) -> None:
+        """Input that is read only to hear the peer close. One that goes on and on is left to the timer."""
+        self._discarded += len(data)
+        if self._discarded > _MOST_DISCARDED:
+            self.transport.pause_reading()
 
     def is_closing(self) -> bool:
         return self._ended or self.transport.is_closing()

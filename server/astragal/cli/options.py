@@ -130,6 +130,7 @@ LIMITS = [
     number("--rate-limit", "Requests a second on one connection. 0 lifts this and the limits per address."),
     number("--address-connections", "Open connections from one address."),
     number("--address-rooms", "New rooms a minute from one address."),
+    number("--address-bytes", "Bytes of moves that one address may store in an hour."),
     number("--hello-timeout", "How long a hello may take.", "SECONDS"),
     number("--max-frame", "Bytes in a request."),
     number("--max-depth", "Levels of nesting in a request."),

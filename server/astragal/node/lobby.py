@@ -2,9 +2,7 @@
 
 import asyncio
 import contextlib
-import itertools
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -15,12 +13,14 @@ from astragal.refusal import Refused
 from astragal.room.effects import listing_prefix
 from astragal.shards import SHARDS
 from astragal.store.indexes import Stretch
+from astragal.store.rooms import PAGE_BYTES
 
 PAGE = 50
 _STATUSES = ("waiting", "playing", "finished")
+_CARDS_A_ROUND = 25
 # Entries that turn out to be dead are dropped as they are met; this bounds how many one request meets.
-_MOST_ROUNDS = 4
-_LISTING = re.compile(r"(\w+)\|[\w.-]+\|([0-9a-z]{3,32})", re.ASCII)
+_MOST_ROUNDS = 8
+_LISTING = re.compile(r"\w+\|[\w.-]+\|([0-9a-z]{2})[0-9a-z]{1,30}", re.ASCII)
 
 
 class Lobby:
@@ -36,23 +36,14 @@ class Lobby:
         statuses = _STATUSES[:2] if status is None else (status,)
         rooms: list[dict[str, Any]] = []
         for _ in range(_MOST_ROUNDS):
-            wanted = PAGE - len(rooms)
-            listings = await self._listings(list(_stretches(statuses, game, cursor)), wanted + 1)
-            rooms += await self._cards(listings[:wanted])
+            wanted = min(_CARDS_A_ROUND, PAGE - len(rooms))
+            listings = await self._indexes.listings(_stretches(statuses, game, cursor), wanted + 1)
+            rooms += await self._cards(listings[:wanted]) if listings else []
             cursor = listings[wanted - 1] if len(listings) > wanted else None
-            if cursor is None or len(rooms) == PAGE:
+            # Another round may bring as much again.
+            if cursor is None or len(rooms) == PAGE or len(orjson.dumps(rooms)) >= PAGE_BYTES // 2:
                 break
         return {"rooms": rooms, "cursor": cursor}
-
-    async def _listings(self, stretches: list[Stretch], most: int) -> list[str]:
-        """Asks few shards when the lobby is full, and takes few round trips when it is empty."""
-        found: list[str] = []
-        for _, of_one_status in itertools.groupby(stretches, lambda stretch: stretch.prefix):
-            wave, left = 2, list(of_one_status)
-            while left and len(found) < most:
-                found += await self._indexes.listings(left[:wave], most - len(found))
-                wave, left = 4 * wave, left[wave:]
-        return found[:most]
 
     async def _cards(self, listings: list[str]) -> list[dict[str, Any]]:
         heartbeat, cards, unlistings = self._context.heartbeat, [], []
@@ -73,14 +64,12 @@ class Lobby:
         return cards
 
 
-def _stretches(statuses: tuple[str, ...], game: str | None, cursor: str | None) -> Iterator[Stretch]:
-    places = [(status, shard) for status in statuses for shard in SHARDS]
-    if cursor:
-        parts = _LISTING.fullmatch(cursor)
-        place = parts and (parts[1], parts[2][:2])
-        if not place or place not in places or not cursor.startswith(listing_prefix(place[0], game)):
-            raise Refused("bad_request", "`cursor` is not one that this list gave")
-        yield Stretch(place[1], listing_prefix(place[0], game), cursor)
-        places = places[places.index(place) + 1 :]
-    for status, shard in places:
-        yield Stretch(shard, listing_prefix(status, game), None)
+def _stretches(statuses: tuple[str, ...], game: str | None, cursor: str | None) -> list[Stretch]:
+    whole = [Stretch(SHARDS, listing_prefix(status, game), None) for status in statuses]
+    if not cursor:
+        return whole
+    parts = _LISTING.fullmatch(cursor)
+    for number, (_, prefix, _) in enumerate(whole):
+        if parts and parts[1] in SHARDS and cursor.startswith(prefix):
+            return [Stretch(SHARDS[SHARDS.index(parts[1]) :], prefix, cursor), *whole[number + 1 :]]
+    raise Refused("bad_request", "`cursor` is not one that this list gave")

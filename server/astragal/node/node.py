@@ -9,6 +9,7 @@ from astragal.config import Settings
 from astragal.game import Game
 from astragal.node.bots import BotPool
 from astragal.node.context import Context
+from astragal.node.memory import Memory
 from astragal.node.service import RoomService
 from astragal.node.timers import Timers
 from astragal.shards import SHARDS
@@ -22,13 +23,16 @@ class Node:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.rooms = RoomService(context)
+        self.memory = Memory(context.store)
 
     async def run(self, bots: BotPool) -> None:
         """Until cancelled: keep the lease, fire timers, and look after presence and expiry."""
         context, live = self.context, self.rooms.live
         timers = Timers(context, live, bots)
         context.on_timer = timers.expect
-        await asyncio.gather(context.heartbeat.run(), timers.run(), live.keep_up(), self._sweep())
+        await asyncio.gather(
+            context.heartbeat.run(), timers.run(), live.keep_up(), self._sweep(), self.memory.run()
+        )
 
     def busy(self) -> bool:
         return any(live.queue.busy for live in self.rooms.live.values())

@@ -18,7 +18,7 @@ from astragal.room.config import room_section
 from astragal.room.ids import clean_id, no_room
 from astragal.room.state import State, StoredConfig, encode
 from astragal.shards import SHARDS
-from astragal.store.rooms import PAGE
+from astragal.store.rooms import PAGE_BYTES, fills_a_page
 
 _RECORD_FORMAT = 1
 _RESULTS_A_SHARD = 16
@@ -35,15 +35,14 @@ async def peek(context: Context, room_id: str) -> tuple[StoredConfig, State]:
 
 async def record(context: Context, room_id: str, since: int) -> dict[str, Any]:
     config, state = await peek(context, room_id)
-    last = min(state.seq, since + PAGE)
-    entries = await context.store.rooms.history(context.store.keys.of_room(config.id), since + 1, last)
+    entries = await context.store.rooms.history(context.store.keys.of_room(config.id), since + 1, state.seq)
     updates = read_updates(entries, since + 1)
     return {
         "format": _RECORD_FORMAT,
         "room": orjson.Fragment(encode(room_section(config, state.seating))),
         **({} if config.catalogue is None else {"catalogue": config.catalogue}),
         "updates": [{"seq": u.seq, "at": u.at, "events": orjson.Fragment(u.public)} for u in updates],
-        "next": last if last < state.seq else None,
+        "next": entries[-1].seq if fills_a_page(entries) and entries[-1].seq < state.seq else None,
     }
 
 
@@ -72,7 +71,7 @@ async def results(context: Context, cursor: str | None) -> dict[str, Any]:
     ttl, indexes = context.settings.results_ttl, context.store.indexes
     pages = await asyncio.gather(
         *(
-            indexes.results(shard, place, ttl, _RESULTS_A_SHARD)
+            indexes.results(shard, place, ttl, _RESULTS_A_SHARD, PAGE_BYTES // len(SHARDS))
             for shard, place in zip(SHARDS, places, strict=False)
         )
     )

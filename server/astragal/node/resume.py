@@ -7,7 +7,7 @@ from astragal.node.live_room import LiveRoom
 from astragal.node.messages import RESET, Missed
 from astragal.redis.errors import Damaged
 from astragal.room.ids import no_room
-from astragal.store.rooms import PAGE, RoomStore
+from astragal.store.rooms import PAGE, RoomStore, fills_a_page
 
 
 async def missed(live: LiveRoom, store: RoomStore, since: int, version: str | None) -> Missed:
@@ -21,10 +21,9 @@ async def missed(live: LiveRoom, store: RoomStore, since: int, version: str | No
             same = since == seq and (version is None or version.encode() == latest)
             return Missed([]) if same else RESET
 
-        first = max(since + 1, seq - PAGE + 1)
         with live.members.recording() as meanwhile:
             start, entries = await asyncio.gather(
-                store.history(live.keys, since, since), store.history(live.keys, first, seq)
+                store.history(live.keys, since, since), store.latest_history(live.keys, since + 1, seq)
             )
         if None in meanwhile:
             continue
@@ -33,6 +32,7 @@ async def missed(live: LiveRoom, store: RoomStore, since: int, version: str | No
             continue
         if since and version is not None and [entry.version for entry in start] != [version.encode()]:
             return RESET
+        first = entries[0].seq if fills_a_page(entries) else since + 1
         updates = [*read_updates(entries, first), *filter(None, meanwhile)][-PAGE:]
         return Missed(updates, truncated=updates[0].seq > since + 1)
 

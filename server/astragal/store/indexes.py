@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 from astragal.redis.batcher import Batcher
 from astragal.redis.errors import Damaged, Scattered
+from astragal.shards import SHARDS
+from astragal.store.cost import note_read
 from astragal.store.keys import Keys, RoomKeys
 
 
 class Stretch(NamedTuple):
-    """Part of one shard's lobby."""
+    """The listings with one prefix, in these shards. In the first they begin `after` a listing, if given."""
 
-    shard: str
+    shards: Sequence[str]
     prefix: str
     after: str | None
 
@@ -38,6 +40,7 @@ class IndexStore:
         self._run = batcher.run
         self._together = batcher.together
         self._key = keys.of
+        self._lobbies = {shard: keys.of(shard, "lobby") for shard in SHARDS}
 
     async def due(self, most: Mapping[str, int], until: float) -> list[tuple[str, float]]:
         """The rooms whose timers come due by `until`, and when: the earliest `most[shard]` of each shard."""
@@ -61,24 +64,45 @@ class IndexStore:
         await self._run("sweep", shard, keys, (int(results_ttl * 1000),))
 
     async def listings(self, stretches: Sequence[Stretch], most: int) -> list[str]:
-        """The first `most` of each stretch, in order."""
-        asked = []
-        for shard, prefix, after in stretches:
-            arguments = (f"({after}" if after else f"[{prefix}", f"({prefix}~", most)
-            asked.append(self._run("listings", shard, (self._key(shard, "lobby"),), arguments, "read"))
-        return [each.decode(errors="replace") for reply in await _undamaged(asked) if reply for each in reply]
+        """The first `most` of them all. Where shards must be asked apart, a full lobby asks only a few."""
+        left = [
+            Stretch(group, prefix, after if group[0] == shards[0] else None)
+            for shards, prefix, after in stretches
+            for group in self._together(shards)
+        ]
+        found: list[bytes] = []
+        wave = 2
+        while left and len(found) < most:
+            try:
+                replies = await _undamaged([self._list(stretch, most) for stretch in left[:wave]])
+            except Scattered:  # From now on the shards are asked apart.
+                return await self.listings(stretches, most)
+            found += [listing for reply in replies if reply for listing in reply]
+            wave, left = 4 * wave, left[wave:]
+        return [listing.decode(errors="replace") for listing in found[:most]]
+
+    def _list(self, stretch: Stretch, most: int) -> "asyncio.Future[Any]":
+        shards, prefix, after = stretch
+        keys = tuple(map(self._lobbies.__getitem__, shards))
+        return self._run(
+            "listings", shards[0], keys, (prefix, f"({after}" if after else f"[{prefix}", most), "read"
+        )
 
     async def cards(self, rooms: Sequence[RoomKeys]) -> list[Card]:
         asked = [self._run("card", room.shard, (room.room,), kind="read") for room in rooms]
-        return [Card(*reply or (None, None, None)) for reply in await _undamaged(asked)]
+        cards = [Card(*reply or (None, None, None)) for reply in await _undamaged(asked)]
+        note_read(*(part for card in cards for part in card))
+        return cards
 
     async def unlist(self, room: RoomKeys, listing: str, presence: bytes | None, lapsed: list[str]) -> None:
         """Take a room out of the lobby, unless its presence has changed. Someone's return puts it back."""
         keys = (room.room, self._key(room.shard, "lobby"))
         await self._run("unlist", room.shard, keys, (listing, presence or "", " ".join(lapsed)))
 
-    async def results(self, shard: str, after: str, ttl: float, most: int) -> list[tuple[str, bytes]]:
-        arguments = (after, int(ttl * 1000), most)
+    async def results(
+        self, shard: str, after: str, ttl: float, most: int, size: int
+    ) -> list[tuple[str, bytes]]:
+        arguments = (after, int(ttl * 1000), most, size)
         _, found = await self._run("results", shard, (self._key(shard, "results"),), arguments, "read")
         return [(entry_id.decode(), fields[1]) for entry_id, fields in found]
 

@@ -4,6 +4,7 @@ import asyncio
 from typing import NamedTuple
 
 from astragal.redis.batcher import Batcher
+from astragal.redis.errors import Unavailable
 from astragal.shards import SHARDS
 from astragal.store.keys import NODES, Keys
 
@@ -15,6 +16,12 @@ class Beat(NamedTuple):
     secret: str
     last_served: float
     outage_end: float
+
+
+class MasterMemory(NamedTuple):
+    used: float
+    """As a fraction of its `maxmemory`."""
+    stores: bool
 
 
 class NodeStore:
@@ -51,6 +58,14 @@ class NodeStore:
             await self._run("note_serving", NODES, (self._serving,), kind="write")
         finally:
             self._noting = False
+
+    async def memory(self, shard: str) -> MasterMemory:
+        """That of this shard's master."""
+        keys = (self._keys.of(shard, "probe"),)  # So that a Cluster says if the shard has moved.
+        try:
+            return MasterMemory(await self._run("memory", shard, keys, kind="write") / 1000, stores=True)
+        except Unavailable:
+            return MasterMemory(await self._run("memory", shard, keys) / 1000, stores=False)
 
     async def retire(self) -> None:
         await self._run("retire", NODES, (self._leases,))

@@ -11,12 +11,15 @@ from msgspec.structs import astuple
 from astragal.redis.batcher import Batcher
 from astragal.redis.errors import Damaged
 from astragal.redis.script import Kind
+from astragal.store.cost import current_cost, note_read
 from astragal.store.keys import Keys, RoomKeys
 
-PAGE = 1000
-"""The most updates that one operation reads, as in rooms.lua."""
+PAGE, PAGE_BYTES = 1000, 512 * 1024
+"""One operation stops reading updates once it has reached either, as in rooms.lua."""
 STORED = 1
 
+_ENTRY_OVERHEAD = 40
+"""About what Redis keeps for an update, besides its bytes."""
 _INDEXES = ("timers", "lobby", "lobby-expiry", "results")
 # Versions must differ, but need not be secret. Games may seed the module's own generator.
 _versions = random.Random()
@@ -93,6 +96,9 @@ class RoomStore:
         If it is `contested` and loses this race too, the next commit is reserved for this node.
         The reply is STORED, or else one for `why_not_stored`.
         """
+        if cost := current_cost():
+            cost.handled += len(commit.state) + len(commit.cold)
+            cost.stored += _growth(commit, effects)
         keys: tuple[bytes, ...]
         name, keys, arguments = "commit", (room.room, room.log), astuple(commit)
         if effects or presence or contested:
@@ -118,6 +124,7 @@ class RoomStore:
     async def peek(self, room: RoomKeys) -> Stored | None:
         """For a reader who keeps no copy."""
         _, (version, config, state, cold) = await self._run("peek", room.shard, (room.room,), kind="read")
+        note_read(config, state, cold)
         return Stored(version or b"", config, state, cold or b"") if config and state else None
 
     async def delete(self, room: RoomKeys) -> bool:
@@ -128,8 +135,14 @@ class RoomStore:
         )
 
     async def history(self, room: RoomKeys, first: int, last: int) -> list[Entry]:
-        _, stream = await self._run("history", room.shard, (room.log,), (first, last), "read")
+        """The first page of these updates."""
+        _, stream = await self._run("history", room.shard, (room.log,), ("XRANGE", first, last), "read")
         return _entries(stream)
+
+    async def latest_history(self, room: RoomKeys, first: int, last: int) -> list[Entry]:
+        """The last page of them."""
+        _, stream = await self._run("history", room.shard, (room.log,), ("XREVRANGE", last, first), "read")
+        return _entries(stream[::-1])
 
     async def claim_thinking(self, room: RoomKeys, version: bytes) -> bool:
         return bool(await self._run("claim_thinking", room.shard, (room.room,), (version,)))
@@ -139,9 +152,19 @@ def new_version() -> bytes:
     return b"%016x" % _versions.getrandbits(64)
 
 
+def fills_a_page(entries: list[Entry]) -> bool:
+    return len(entries) >= PAGE or sum(len(entry.update) for entry in entries) >= PAGE_BYTES
+
+
 def why_not_stored(reply: list[Any]) -> Literal["held"] | Found | None:
     """Another node has reserved the next commit, or has made it. None if the room is gone."""
     return "held" if reply[0] == b"held" else _found(reply)
+
+
+def _growth(commit: Commit, effects: Mapping[str, object]) -> int:
+    """A later state takes the place of the one before, so only the first counts."""
+    first_state = 0 if commit.parent else len(commit.state) + len(commit.cold)
+    return _ENTRY_OVERHEAD + len(commit.update) + first_state + len(msgspec.json.encode(effects))
 
 
 def _found(reply: list[Any]) -> Found | None:
@@ -152,14 +175,19 @@ def _found(reply: list[Any]) -> Found | None:
     _, presence, version, state, cold, config, since = reply
     if not version.isalnum():
         raise Damaged("the room's version cannot be read")
+    note_read(state, cold, config)
     entries = _entries(since or [])
-    if config is None and len(entries) < PAGE and (not entries or entries[-1].version != version):
+    if config is None and not fills_a_page(entries) and (not entries or entries[-1].version != version):
         raise Damaged("the room's history does not lead to its state")
     return Found(presence, Newer(version, state, cold or b"", config, entries))
 
 
 def _entries(stream: list[Any]) -> list[Entry]:
     try:
-        return [Entry(int(entry_id.partition(b"-")[0]), fields[1], fields[3]) for entry_id, fields in stream]
+        entries = [
+            Entry(int(entry_id.partition(b"-")[0]), fields[1], fields[3]) for entry_id, fields in stream
+        ]
     except IndexError:
         raise Damaged("the room's history cannot be read") from None
+    note_read(*(entry.update for entry in entries))
+    return entries

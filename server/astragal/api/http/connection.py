@@ -18,6 +18,18 @@ from astragal.refusal import Refused
 
 _LARGEST_HEAD = 32 * 1024
 _MOST_PIPELINED = 64
+_SPARE_CONNECTIONS = 16
+"""Past an address's limit. Each may make one request, in case that is a health check."""
+_HANDSHAKE_HEADERS = (
+    b"host",
+    b"origin",
+    b"connection",
+    b"upgrade",
+    b"sec-websocket-",
+    b"x-forwarded-for",
+    b"content-length",
+    b"transfer-encoding",
+)
 _REQUEST_TIME = 30.0
 """From the end of a head until the answer has gone."""
 
@@ -32,6 +44,7 @@ class HttpConnection(HttpToolsProtocol):
         self._in_head = False
         self._head_bytes = 0
         self._client_closed = False
+        self._spare = False
         self._address: str | None = None
         """Set while the connection counts against that address."""
         # A proxy's connection carries many clients, so the application counts each request instead.
@@ -39,7 +52,7 @@ class HttpConnection(HttpToolsProtocol):
         if not addresses.may_be_proxy(peer):
             address = addresses.client(peer, ())
             try:
-                addresses.connect(address)
+                self._spare = not addresses.connect(address, _SPARE_CONNECTIONS)
             except Refused as refusal:
                 self._refuse(refusal)
             else:
@@ -51,6 +64,7 @@ class HttpConnection(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         if not self._reading or self._wire.is_closing():
+            self._wire.discard(data)
             return
         self._unset_keepalive_if_required()
         self._head_bytes += len(data)
@@ -70,7 +84,7 @@ class HttpConnection(HttpToolsProtocol):
 
     def on_message_begin(self) -> None:
         super().on_message_begin()
-        self.scope["state"][ALREADY_COUNTED] = self._address is not None
+        self.scope["state"][ALREADY_COUNTED] = self._address is not None and not self._spare
         self._in_head = True
         if self.cycle is not None and self.cycle.response_complete:
             self._wire.abort_after(self._gateway.settings.hello_timeout)
@@ -89,6 +103,7 @@ class HttpConnection(HttpToolsProtocol):
         super().on_headers_complete()
         if self.cycle is not None:
             self.cycle.transport = self._wire  # type: ignore[assignment]  # For its gentle close.
+            self.cycle.keep_alive &= not self._spare
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
@@ -118,6 +133,9 @@ class HttpConnection(HttpToolsProtocol):
             self._reading = self.cycle.keep_alive = False
             return
         self._release()
+        # `websockets` parses the head again, and would refuse a long line, such as a site's cookies.
+        self.url = b"/ws"
+        self.scope["headers"] = [each for each in self.headers if each[0].startswith(_HANDSHAKE_HEADERS)]
         self.handle_websocket_upgrade()
         del self.parser  # It refers back to us, and nothing else does now.
         if rest:  # Frames of a client that did not wait for our answer.

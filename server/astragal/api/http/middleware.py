@@ -16,6 +16,7 @@ LARGEST_BODY = 64 * 1024
 ALREADY_COUNTED = "astragal.counted"
 """In a request's state: its connection already counts against its address."""
 
+_HEALTH_ROUTES = ("/healthz", "/readyz")
 _PREFLIGHT = {"Access-Control-Allow-Headers": "Authorization", "Access-Control-Allow-Methods": "GET, HEAD"}
 
 
@@ -28,6 +29,10 @@ def gateway_of(request: HTTPConnection) -> Gateway:
 
 def peer_of(request: HTTPConnection) -> str:
     return request.client.host if request.client else ""
+
+
+def address_of(request: HTTPConnection) -> str:
+    return gateway_of(request).addresses.client(peer_of(request), request.headers.getlist("X-Forwarded-For"))
 
 
 def path_of(request: Request) -> str:
@@ -61,13 +66,14 @@ class CommonRules:
 
     async def _answer_within_limits(self, request: Request, send: Send) -> None:
         gateway = gateway_of(request)
-        address = gateway.addresses.client(peer_of(request), request.headers.getlist("X-Forwarded-For"))
+        shares = None if path_of(request) in _HEALTH_ROUTES else gateway.shares
         with contextlib.ExitStack() as stack:
-            if not request.scope.get("state", {}).get(ALREADY_COUNTED):
-                gateway.addresses.connect(address)
-                stack.callback(gateway.addresses.disconnect, address)
-            if path_of(request).startswith("/api/"):
-                gateway.addresses.api_request(address)
+            if shares:
+                address = address_of(request)
+                if not request.scope.get("state", {}).get(ALREADY_COUNTED):
+                    gateway.addresses.connect(address)
+                    stack.callback(gateway.addresses.disconnect, address)
+                await shares.pace_http(address)
             receive = await _read_body(request)
             gateway.http_requests += 1
             try:

@@ -1,7 +1,9 @@
 """The HTTP routes."""
 
+import functools
 import hmac
 import re
+from collections.abc import Awaitable, Callable
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -9,11 +11,30 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from astragal.api.http import static
-from astragal.api.http.middleware import gateway_of, path_of
+from astragal.api.http.middleware import address_of, gateway_of, path_of
 from astragal.api.http.responses import json_response, refusal_response, response
+from astragal.api.shares import Client
 from astragal.refusal import Refused
 
 _SEQ = re.compile(r"[0-9]{1,15}")
+
+_Handler = Callable[[Request], Awaitable[Response]]
+
+
+def _charged(handler: _Handler) -> _Handler:
+    """Sending the answer is left outside, so that a slow reader holds up nobody else at its address."""
+
+    @functools.wraps(handler)
+    async def charged(request: Request) -> Response:
+        shares, address = gateway_of(request).shares, address_of(request)
+        if shares is None:
+            return await handler(request)
+        async with shares.charging(Client(address), "other", line=(address, "other")) as cost:
+            reply = await handler(request)
+            cost.handled += len(reply.body)
+        return reply
+
+    return charged
 
 
 async def health(request: Request) -> Response:
@@ -26,6 +47,8 @@ async def readiness(request: Request) -> Response:
         raise Refused("unavailable", "this node is shutting down")
     if not gateway.node.context.heartbeat.redis_answers():
         raise Refused("unavailable", "Redis is not answering")
+    if gateway.node.memory.refuses_to_store:
+        raise Refused("unavailable", "Redis refuses to store")
     return response(b"ready\n")
 
 
@@ -37,11 +60,13 @@ async def metrics(request: Request) -> Response:
     return response(*gateway.metrics.render())
 
 
+@_charged
 async def lobby(request: Request) -> Response:
     rooms, query = gateway_of(request).rooms, _query(request)
     return json_response(await rooms.lobby(query.get("game"), query.get("status"), query.get("cursor")))
 
 
+@_charged
 async def record(request: Request) -> Response:
     since = _query(request).get("since", "0")
     if not _SEQ.fullmatch(since):
@@ -49,6 +74,7 @@ async def record(request: Request) -> Response:
     return json_response(await gateway_of(request).rooms.record(request.path_params["room"], int(since)))
 
 
+@_charged
 async def results(request: Request) -> Response:
     gateway = gateway_of(request)
     if gateway.tokens.verify(_bearer(request)).get("admin") is not True:

@@ -99,8 +99,13 @@ class AsgiSocket:
             text = None if event.get("text") is None else event["text"].encode()
             if len(text or event.get("bytes") or b"") > most:
                 self.close(_TOO_LARGE, f"a request may have at most {most} bytes")
-            if self._open:
+            else:
                 self._session.receive(text)
+            # The host may have a flood ready, which `receive` would hand over with no pause.
+            await asyncio.sleep(0)
+            if not self._open:
+                await asyncio.wait([self._writer])
+                return
 
     async def _write(self) -> None:
         # Hosts differ in what they raise once the client has gone.

@@ -75,6 +75,15 @@ ABOUT_A_ROOM = (Act, Join, Leave)
 _SHAPES: dict[str, type[Request]] = {shape.__name__.lower(): shape for shape in get_args(Request)}
 
 
+def is_move(request: Request) -> bool:
+    """Whether a clock may be waiting for it."""
+    return type(request) is Act and request.action.get("type") not in ("chat", "rematch")
+
+
+def is_resume(request: Request) -> bool:
+    return type(request) is Join and request.since is not None
+
+
 def read_object(text: bytes) -> dict[str, Any]:
     try:
         message = orjson.loads(text)

@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Protocol
 
 import orjson
 
 from astragal.api.gateway import Gateway
 from astragal.api.limits import Bucket, rate_limited
+from astragal.api.shares import Client, Purpose, Shares
 from astragal.api.ws import requests
 from astragal.game import Seat
 from astragal.node.messages import Joined
@@ -16,6 +17,7 @@ from astragal.refusal import Refused, as_refusal
 from astragal.room.acting import Act
 from astragal.room.creating import RoomSpec
 from astragal.room.errors import Duplicate
+from astragal.store.cost import Cost
 
 PROTOCOL = 1
 POLICY_VIOLATION = 1008
@@ -23,6 +25,7 @@ _MOST_UNANSWERED = 1024
 _FINISHED_ROOMS_KEPT = 256
 # A flood is being refused ten bursts' worth, faster than requests are allowed at all.
 _BURSTS_TO_A_FLOOD = 10
+_FREE = contextlib.nullcontext(Cost())
 
 
 class Socket(Protocol):
@@ -38,6 +41,7 @@ class Session:
 
     __slots__ = (
         "_address",
+        "_arriving",
         "_entering",
         "_gateway",
         "_rate",
@@ -64,6 +68,8 @@ class Session:
         self._socket = socket
         self._gateway = gateway
         self._address = address
+        self._arriving = True
+        """Until its first `join` has been let through."""
         self._unanswered = 0
         self._entering = 0
         """Requests in flight that will each put it in a room."""
@@ -109,10 +115,19 @@ class Session:
                 raise rate_limited(f"{settings.rate_limit:g} requests a second", wait)
             if self._unanswered > _MOST_UNANSWERED:
                 raise rate_limited(f"{_MOST_UNANSWERED} unanswered requests", 0.5)
-            reply = await self._serve(requests.read_request(message, text, settings))
-            if isinstance(reply, Joined):
-                follow_up = reply.presence
-                reply = reply.message()
+            request, room_id = requests.read_request(message, text, settings), ""
+            if not self.player and type(request) is not requests.Hello:
+                raise Refused("unauthorized", "send `hello` first")
+            if isinstance(request, requests.ABOUT_A_ROOM):
+                room_id = request.room.strip().lower()
+                if room_id in self._resuming or requests.is_resume(request):
+                    await self._keep_in_line(room_id)
+            shares = self._gateway.shares
+            async with self._charging(shares, request, room_id) if shares else _FREE as cost:
+                reply = await self._serve(request, room_id)
+                if isinstance(reply, Joined):
+                    follow_up, reply = reply.presence, reply.message()
+                cost.handled += len(text) + len(reply)
         except Exception as error:
             refusal = as_refusal(error, "a connection")
             reply, outcome = orjson.dumps({"type": "error", **refusal.fields()}), refusal.code
@@ -122,18 +137,34 @@ class Session:
         if follow_up:
             self.send(follow_up)
 
-    async def _serve(self, request: requests.Request) -> bytes | Joined:
+    def _charging(
+        self, shares: Shares, request: requests.Request, room_id: str
+    ) -> contextlib.AbstractAsyncContextManager[Cost]:
+        if isinstance(request, requests.Hello | requests.Ping):
+            return _FREE
+        purpose: Purpose = "other"
+        if requests.is_move(request):
+            purpose = "move"
+        elif self._arriving and isinstance(request, requests.Join):
+            purpose = "arrival"
+        live = self._gateway.rooms.live.get(room_id)
+        room = live.cache.room if live else None
+        seated = room is not None and room.seat_of(self.player) is not None
+        # So a room's queue holds only a few requests of each seat, and of each address that has none.
+        line: Hashable = (self._address, purpose)
+        if room_id and not requests.is_resume(request):
+            line = (room_id, self.player if seated else self._address)
+        stores = isinstance(request, requests.Act | requests.Create | requests.Quickplay) or (
+            isinstance(request, requests.Leave) and seated and room is not None and room.status == "waiting"
+        )
+        return shares.charging(Client(self._address, self.player, self), purpose, line, stores)
+
+    async def _serve(self, request: requests.Request, room_id: str) -> bytes | Joined:
         gateway, rooms = self._gateway, self._gateway.rooms
-        if not self.player and type(request) is not requests.Hello:
-            raise Refused("unauthorized", "send `hello` first")
-        if isinstance(request, requests.ABOUT_A_ROOM):
-            room_id = request.room.strip().lower()
-            if room_id in self._resuming or (type(request) is requests.Join and request.since is not None):
-                await self._keep_in_line(room_id)
         match request:
             case requests.Act():
                 if request.action.get("type") == "rematch":
-                    gateway.addresses.new_room(self._address)
+                    gateway.admit_new_room(self._address)
                 act = Act(
                     self.player, request.action, request.key, request.seen, request.entropy, name=self.name
                 )
@@ -157,6 +188,7 @@ class Session:
                 with self._entering_room(None):
                     return await rooms.create(spec, request.key, self)
             case requests.Join(role=role, entropy=entropy, since=since, version=version):
+                self._arriving = False
                 with self._entering_room(room_id):
                     return await rooms.join(request.room, self, role, entropy, since, version)
             case requests.Quickplay(game=game, options=options, key=key, entropy=entropy):
@@ -202,7 +234,7 @@ class Session:
         if len(self.rooms) - len(finished) + self._entering >= most:
             raise Refused("too_many", f"a connection may be in {most} unfinished rooms: `leave` one first")
         if room_id is None:
-            self._gateway.addresses.new_room(self._address)
+            self._gateway.admit_new_room(self._address)
         for oldest in finished[:-_FINISHED_ROOMS_KEPT]:
             rooms.dismiss(self, oldest)
         self._entering += 1

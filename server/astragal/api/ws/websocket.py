@@ -9,14 +9,15 @@ import logging
 import time
 from typing import Any, cast
 
-from websockets.frames import Frame, Opcode
+from websockets.frames import CloseCode, Frame, Opcode
 from websockets.http11 import Request
 from websockets.protocol import State
 from websockets.server import ServerProtocol
 
 from astragal.api.gateway import Gateway
 from astragal.api.http.responses import last_words
-from astragal.api.wire import CLOSE_TIME, Wire
+from astragal.api.wire import Wire
+from astragal.api.ws.backlog import FRAMES_A_SOCKET, Backlog
 from astragal.api.ws.frames import first_frame, text_frame
 from astragal.api.ws.session import POLICY_VIOLATION, Session
 from astragal.api.ws.trickle import Trickle
@@ -41,6 +42,7 @@ class WebSocket(asyncio.Protocol):
 
     __slots__ = (
         "_address",
+        "_backlog",
         "_fragments",
         "_gateway",
         "_heard",
@@ -60,6 +62,7 @@ class WebSocket(asyncio.Protocol):
     def __init__(self, app_state: dict[str, Any], **_: object) -> None:
         self._gateway: Gateway = app_state["gateway"]
         self._trickle: Trickle[WebSocket] = app_state["trickle"]
+        self._backlog: Backlog = app_state["backlog"]
         self._protocol = ServerProtocol(max_size=self._gateway.settings.max_frame, logger=_QUIET)
         self._address: str | None = None
         """Set while it counts against that address."""
@@ -81,26 +84,21 @@ class WebSocket(asyncio.Protocol):
         self._wire = Wire(self._transport)
 
     def data_received(self, data: bytes) -> None:
-        session = self._session
-        if session is None:
-            if not self._wire.is_closing():
+        if not self._open:
+            if self._session is None and not self._wire.is_closing():
                 self._shake_hands(data)
+            else:
+                self._wire.discard(data)
             return
         self._heard = time.monotonic()
-        data, start = self._input + data, 0
-        while start < len(data):
-            end, text = first_frame(data, start, self._gateway.settings.max_frame)
-            if end == start:
-                break
-            if text is not None and self._open and self._fragments is None:
-                session.receive(text)
-            else:
-                self._protocol.receive_data(data[start:end])
-                for frame in self._protocol.events_received():
-                    self._receive_frame(cast("Frame", frame), session)
-                self._flush()
-            start = end
-        self._input = data[start:]
+        self._input += data
+        shares = self._gateway.shares
+        if shares is None:
+            self._take_frames()
+        elif shares.frames.wait(self._address):
+            self._wait_for_turn()
+        else:
+            shares.frames.charge(self._address, self._take_frames())
 
     def pause_writing(self) -> None:
         # One long message, such as a resume, is no sign of a slow reader: the limit is for what follows it.
@@ -138,8 +136,8 @@ class WebSocket(asyncio.Protocol):
             self._write(b"".join(frames))
 
     def close(self, code: int, reason: str) -> None:
-        if self._open and self._protocol.state is State.OPEN:
-            self._protocol.send_close(code, reason)
+        if self._open:
+            self._protocol.fail(code, reason)  # `send_close` would read on, in search of an answer.
             self._flush()
 
     def abort(self) -> None:
@@ -183,6 +181,44 @@ class WebSocket(asyncio.Protocol):
         cause = (error and error.__cause__) or error
         raise Refused("bad_request", f"this is not a handshake that the server can read: {cause}")
 
+    def _take_frames(self) -> int:
+        """This socket's share of a pass. Returns how many that was."""
+        session, data, start, taken = self._session, self._input, 0, 0
+        while start < len(data) and self._open and session is not None:
+            if taken == FRAMES_A_SOCKET:
+                self._wait_for_turn()
+                break
+            end, text = first_frame(data, start, self._gateway.settings.max_frame)
+            if end == start:
+                break
+            if text is not None and self._fragments is None:
+                self._receive_text(text, session)
+            else:
+                self._protocol.receive_data(data[start:end])
+                for frame in self._protocol.events_received():
+                    self._receive_frame(cast("Frame", frame), session)
+                self._flush()
+            start, taken = end, taken + 1
+        self._input = data[start:]
+        return taken
+
+    def _wait_for_turn(self) -> None:
+        self._transport.pause_reading()
+        self._backlog.add(self._take_turn)
+
+    def _take_turn(self) -> int:
+        if not self._transport.is_closing():
+            self._transport.resume_reading()
+        return self._take_frames()
+
+    def _receive_text(self, text: bytes, session: Session) -> None:
+        try:
+            text.decode()
+        except UnicodeDecodeError:
+            self.close(CloseCode.INVALID_DATA, "a text frame must be UTF-8")
+        else:
+            session.receive(text)
+
     def _receive_frame(self, frame: Frame, session: Session) -> None:
         opcode, data = frame.opcode, frame.data
         # These are no requests, but a stream of them costs as much.
@@ -198,7 +234,7 @@ class WebSocket(asyncio.Protocol):
             self._fragments = (opcode, bytearray(data))
             return
         if opcode is Opcode.TEXT:
-            session.receive(bytes(data))
+            self._receive_text(bytes(data), session)
         elif opcode is Opcode.BINARY:
             session.receive(None)
 
@@ -218,13 +254,14 @@ class WebSocket(asyncio.Protocol):
         """Send what the protocol has to say of its own: the handshake, pongs and closes."""
         self.send_held()
         for data in self._protocol.data_to_send():
-            if data:
-                self._wire.write(data)
-            else:
+            if not data:
                 self._wire.close()
+            elif self._open:
+                self._write(data)  # Pongs too can pile up for a peer that does not read.
+            else:
+                self._wire.write(data)
         if self._open and self._protocol.state is not State.OPEN:
             self._open = False
-            self._wire.abort_after(CLOSE_TIME)
             if self._session is not None:
                 asyncio.get_running_loop().call_soon(self._session.end)
 

@@ -23,8 +23,20 @@ function ops.sweep(lobby, lobby_expiry, results, results_ttl)
   return 1
 end
 
-function ops.listings(lobby, first, last, most)
-  return { 'ok', call('ZRANGE', lobby, first, last, 'BYLEX', 'LIMIT', 0, most) }
+-- Takes any number of shards' lobbies, and gives their first listings with a prefix, shard by shard. In the
+-- first shard they begin at `from`. A damaged one hides no other.
+function ops.listings(...)
+  local given, found = { ... }, {}
+  local shards = #given - 3
+  local prefix, from, most = unpack(given, shards + 1)
+  if call('EXISTS', unpack(given, 1, shards)) == 0 then return { 'ok', found } end
+  local first, last = '[' .. prefix, '(' .. prefix .. '~'
+  for shard = 1, shards do
+    local listings = redis.pcall('ZRANGE', given[shard], shard == 1 and from or first, last, 'BYLEX', 'LIMIT', '0', most)
+    for _, listing in ipairs(listings) do found[#found + 1] = listing end
+    if #found >= tonumber(most) then break end
+  end
+  return { 'ok', found }
 end
 
 function ops.card(room)
@@ -42,10 +54,10 @@ function ops.unlist(room, lobby, listing, seen_presence, lapsed)
   return 1
 end
 
-function ops.results(results, after, ttl, most)
+function ops.results(results, after, ttl, most, bytes)
   local oldest = math.max(0, now() - ttl)
   local from = tonumber(string.match(after, '^%d+')) < oldest and whole(oldest) or '(' .. after
-  return { 'ok', call('XRANGE', results, from, '+', 'COUNT', most) }
+  return { 'ok', page('XRANGE', results, from, '+', most, bytes) }
 end
 
 -- A queue is a hash. For each room that waits it has a lease, the free seats, and tags of its players.

@@ -25,6 +25,15 @@ function ops.probe(key)
   return 1
 end
 
+-- The thousandths of maxmemory that are in use: 0 where Redis has no such limit, evicts, or will not say.
+function ops.memory()
+  local info = redis.pcall('INFO', 'memory')
+  if type(info) ~= 'string' or not string.find(info, 'maxmemory_policy:noeviction', 1, true) then return 0 end
+  local function field(name) return tonumber(string.match(info, '\n' .. name .. ':(%d+)')) or 0 end
+  if field('maxmemory') == 0 then return 0 end
+  return 1000 * (field('used_memory') - field('mem_not_counted_for_evict')) / field('maxmemory')
+end
+
 function ops.retire(leases)
   call('ZREM', leases, NODE)
   return 1

@@ -23,6 +23,22 @@ local function expect(key, kind)
   if found ~= kind and found ~= 'none' then error('a ' .. found .. ' where a ' .. kind .. ' belongs', 0) end
 end
 
+-- A stream's entries, by XRANGE or XREVRANGE, until there are `most` or their last fields come to `bytes`.
+local function page(command, stream, from, to, most, bytes)
+  local found, step = {}, 8
+  most, bytes = tonumber(most), tonumber(bytes)
+  while true do
+    local entries = call(command, stream, from, to, 'COUNT', step)
+    for _, entry in ipairs(entries) do
+      found[#found + 1] = entry
+      bytes = bytes - #entry[2][#entry[2]]
+      if bytes <= 0 or #found == most then return found end
+    end
+    if #entries < step then return found end
+    from, step = '(' .. entries[step][1], 32
+  end
+end
+
 -- An index lives as long as the last of its entries.
 local function outlast(key, expiry)
   if call('PEXPIRETIME', key) < tonumber(expiry) then call('PEXPIREAT', key, whole(expiry)) end

@@ -8,7 +8,7 @@
 --   thinker         "version until:node", while a node thinks for a bot
 --   card, listing   its lobby entry, and its member of the lobby's index
 -- Its log has an entry "SEQ-0" for each update, with the version in v and the update in u.
-local HOLD_MS, THINK_MS, PAGE = 400, 2000, 1000
+local HOLD_MS, THINK_MS, PAGE, PAGE_BYTES = 400, 2000, 1000, 512 * 1024
 
 local function held_by_another(hold)
   if not hold then return false end
@@ -36,7 +36,7 @@ local function snapshot(room, log, version, seq)
   local follows = version ~= '' and version_at(log, seq) == version
   local config = not follows and call('HGET', room, 'charter')
   if not (stored[2] and (follows or config)) then error('part of the room is missing', 0) end
-  local since = follows and call('XRANGE', log, tonumber(seq) + 1, '+', 'COUNT', PAGE)
+  local since = follows and page('XRANGE', log, tonumber(seq) + 1, '+', PAGE, PAGE_BYTES)
   return { 'newer', stored[4], stored[1], stored[2], stored[3], config, since }
 end
 
@@ -119,8 +119,8 @@ function ops.delete(room, log, timers, lobby, lobby_expiry, id)
   return call('DEL', room, log)
 end
 
-function ops.history(log, first, last)
-  return { 'ok', call('XRANGE', log, first, last) }
+function ops.history(log, command, from, to)
+  return { 'ok', page(command, log, from, to, PAGE, PAGE_BYTES) }
 end
 
 -- Spares the other nodes from thinking about the same turn. The commit is what makes a move happen once.
