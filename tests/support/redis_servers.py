@@ -6,6 +6,7 @@ import redis
 
 from astragal.redis.private import find_server
 from tests.support.processes import Process, free_port
+from tests.support.tools import need_library
 from tests.support.waiting import wait_until
 
 DURABLE = ("--appendonly", "yes", "--appendfsync", "always")
@@ -48,6 +49,25 @@ class RedisServer(Process):
     def is_in_step(self):
         """Whether it is a replica that has finished its first sync."""
         return self.call("INFO", "replication").get("master_link_status") == "up"
+
+
+class SteppedRedis(RedisServer):
+    """A server whose wall clock, and no other, is `ahead` by some seconds."""
+
+    def __init__(self, *arguments, ahead=0, **options):
+        super().__init__(*arguments, **options)
+        self.step(ahead)
+        self.env = {
+            # With libc's malloc, as jemalloc reads the clock while libfaketime is starting, and hangs.
+            "LD_PRELOAD": need_library("faketime/libfaketime.so.1") + " libc.so.6",
+            "FAKETIME_TIMESTAMP_FILE": str(self.folder / "faketime"),
+            "FAKETIME_NO_CACHE": "1",
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+        }
+
+    def step(self, ahead):
+        (self.folder / "next").write_text(f"{ahead:+}")
+        (self.folder / "next").rename(self.folder / "faketime")
 
 
 class Group:

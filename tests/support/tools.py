@@ -2,12 +2,20 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 
 def need(program):
     """The program's path. Without it the test is skipped, except in CI, where it fails."""
-    if path := shutil.which(program):
-        return path
-    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not on PATH")
+    return shutil.which(program) or _missing(f"{program} is not on PATH")
+
+
+def need_library(name):
+    """As `need`, for one of Debian's libraries."""
+    return str(next(Path("/usr/lib").glob(f"*/{name}"), None) or _missing(f"{name} is not installed"))
+
+
+def _missing(why):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(why)

@@ -131,3 +131,13 @@ async def test_a_record_of_several_pages(server, connect, verify, tmp_path):
     assert verify(tmp_path / "whole.json") == verify(first, second) == verify(second, first) == whole
     assert verify("-", input="".join(pages)) == verify("-", input=f"[{','.join(pages)}]") == whole
     assert verify(first) == (2, f"Error: the record has more pages: add the one at ?since={PAGE}\n")
+
+
+def test_an_old_record_may_ask_for_one_takeback_twice(record_of, verify):
+    record = record_of("match")
+    updates = record["updates"]
+    place = next(n for n, update in enumerate(updates) if update["events"][-1]["type"] == "takeback_declined")
+    again = [update | {"events": update["events"][-1:]} for update in updates[place - 1 : place + 1]]
+    updates[place + 1 : place + 1] = again
+    record["updates"] = [update | {"seq": seq} for seq, update in enumerate(updates, 1)]
+    assert verify(record).status == 0

@@ -1,4 +1,4 @@
-"""A node's link to the others: Redis's time, who is alive, the shared secret, and when nobody was serving."""
+"""A node's link to the others: the time, who is alive, the shared secret, and when nobody was serving."""
 
 import asyncio
 import contextlib
@@ -22,17 +22,19 @@ class Heartbeat:
         """When `live_nodes` was true."""
         self.on_lapse: Callable[[], None] = lambda: None
         """Called on finding that this node's lease had run out, so others may have written it off."""
-        self.offset = time.time() - time.monotonic()
+        self._offset = time.time() - time.monotonic()
+        self._knows_the_time = False
         self._store = store
         self._last_served = 0.0
         self._outage_end = 0.0
+        store.keep_time_by(self.now)
 
     def now(self) -> float:
         return self.at(time.monotonic())
 
     def at(self, monotonic: float) -> float:
-        """A moment of the monotonic clock in Redis's time, to the millisecond."""
-        return (monotonic + self.offset) * 1000 // 1 / 1000
+        """A moment of the monotonic clock in the nodes' time, to the millisecond."""
+        return (monotonic + self._offset) * 1000 // 1 / 1000
 
     def redis_answers(self) -> bool:
         return self.now() - self.heard_at < _READY_FOR
@@ -50,9 +52,8 @@ class Heartbeat:
         return self._outage_end
 
     async def beat(self) -> None:
-        asked = time.monotonic()
-        beat = await self._store.beat(self.secret)
-        self._correct_offset(beat.now, asked)
+        beat = await self._store.beat(self.secret, just_started=not self._knows_the_time)
+        self._catch_up(beat.now)
         self.secret, self.live_nodes, self.heard_at = beat.secret, beat.live_nodes, beat.now
         self._last_served, self._outage_end = beat.last_served, beat.outage_end
         if not beat.lease_kept:
@@ -60,9 +61,8 @@ class Heartbeat:
 
     async def listen_only(self) -> None:
         """Learn the time and the secret without counting as a node."""
-        asked = time.monotonic()
         now, self.secret = await self._store.share_secret(self.secret)
-        self._correct_offset(now, asked)
+        self._catch_up(now)
 
     async def run(self) -> None:
         while True:
@@ -70,6 +70,8 @@ class Heartbeat:
             with contextlib.suppress(Refused):
                 await self.beat()
 
-    def _correct_offset(self, redis_time: float, asked: float) -> None:
-        # Redis read its clock at some moment of the round trip, so a slow one can only rule offsets out.
-        self.offset = min(max(self.offset, redis_time - time.monotonic()), redis_time + 0.001 - asked)
+    def _catch_up(self, agreed: float) -> None:
+        """Never back: the answer took a while to come, and the others catch up with a node that is ahead."""
+        offset = agreed - time.monotonic()
+        self._offset = max(self._offset, offset) if self._knows_the_time else offset
+        self._knows_the_time = True

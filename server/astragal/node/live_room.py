@@ -126,7 +126,7 @@ class LiveRoom:
         return room
 
     def now(self) -> float:
-        """When this turn's task arrived, in Redis's time."""
+        """When this turn's task arrived, in the nodes' time."""
         return self._context.heartbeat.at(self.queue.arrived)
 
     async def _run_due_if_possible(self, room: Room) -> Room:

@@ -1,9 +1,9 @@
--- Runs a batch. ARGV has the node's id, the time at which it stops waiting, and for each operation its
--- name, its numbers of keys and of arguments, and the arguments.
+-- Runs a batch. ARGV has the node's id, the time by Redis's clock at which it stops waiting, the node's own time,
+-- and for each operation its name, its numbers of keys and of arguments, and the arguments.
 
 -- A network can deliver a call after its node has stopped waiting. It must then do nothing, or it would
 -- change a room behind the node's back, and could overwrite what the node has sent since.
-if now() > tonumber(ARGV[2]) then return { now(), false } end
+if wall() > tonumber(ARGV[2]) then return { wall(), false } end
 
 local function parameters(key, last_key, argument, last_argument)
   if key > last_key then return unpack(ARGV, argument, last_argument) end
@@ -11,7 +11,7 @@ local function parameters(key, last_key, argument, last_argument)
 end
 
 -- An operation that fails harms no other.
-local replies, key, at = {}, 1, 3
+local replies, key, at = {}, 1, 4
 while ARGV[at] do
   local name, keys, arguments = unpack(ARGV, at, at + 2)
   local next_key, next_at = key + keys, at + 3 + arguments
@@ -20,4 +20,4 @@ while ARGV[at] do
   replies[#replies + 1] = reply
   key, at = next_key, next_at
 end
-return { now(), replies }
+return { wall(), replies }

@@ -52,6 +52,8 @@ class Batcher:
         self.on_commits: Callable[[float], None] = lambda seconds: None
         """Told how long each batch with commits in it took."""
         self.stopwatch = Stopwatch()
+        self.now: Callable[[], float] = time.time
+        """The time that each call tells the script."""
         self._topology = topology
         self._apart = topology.clustered
         """Whether a call may touch only one shard."""
@@ -131,7 +133,7 @@ class Batcher:
         for group in groups:
             if group[0].asking:
                 commands.append(_ASKING)
-            commands.append(self._script.call(group, self._node_id, void_after))
+            commands.append(self._script.call(group, self._node_id, void_after, round(self.now() * 1000)))
         confirming = any(operation.confirm for group in groups for operation in group)
         waiting = confirming and self._wait_replicas > 0
         if waiting:

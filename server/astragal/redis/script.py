@@ -36,7 +36,7 @@ class Operation(msgspec.Struct, gc=False):
 
 class Script:
     def __init__(self, operations: str) -> None:
-        """`operations` is Lua that defines `ops` and `now`."""
+        """`operations` is Lua that defines `ops` and `wall`."""
         heads = {"write": "#!lua", "upkeep": "#!lua flags=allow-oom", "read": "#!lua flags=allow-oom"}
         self._sources = {kind: f"{head}\n{operations}\n{_BATCH}" for kind, head in heads.items()}
         self._shas = {
@@ -47,10 +47,10 @@ class Script:
     def load(self, kind: Kind) -> Command:
         return ("SCRIPT", "LOAD", self._sources[kind])
 
-    def call(self, operations: Sequence[Operation], node_id: str, void_after: int) -> Command:
+    def call(self, operations: Sequence[Operation], node_id: str, void_after: int, now: int) -> Command:
         """One call for operations of one kind, as batch.lua reads it."""
         keys: list[bytes] = []
-        words: list[Word] = [node_id, void_after]
+        words: list[Word] = [node_id, void_after, now]
         for operation in operations:
             keys += operation.keys
             words += (operation.name, len(operation.keys), len(operation.arguments))

@@ -1,6 +1,7 @@
 """What the nodes share: the time, their leases, a secret, and the record of when any was serving."""
 
 import asyncio
+from collections.abc import Callable
 from typing import NamedTuple
 
 from astragal.redis.batcher import Batcher
@@ -26,6 +27,7 @@ class MasterMemory(NamedTuple):
 
 class NodeStore:
     def __init__(self, batcher: Batcher, keys: Keys) -> None:
+        self._batcher = batcher
         self._run = batcher.run
         self._replicated = batcher.replicated
         self._keys = keys
@@ -34,9 +36,14 @@ class NodeStore:
             keys.of(NODES, key) for key in ("leases", "serving", "secret")
         )
 
-    async def beat(self, secret: str) -> Beat:
+    def keep_time_by(self, now: Callable[[], float]) -> None:
+        """Every operation, on any server, goes by this clock and not by Redis's."""
+        self._batcher.now = now
+
+    async def beat(self, secret: str, just_started: bool) -> Beat:
         """Renew this node's lease. `secret` becomes the shared one if Redis has none."""
-        reply = await self._run("beat", NODES, (self._leases, self._serving, self._secret), (secret,))
+        keys = (self._leases, self._serving, self._secret)
+        reply = await self._run("beat", NODES, keys, (secret, int(just_started)))
         _, now, kept, live, shared, last, outage_end = reply
         nodes = frozenset(node.decode() for node in live)
         return Beat(
@@ -45,7 +52,7 @@ class NodeStore:
 
     async def share_secret(self, secret: str) -> tuple[float, str]:
         """The time and the shared secret, for a process that takes no lease."""
-        _, now, shared = await self._run("share_secret", NODES, (self._secret,), (secret,))
+        _, now, shared = await self._run("share_secret", NODES, (self._serving, self._secret), (secret,))
         return int(now) / 1000, shared.decode()
 
     async def note_serving(self) -> None:

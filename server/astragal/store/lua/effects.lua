@@ -45,8 +45,8 @@ function ops.commit_with_effects(room, log, timers, lobby, lobby_expiry, results
   end
   -- Last: an expiry that has passed deletes the room, and a write after that would bring a part back for good.
   if effects.expiry then
-    call('PEXPIREAT', room, whole(expiry))
-    call('PEXPIREAT', log, whole(expiry))
+    call('PEXPIREAT', room, on_wall(expiry))
+    call('PEXPIREAT', log, on_wall(expiry))
   end
   return reply
 end

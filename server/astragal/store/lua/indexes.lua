@@ -1,5 +1,11 @@
 -- A shard's indexes: timers, the lobby, results, and the quickplay queues that fall in it.
-local OFFER_MS = 8000
+-- A queue long outlasts its offers, or a step of Redis's clock would empty it.
+local OFFER_MS, QUEUE_MS = 8000, 86400000
+
+-- Redis dates each result by its own clock.
+local function oldest_result(ttl)
+  return math.max(0, math.min(now(), wall()) - ttl)
+end
 
 -- Takes any number of shards' timers, a time, and how many rooms to give from each. A damaged one hides no other.
 function ops.due(...)
@@ -14,7 +20,7 @@ function ops.due(...)
 end
 
 function ops.sweep(lobby, lobby_expiry, results, results_ttl)
-  call('XTRIM', results, 'MINID', whole(math.max(0, now() - results_ttl)))
+  call('XTRIM', results, 'MINID', whole(oldest_result(results_ttl)))
   local dead = call('ZRANGE', lobby_expiry, '-inf', whole(now()), 'BYSCORE', 'LIMIT', 0, 1000)
   if #dead > 0 then
     call('ZREM', lobby, unpack(dead))
@@ -55,7 +61,7 @@ function ops.unlist(room, lobby, listing, seen_presence, lapsed)
 end
 
 function ops.results(results, after, ttl, most, bytes)
-  local oldest = math.max(0, now() - ttl)
+  local oldest = oldest_result(ttl)
   local from = tonumber(string.match(after, '^%d+')) < oldest and whole(oldest) or '(' .. after
   return { 'ok', page('XRANGE', results, from, '+', most, bytes) }
 end
@@ -64,7 +70,7 @@ end
 local function offer(queue, room, ends, free, players)
   if free > 0 then
     call('HSET', queue, room, ends .. ' ' .. free .. ' ' .. players)
-    outlast(queue, ends)
+    outlast(queue, ends + QUEUE_MS)
   else
     call('HDEL', queue, room)
   end

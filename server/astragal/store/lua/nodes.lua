@@ -1,21 +1,44 @@
--- What the nodes share: their leases, a secret, and the record of when any of them was serving.
+-- What the nodes share: the time, their leases, a secret, and the record of when any of them was serving.
 local LEASE_MS, OUTAGE_MS = 10000, 2000
+-- Long after the last lease, or a step of Redis's clock would end them all.
+local LEASES_KEY_MS = 30 * 86400000
 
-function ops.beat(leases, serving, secret, new_secret)
-  local kept = (tonumber(call('ZSCORE', leases, NODE)) or 0) > now()
+-- The nodes keep the time, on their monotonic clocks, and the one that is furthest on is right. Redis's clock
+-- only measures from one call to the next, and is not believed if it gives more than a call's flight explains.
+-- A node that has just started has only its machine's clock, which may be wrong too.
+local function agree_on_time(serving, just_started)
+  local last, last_wall = unpack(call('HMGET', serving, 'time', 'wall'))
+  last = tonumber(last)
+  local time = last and last + wall() - last_wall or wall()
+  local function strays_from(least) return time < least or time > least + FLIGHT_MS end
+  if just_started ~= '1' then
+    local least = math.max(last or 0, now())
+    if strays_from(least) then time = least end
+  elseif last and strays_from(last) then
+    -- Nobody has kept the time. Of the two clocks, take the earlier, unless that has gone back.
+    local earlier, later = math.min(now(), wall()), math.max(now(), wall())
+    time = earlier >= last and earlier or math.max(later, last)
+  end
+  call('HSET', serving, 'time', whole(time), 'wall', whole(wall()))
+  return time
+end
+
+function ops.beat(leases, serving, secret, new_secret, just_started)
+  local time = agree_on_time(serving, just_started)
+  local kept = (tonumber(call('ZSCORE', leases, NODE)) or 0) > time
   call('SET', secret, new_secret, 'NX')
-  call('ZADD', leases, whole(now() + LEASE_MS), NODE)
-  call('ZREMRANGEBYSCORE', leases, '-inf', whole(now()))
-  call('PEXPIRE', leases, LEASE_MS)
+  call('ZADD', leases, whole(time + LEASE_MS), NODE)
+  call('ZREMRANGEBYSCORE', leases, '-inf', whole(time))
+  call('PEXPIRE', leases, whole(LEASES_KEY_MS))
   local record = call('HMGET', serving, 'last', 'outage_end')
   local live = call('ZRANGE', leases, 0, -1)
-  return { 'ok', whole(now()), kept and 1 or 0, live, call('GET', secret), record[1] or '0', record[2] or '0' }
+  return { 'ok', whole(time), kept and 1 or 0, live, call('GET', secret), record[1] or '0', record[2] or '0' }
 end
 
 function ops.note_serving(serving)
-  local last = tonumber(call('HGET', serving, 'last'))
-  if last and now() - last > OUTAGE_MS then call('HSET', serving, 'outage_end', whole(now())) end
-  call('HSET', serving, 'last', whole(now()))
+  local time, last = agree_on_time(serving), tonumber(call('HGET', serving, 'last'))
+  if last and time - last > OUTAGE_MS then call('HSET', serving, 'outage_end', whole(time)) end
+  call('HSET', serving, 'last', whole(time))
   return 1
 end
 
@@ -39,7 +62,7 @@ function ops.retire(leases)
   return 1
 end
 
-function ops.share_secret(secret, new_secret)
+function ops.share_secret(serving, secret, new_secret)
   call('SET', secret, new_secret, 'NX')
-  return { 'ok', whole(now()), call('GET', secret) }
+  return { 'ok', whole(agree_on_time(serving, '1')), call('GET', secret) }
 end

@@ -5,8 +5,16 @@ local ops = {}
 local call, KEYS, ARGV, unpack = redis.call, KEYS, ARGV, unpack
 local NODE = ARGV[1]
 
-local millis
+-- The longest that a call can be on its way, as in batcher.py.
+local FLIGHT_MS = 2000
+
+-- The nodes' time when this call was sent. Unlike Redis's own clock it never steps: see nodes.lua.
 local function now()
+  return tonumber(ARGV[3])
+end
+
+local millis
+local function wall()
   if not millis then
     local time = call('TIME')
     millis = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -39,7 +47,14 @@ local function page(command, stream, from, to, most, bytes)
   end
 end
 
+-- Keys expire by Redis's clock. This is late enough whether that clock stays wrong or is put right.
+local function on_wall(expiry)
+  local ahead = wall() - now()
+  return whole(ahead > FLIGHT_MS and expiry + ahead or expiry)
+end
+
 -- An index lives as long as the last of its entries.
 local function outlast(key, expiry)
-  if call('PEXPIRETIME', key) < tonumber(expiry) then call('PEXPIREAT', key, whole(expiry)) end
+  expiry = on_wall(expiry)
+  if call('PEXPIRETIME', key) < tonumber(expiry) then call('PEXPIREAT', key, expiry) end
 end
