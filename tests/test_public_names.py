@@ -118,7 +118,7 @@ async def request_names(node):
         if (await client.request(kind)).get("message") != unknown.replace("nonsense", kind):
             names += [f"request {kind}", *(f"request {kind}.{field}" for field in fields)]
     await client.drop()
-    return names
+    return set(names)
 
 
 async def close_codes(node):

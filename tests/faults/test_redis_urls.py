@@ -146,6 +146,7 @@ async def test_the_documented_acl_user_can_do_everything(run, binary, play_on, c
     for client in (light, dark):
         await client.ask("quickplay", game="ur")
     await dark.act(await start_ur(light, dark, listed=True), "resign")
+    await dark.ask("join", code=(await light.ask("code", room=await light.create()))["code"])
     await meet_a_bot(light)
     assert (await dark.ask("rooms"))["rooms"]
     assert run_astragal("rooms", "list", "--redis-url", url).returncode == 0

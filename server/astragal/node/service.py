@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import orjson
 
-from astragal.node import operating, records, resume
+from astragal.node import codes, operating, records, resume
 from astragal.node.context import Context
 from astragal.node.lobby import Lobby
 from astragal.node.members import Member
@@ -148,6 +148,12 @@ class RoomService:
         async with live.queue:
             room = await live.cache.refresh()
         return {"seq": room.state.seq, "at": room.state.at, **msgspec.json.decode(room.views.whole(None))}
+
+    async def code(self, room_id: str, player: str) -> str:
+        return await codes.code_of(self._context, room_id, player)
+
+    async def room_of_code(self, code: str, player: str, address: str) -> str:
+        return await codes.room_of(self._context, code, player, address)
 
     async def lobby(self, game: str | None, status: str | None, cursor: str | None) -> dict[str, Any]:
         return await self._lobby.page(game, status, cursor)

@@ -16,6 +16,7 @@ from astragal.redis.errors import Unavailable
 from astragal.redis.pubsub import Subscriptions
 from astragal.redis.script import Script
 from astragal.redis.topology import Topology
+from astragal.store.codes import CodeStore
 from astragal.store.indexes import IndexStore
 from astragal.store.keys import NODES, Keys
 from astragal.store.nodes import NodeStore
@@ -23,7 +24,7 @@ from astragal.store.rooms import RoomStore
 
 log = logging.getLogger(__name__)
 
-_PARTS = ("prelude", "rooms", "effects", "indexes", "nodes")
+_PARTS = ("prelude", "rooms", "effects", "indexes", "codes", "nodes")
 _SCRIPT = Script(
     "\n".join((files(__package__) / "lua" / f"{part}.lua").read_text("utf-8") for part in _PARTS)
 )
@@ -38,6 +39,7 @@ class Store:
         self.subscriptions = Subscriptions(topology)
         self.rooms = RoomStore(self.batcher, self.keys)
         self.indexes = IndexStore(self.batcher, self.keys)
+        self.codes = CodeStore(self.batcher, self.keys)
         self.nodes = NodeStore(self.batcher, self.keys)
 
     async def check_commands(self, wait_replicas: int) -> None:

@@ -41,6 +41,15 @@ class Join(Change):
     version: str | None = None
 
 
+class JoinByCode(Change):
+    code: str
+    role: _Role | None = msgspec.field(default=None, name="as")
+
+
+class Code(msgspec.Struct):
+    room: str
+
+
 class Quickplay(Change):
     game: str
     options: dict[str, Any] | None = None
@@ -70,9 +79,10 @@ class Ping(msgspec.Struct):
     pass
 
 
-Request = Hello | Create | Join | Quickplay | Act | Leave | Rooms | Games | Ping
+_Named = Hello | Create | Join | Code | Quickplay | Act | Leave | Rooms | Games | Ping
+Request = _Named | JoinByCode
 ABOUT_A_ROOM = (Act, Join, Leave)
-_SHAPES: dict[str, type[Request]] = {shape.__name__.lower(): shape for shape in get_args(Request)}
+_SHAPES: dict[str, type[Request]] = {shape.__name__.lower(): shape for shape in get_args(_Named)}
 
 
 def is_move(request: Request) -> bool:
@@ -113,6 +123,8 @@ def read_request(message: dict[str, Any], text: bytes, settings: Settings) -> Re
     shape = _SHAPES.get(name) if type(name) is str else None
     if shape is None:
         raise Refused("bad_request", f"`type` must be one of {', '.join(_SHAPES)}; not {name!r}")
+    if shape is Join and message.get("room") is None and "code" in message:
+        shape = JoinByCode
     try:
         request = msgspec.convert(message, shape)
     except msgspec.ValidationError as error:

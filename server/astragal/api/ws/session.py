@@ -191,6 +191,12 @@ class Session:
                 self._arriving = False
                 with self._entering_room(room_id):
                     return await rooms.join(request.room, self, role, entropy, since, version)
+            case requests.JoinByCode():
+                room_id = await rooms.room_of_code(request.code, self.player, self._address)
+                with self._entering_room(room_id):
+                    return await rooms.join(room_id, self, request.role, request.entropy)
+            case requests.Code():
+                return orjson.dumps({"type": "code", "code": await rooms.code(request.room, self.player)})
             case requests.Quickplay(game=game, options=options, key=key, entropy=entropy):
                 with self._entering_room(None):
                     return await rooms.quickplay(self, game, options or {}, key, entropy)

@@ -20,7 +20,7 @@ end
 
 function ops.commit_with_effects(room, log, timers, lobby, lobby_expiry, results, id, effects, presence, ...)
   effects = cjson.decode(effects)
-  local old_listing, old_presence = unpack(call('HMGET', room, 'listing', 'presence'))
+  local old_listing, old_presence, code = unpack(call('HMGET', room, 'listing', 'presence', 'code'))
   local listing = effects.lobby and effects.lobby.listing or effects.expiry and old_listing
   if effects.timer then expect(timers, 'zset') end
   if listing then expect(lobby, 'zset'); expect(lobby_expiry, 'zset') end
@@ -47,6 +47,7 @@ function ops.commit_with_effects(room, log, timers, lobby, lobby_expiry, results
   if effects.expiry then
     call('PEXPIREAT', room, on_wall(expiry))
     call('PEXPIREAT', log, on_wall(expiry))
+    if code then redis.pcall('PEXPIREAT', code, on_wall(expiry)) end -- Its slot may be half moved.
   end
   return reply
 end

@@ -7,6 +7,7 @@
 --   hold            "until:node", while a node that kept losing races has the next commit
 --   thinker         "version until:node", while a node thinks for a bot
 --   card, listing   its lobby entry, and its member of the lobby's index
+--   code            the key of its short code, which is in the same shard
 -- Its log has an entry "SEQ-0" for each update, with the version in v and the update in u.
 local HOLD_MS, THINK_MS, PAGE, PAGE_BYTES = 400, 2000, 1000, 512 * 1024
 
