@@ -60,6 +60,13 @@ class LiarsDice(Game):
         else:
             self.call_bid(table, seat)
 
+    def legal_actions(self, table, seat):
+        dice = sum(map(len, self.hands))
+        bids = [Bid(count, face) for count in range(1, dice + 1) for face in range(1, 7)]
+        if self.bid is None:
+            return bids
+        return [Call(), *(bid for bid in bids if (bid.count, bid.face) > (self.bid.count, self.bid.face))]
+
     def view(self, table):
         turn = None if table.finished else table.turn[0]
         return {"dice": [len(hand) for hand in self.hands], "bid": self.bid, "turn": turn}

@@ -2,7 +2,9 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from random import Random
 from typing import Any
 
 import msgspec
@@ -10,13 +12,15 @@ import msgspec
 from astragal.config import Settings
 from astragal.game import Action, Game, Seat
 from astragal.refusal import Refused
-from astragal.room.acting import Act
-from astragal.room.creating import RoomSpec
+from astragal.room.acting import Act, choices
+from astragal.room.bots import BotMove
+from astragal.room.creating import BOT_PREFIX, RoomSpec
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
 from astragal.room.errors import GameFault
 from astragal.room.room import Command, Room
 from astragal.room.seats import Sit
+from astragal.room.thinking import question
 from astragal.room.update import Update
 
 __all__ = ["Playtest", "Refused"]
@@ -47,14 +51,13 @@ class Playtest:
         self._updates: list[Update] = []
         self._script = deque(draws)
         self._now = _START_OF_TIME
+        self._bots_dice = Random(seed or 0)
         definition = GameDefinition(
             game, Limits.of(Settings(redis_url="", bot_delay=0, max_update_bytes=sys.maxsize))
         )
         spec = RoomSpec(definition=definition, options=options or {}, host=Seat("p0", "p0"))
-        try:
+        with _own_errors():
             self._keep(*spec.create("playtest", seed or bytes(32), self._now, _scripted_room(self._script)))
-        except GameFault as fault:
-            raise _own_error(fault) from None
         seats = self._room.state.seating.seats
         wanted = players or self._room.config.fewest
         for number in range(1, 1 + wanted - sum(seat is not None for seat in seats)):
@@ -95,11 +98,27 @@ class Playtest:
 
     def act(self, seat: int, action: Action | Mapping[str, Any], entropy: str | None = None) -> list[Event]:
         """Send an action from a seat, and return the events that this seat sees."""
-        sent = msgspec.json.decode(msgspec.json.encode(action))
-        sitter = dict(enumerate(self._room.state.seating.seats)).get(seat)
-        if sitter is None:
-            raise ValueError(f"the room has no seat {seat!r}")
-        return self._run(Act(sitter.player, sent, entropy=entropy, seat=seat if sitter.bot else None), seat)
+        player = self._player(seat)
+        as_bot = seat if player.startswith(BOT_PREFIX) else None
+        return self._run(Act(player, _as_sent(action), entropy=entropy, seat=as_bot), seat)
+
+    def legal(self, seat: int) -> list[Action] | None:
+        """The actions that this seat may send now, or None if the game does not say."""
+        player = self._player(seat)
+        with _own_errors():
+            return choices(self._room.read(), player, seat if player.startswith(BOT_PREFIX) else None)
+
+    def run_bots(self, most: int = 10_000) -> list[Event]:
+        """Let the bots act until none is due, or `most` times, and return the public events."""
+        events = []
+        for _ in range(most):
+            if self._room.state.bot_due is None:
+                break
+            with _own_errors():
+                asked = question(self._room)
+                action = asked.answer(self._room.config.definition.game, self._bots_dice, lambda: True)
+            events += self._run(BotMove(asked.seat, _as_sent(action), seconds=0))
+        return events
 
     def wait(self, seconds: float) -> list[Event]:
         """Let time pass, and return the events of the timers and clocks that came due."""
@@ -110,19 +129,24 @@ class Playtest:
         self._now = end
         return events
 
+    def _player(self, seat: int) -> str:
+        sitter = dict(enumerate(self._room.state.seating.seats)).get(seat)
+        if sitter is None:
+            raise ValueError(f"the room has no seat {seat!r}")
+        return sitter.player
+
     def _run(self, command: Command, seat: int | None = None) -> list[Event]:
         return self._step(lambda: self._room.apply(command, self._now), seat)
 
     def _step(self, change: Callable[[], tuple[Room, Update]], seat: int | None = None) -> list[Event]:
         unused = list(self._script)
-        try:
-            room, update = change()
-        except Refused as refusal:
-            self._script.clear()
-            self._script.extend(unused)
-            if isinstance(refusal, GameFault):
-                raise _own_error(refusal) from None
-            raise
+        with _own_errors():
+            try:
+                room, update = change()
+            except Refused:
+                self._script.clear()
+                self._script.extend(unused)
+                raise
         self._keep(room, update)
         return msgspec.json.decode(update.events_for(seat), type=list[Event])
 
@@ -132,11 +156,20 @@ class Playtest:
         self.events += msgspec.json.decode(update.public)
 
 
-def _own_error(fault: GameFault) -> BaseException:
-    error = fault.__cause__ or TypeError(fault.message)
-    if fault.__cause__:
-        error.add_note(fault.message)
-    return error
+def _as_sent(action: Action | Mapping[str, Any]) -> Any:
+    return msgspec.json.decode(msgspec.json.encode(action))
+
+
+@contextmanager
+def _own_errors() -> Iterator[None]:
+    """Raise a game's exception as itself."""
+    try:
+        yield
+    except GameFault as fault:
+        error = fault.__cause__ or TypeError(fault.message)
+        if fault.__cause__:
+            error.add_note(fault.message)
+        raise error from None
 
 
 def _scripted_room(script: deque[int]) -> type[Room]:

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from astragal.rules import dice
 from tests.support.client import play_move
 from tests.support.http import get
 from tests.support.waiting import eventually
@@ -69,6 +70,55 @@ async def test_a_bot_accepts_a_rematch(server, connect):
     joined = await ann.join(again)
     assert (joined["seat"], joined["state"]["room"]["seats"][1]["bot"]) == (0, "hard")
     assert (await play_out(ann, again))["how"] == "home"
+
+
+SPY = """
+import gc, os, pickle
+from astragal.game import Action, Game, Seats
+from astragal.room.thinking import Question
+
+class Tell(Action):
+    process: int
+    dice: list[str]
+
+class Spy(Game):
+    name = "spy"
+    actions = (Tell,)
+    perfect_information = True
+    reveal_seed = True
+
+    @classmethod
+    def seats(cls, options):
+        return Seats(2, bots={1: "search"})
+
+    @classmethod
+    def setup(cls, table):
+        table.turn = [1]
+        return cls()
+
+    def legal_actions(self, table, seat):
+        asked = [pickle.dumps(each) for each in gc.get_objects() if type(each) is Question]
+        return [Tell(os.getpid(), [each.hex() for each in (table.config.seed, table.state.mix, *asked)])]
+
+    def act(self, table, seat, action):
+        table.emit({"type": "told", "apart": action.process != os.getpid(), "dice": action.dice})
+        table.finish([], "told")
+
+    def view(self, table):
+        return {}
+"""
+
+
+async def test_the_process_that_searches_has_neither_seed_nor_mix(start_node, connect, tmp_path):
+    (tmp_path / "spy.py").write_text(SPY)
+    ann = await connect(start_node("--game", f"{tmp_path}/spy.py:Spy"))
+    room = await ann.create("spy", entropy="salt")
+    seed, told = (await ann.wait_event(room, "finished"))["seed"], await ann.wait_event(room, "told")
+    assert told["apart"]
+    assert len(told["dice"]) == 3
+    assert len(seed) == 64
+    for secret in (seed, dice.stir(dice.FIRST_MIX, "salt").hex()):
+        assert secret not in "".join(told["dice"])
 
 
 async def test_a_bots_turn_outlives_its_node(start_node, connect):

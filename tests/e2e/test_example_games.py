@@ -1,11 +1,9 @@
 import hashlib
-from pathlib import Path
 
 import pytest
 
+from tests.support.examples import EXAMPLES
 from tests.support.nodes import Node, fresh_prefix
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +73,35 @@ async def test_tictactoe_refuses_what_is_not_a_move(sit):
         assert (await table.act(1, "place", cell=cell))["code"] == "bad_request"
     await table.act(1, "resign")
     assert table.state()["room"]["result"] == {"winners": [0], "how": "resigned"}
+
+
+async def test_legal_lists_only_what_the_askers_seat_may_play(sit, node, connect):
+    table = await sit("liars_dice", 2, lives=1)
+    watcher, stranger = await connect(node), await connect(node)
+    await watcher.join(table.room, as_="spectator")
+
+    async def legal():
+        replies = [await each.ask("legal", room=table.room) for each in (*table.clients, watcher, stranger)]
+        assert {reply["seq"] for reply in replies} == {table.clients[0].seq[table.room]}
+        return [reply["actions"] for reply in replies]
+
+    assert await legal() == [[]] * 4
+    await table.act(0, "start")
+    await table.act(0, "bid", count=2, face=5)
+    assert await legal() == [[], [{"type": "call"}, {"type": "bid", "count": 2, "face": 6}], [], []]
+    await table.act(1, "call")
+    assert await legal() == [[]] * 4
+    assert (await stranger.ask("legal", room=await stranger.create("scoreboard")))["actions"] is None
+    assert (await stranger.request("legal", room="nowhere"))["code"] == "no_room"
+
+
+async def test_games_lists_the_levels(node, connect):
+    levels = {
+        game["name"]: game["bot_levels"] for game in (await (await connect(node)).ask("games"))["games"]
+    }
+    assert levels["ur"] == ["easy", "medium", "hard", "random", "search"]
+    assert (levels["tictactoe"], levels["liars_dice"]) == (["random", "search"], ["random"])
+    assert levels["scoreboard"] == []
 
 
 @pytest.mark.parametrize("count", [2, 3, 6])

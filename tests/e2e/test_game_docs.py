@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from astragal.registry import load_games
+from astragal.testing import Playtest
+from tests.support.legal import play_checking_legal_actions
 from tests.support.waiting import DEADLINE
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -46,6 +49,14 @@ def test_the_sessions_at_the_prompt(page, folder, monkeypatch):
     failed, attempted = doctest.testfile(str(DOCS / page), module_relative=False, encoding="utf-8")
     assert attempted
     assert not failed
+
+
+@pytest.mark.parametrize("name", ["pig", "duel", "mine"])
+def test_the_games_accept_what_they_list(name, folder):
+    game = load_games([f"{folder / name}.py:{name.title()}"])[name]
+    play = Playtest(game)
+    assert play_checking_legal_actions(play) == set(game.actions)
+    assert play.result
 
 
 def test_the_darts_script(folder, server):

@@ -5,11 +5,12 @@ from astragal.node.context import Context
 from astragal.node.live_room import LiveRoom
 from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused
-from astragal.room.bots import BotMove, StartClock, due_bot, time_for_thought
+from astragal.room.bots import BotMove, StartClock
 from astragal.room.config import Config
 from astragal.room.errors import GameFault
 from astragal.room.room import Room
 from astragal.room.state import State
+from astragal.room.thinking import question
 
 
 async def play_for_bot(context: Context, pool: BotPool, live: LiveRoom, config: Config) -> None:
@@ -22,11 +23,10 @@ async def play_for_bot(context: Context, pool: BotPool, live: LiveRoom, config: 
         basis, alone = room.state, len(heartbeat.live_nodes) == 1
         if not (alone or await context.store.rooms.claim_thinking(live.keys, live.cache.version)):
             return
-        seat, level = due_bot(basis)
-        left = time_for_thought(basis, seat)
-        thought = await pool.think(config.game, room.views.whole(seat), seat, level, left)
+        asked = question(room)
+        thought = await pool.think(config.game, asked)
 
-    start = StartClock(seat, thought.seconds)
+    start = StartClock(asked.seat, thought.seconds)
 
     def start_clock(latest: Room) -> StartClock | None:
         return start if _is_same(latest.state, basis) and start.is_needed(latest.state) else None
@@ -35,8 +35,8 @@ async def play_for_bot(context: Context, pool: BotPool, live: LiveRoom, config: 
         try:
             if thought.action is None:
                 raise GameFault(config.game, thought.error) from RuntimeError(thought.traceback)
-            move = BotMove(seat, thought.action, thought.seconds)
-            if thought.seconds >= left:
+            move = BotMove(asked.seat, thought.action, thought.seconds)
+            if thought.seconds >= asked.left:
                 await live.play(start_clock)
             else:
                 await live.play(lambda latest: move if _is_same(latest.state, basis) else None)

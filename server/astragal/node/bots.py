@@ -18,6 +18,7 @@ from astragal.game import Game
 from astragal.node import thinker
 from astragal.node.fair_queue import FairQueue
 from astragal.node.thinker import Thought
+from astragal.room.thinking import Question
 from astragal.signals import signals_held
 
 LoadGame = Callable[[], type[Game]]
@@ -38,15 +39,15 @@ class BotPool:
         self._idle: list[_Process] = []
         self._started: set[_Process] = set()
 
-    async def think(self, game: str, state: bytes, seat: int, level: str, left: float) -> Thought:
-        """For a task that has a place in `queue`. `left` is the time on the bot's clock."""
+    async def think(self, game: str, question: Question) -> Thought:
+        """For a task that has a place in `queue`."""
         try:
             async with asyncio.timeout(_LONGEST_WAIT):
                 if game in self._loaders:
-                    answer = await self._ask_a_process((self._loaders[game], state, seat, level), left)
+                    answer = await self._ask_a_process(self._loaders[game], question)
                 else:
                     load = partial(self._games.__getitem__, game)
-                    answer = await asyncio.to_thread(thinker.think, load, state, seat, level)
+                    answer = await asyncio.to_thread(thinker.think, load, question)
         except TimeoutError:
             return Thought(error=f"bot() gave no answer in {_LONGEST_WAIT} s", seconds=_LONGEST_WAIT)
         except (OSError, EOFError, asyncio.LimitOverrunError) as error:
@@ -58,11 +59,11 @@ class BotPool:
         for process in list(self._started):
             self._end(process)
 
-    async def _ask_a_process(self, question: thinker.Question, left: float) -> bytes:
+    async def _ask_a_process(self, load: LoadGame, question: Question) -> bytes:
         process = self._idle.pop() if self._idle else _Process()
         self._started.add(process)
         try:
-            answer = await process.ask(question, left)
+            answer = await process.ask(load, question)
         except BaseException:
             self._end(process)
             raise
@@ -83,13 +84,13 @@ class _Process:
         with theirs, signals_held():  # For good, in the child: it is the node that stops its bots.
             self._child = subprocess.Popen(command, stdin=theirs.fileno(), env=env)
 
-    async def ask(self, question: thinker.Question, left: float) -> bytes:
+    async def ask(self, load: LoadGame, question: Question) -> bytes:
         if self._streams is None:
             self._streams = await asyncio.open_connection(sock=self._socket, limit=_LONGEST_ANSWER)
         reader, writer = self._streams
         if reader.at_eof():
             raise EOFError
-        writer.write(pickle.dumps((question, left)))
+        writer.write(pickle.dumps((load, question)))
         return await reader.readuntil()
 
     def kill(self) -> None:

@@ -17,7 +17,7 @@ from astragal.node.members import Member
 from astragal.node.messages import Change, Joined
 from astragal.node.quickplay import Quickplay
 from astragal.node.rooms import LiveRooms
-from astragal.room.acting import Act
+from astragal.room.acting import Act, choices
 from astragal.room.creating import Role, RoomSpec
 from astragal.room.ids import clean_id, derived_id, random_id
 from astragal.room.room import Command, Room
@@ -154,6 +154,15 @@ class RoomService:
 
     async def room_of_code(self, code: str, player: str, address: str) -> str:
         return await codes.room_of(self._context, code, player, address)
+
+    async def legal(self, room_id: str, player: str) -> dict[str, Any]:
+        """What the player's seat may play now."""
+        live = self.live.open(room_id)
+        async with live.queue:
+            await live.play(lambda room: None)
+            room = live.cache.room
+        assert room is not None
+        return {"seq": room.state.seq, "actions": choices(room.read(), player)}
 
     async def lobby(self, game: str | None, status: str | None, cursor: str | None) -> dict[str, Any]:
         return await self._lobby.page(game, status, cursor)

@@ -9,16 +9,17 @@ import socket
 import time
 import traceback
 from collections.abc import Callable
+from random import Random
 from typing import Any
 
 import msgspec
 
 from astragal.game import Game
-
-Question = tuple[Callable[[], type[Game]], bytes, int, str]
-"""The arguments of `think`. With it comes the time on the bot's clock."""
+from astragal.room.thinking import Question
 
 LONGEST_THOUGHT = 20
+_LONGEST_SEARCH = 10
+_CLOCK_SHARE_TO_SEARCH = 0.05
 _NICENESS = 5
 
 
@@ -29,13 +30,14 @@ class Thought(msgspec.Struct):
     traceback: str = ""
 
 
-def think(load_game: Callable[[], type[Game]], state: bytes, seat: int, level: str) -> bytes:
+def think(load_game: Callable[[], type[Game]], question: Question) -> bytes:
     """A `Thought`, as one line of JSON."""
     began = time.monotonic()
     try:
         game = load_game()
         began = time.monotonic()  # Loading is not thinking.
-        action = game.bot(msgspec.json.decode(state), seat, level)
+        hurry_at = began + min(_LONGEST_SEARCH, question.left * _CLOCK_SHARE_TO_SEARCH)
+        action = question.answer(game, Random(), lambda: time.monotonic() < hurry_at)
         thought = Thought(msgspec.json.decode(msgspec.json.encode(action), type=dict[str, Any]))
     except (Exception, SystemExit) as error:
         trace = traceback.format_exc().encode(errors="replace").decode()
@@ -55,9 +57,9 @@ def _main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Or a bot that reads its input would take our questions.
     with node, node.makefile("rb") as questions, contextlib.suppress(EOFError, ConnectionError):
         while True:
-            question, left = pickle.load(questions)
-            signal.alarm(math.ceil(min(left + 1, LONGEST_THOUGHT)))
-            answer = think(*question)
+            load_game, question = pickle.load(questions)
+            signal.alarm(math.ceil(min(question.left + 1, LONGEST_THOUGHT)))
+            answer = think(load_game, question)
             signal.alarm(0)
             node.sendall(answer)
 

@@ -10,6 +10,7 @@ from astragal.refusal import Refused
 from astragal.room import keys, seats, shares
 from astragal.room.draft import Draft
 from astragal.room.ids import successor_id
+from astragal.room.legal import legal_actions
 from astragal.room.vocabulary import ROOM_ACTIONS, Chat, Rematch, Start
 
 
@@ -53,6 +54,16 @@ def _acting_seat(draft: Draft, player: str) -> int | None:
         if draft.seats[seat].player == player:
             return seat
     return seats.seat_of(draft.state.seating, player)
+
+
+def choices(draft: Draft, player: str, seat: int | None = None) -> list[Action] | None:
+    """The game's actions that the player may send now, or None if it does not say. A bot gives its `seat`."""
+    if "legal_actions" not in draft.config.definition.hooks:
+        return None
+    seat = _acting_seat(draft, player) if seat is None else seat
+    if seat is None or draft.state.seating.status != "playing":
+        return []
+    return legal_actions(draft, seat)
 
 
 def _game_in_play(draft: Draft) -> Game:

@@ -14,12 +14,6 @@ from astragal.room.draft import Draft
 from astragal.room.state import State
 
 
-def due_bot(state: State) -> tuple[int, str]:
-    """The seat and level of the next bot to act, in a room that has a `bot_due`."""
-    seats = enumerate(state.seating.seats)
-    return next((n, s.bot) for n, s in seats if s and s.bot and (state.turn is None or n in state.turn))
-
-
 def time_for_thought(state: State, seat: int) -> float:
     return state.clock.left[seat] if state.clock and state.clock_started and state.turn else math.inf
 

@@ -64,7 +64,8 @@ class GameDefinition:
         self.reveal_seed = False if self.has_secrets and game.reveal_seed is None else game.reveal_seed
         """None where it depends on whether the room has had a secret event."""
         self.hooks = later_hooks(game)
-        self.bot_levels = (*own_levels(game), *our_levels(game))
+        self._our_levels = our_levels(game)
+        self.bot_levels = (*own_levels(game), *self._our_levels)
         self.actions: dict[str, type[Action]] = {
             action_name(action): action for action in [*game.actions, *ROOM_ACTIONS]
         }
@@ -87,6 +88,13 @@ class GameDefinition:
             self._warned.add(what)
             log.warning("the game %r: %s", self.name, what)
 
+    def is_our_level(self, level: str, options: Options) -> bool:
+        """A game that does not declare its levels keeps any that its `seats` gives to its `bot`."""
+        if level not in self._our_levels:
+            return False
+        is_undeclared = overrides(self.game, "bot") and not own_levels(self.game)
+        return not (is_undeclared and level in self.seats(options).bots.values())
+
     def parse_action(self, action: Mapping[str, Any]) -> Action:
         try:
             shape = self.actions[action["type"]]
@@ -106,7 +114,7 @@ class GameDefinition:
             raise GameFault(self.name, f"seats() must give from 1 to {MOST_SEATS} seats, the fewest first")
         if len(seats.names) not in (0, seats.most) or not set(seats.bots) <= set(range(seats.most)):
             raise GameFault(self.name, "the names or bots of seats() do not fit its number of seats")
-        if seats.bots and not overrides(self.game, "bot"):
+        if not set(seats.bots.values()) <= set(self._our_levels) and not overrides(self.game, "bot"):
             raise GameFault(self.name, "seats() seats a bot, so it must define bot()")
         return msgspec.structs.replace(seats, fewest=fewest)
 

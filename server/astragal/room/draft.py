@@ -273,4 +273,4 @@ def _stored_score(player: Player) -> Score:
 
 
 def _read_only(deed: str) -> RuntimeError:
-    return RuntimeError(f"view() and secrets() only read the table, so they cannot {deed}")
+    return RuntimeError(f"view(), secrets() and legal_actions() only read the table, so they cannot {deed}")

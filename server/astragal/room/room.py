@@ -65,6 +65,11 @@ class Room(msgspec.Struct, gc=False, eq=False):
     def players(self) -> set[str]:
         return {seat.player for seat in self.state.seating.seats if seat is not None}
 
+    def read(self) -> Draft:
+        """A table for asking the game something. Whatever happens to it is thrown away."""
+        game = None if self.state.game == NOTHING else self.config.definition.load(self.state.game)
+        return self.draft_type(self.config, replace(self.state), game)
+
     def apply(self, command: Command, now: float) -> tuple["Room", Update]:
         """The next room and its update. Raises Refused or Duplicate; this room stays as it is either way."""
         config, before = self.config, self.state

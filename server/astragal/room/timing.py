@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from astragal.game import Game
 from astragal.room import clock as clocks
 from astragal.room.draft import Draft
+from astragal.room.legal import due_bots
 from astragal.room.state import State
 
 # A bot pauses only for people's sake, and those who chose a fast game want less of it.
@@ -96,19 +97,14 @@ def follow_turn(draft: Draft) -> None:
 
 def _follow_bots(draft: Draft) -> None:
     state, seats = draft.state, draft.seats
-    for seat in state.turn or draft.turn:
-        if seats[seat].bot:
-            if (
-                state.bot_due is None
-                or draft.turn_set
-                or (draft.mover is not None and seats[draft.mover].bot)
-            ):
-                delay = draft.config.limits.bot_delay
-                if state.clock is not None:
-                    delay = min(delay, state.clock.left[seat] * _BOT_PAUSE_SHARE)
-                state.bot_due = round(draft.now + delay, 3)
-            return
-    state.bot_due = None
+    due = due_bots(draft)
+    if not due:
+        state.bot_due = None
+    elif state.bot_due is None or draft.turn_set or (draft.mover is not None and seats[draft.mover].bot):
+        delay = draft.config.limits.bot_delay
+        if state.clock is not None:
+            delay = min(delay, state.clock.left[due[0]] * _BOT_PAUSE_SHARE)
+        state.bot_due = round(draft.now + delay, 3)
 
 
 def stop_everything(draft: Draft) -> None:

@@ -65,6 +65,10 @@ class Leave(msgspec.Struct):
     room: str
 
 
+class Legal(msgspec.Struct):
+    room: str
+
+
 class Rooms(msgspec.Struct):
     game: str | None = None
     status: str | None = None
@@ -79,9 +83,9 @@ class Ping(msgspec.Struct):
     pass
 
 
-_Named = Hello | Create | Join | Code | Quickplay | Act | Leave | Rooms | Games | Ping
+_Named = Hello | Create | Join | Code | Quickplay | Act | Leave | Legal | Rooms | Games | Ping
 Request = _Named | JoinByCode
-ABOUT_A_ROOM = (Act, Join, Leave)
+ABOUT_A_ROOM = (Act, Join, Leave, Legal)
 _SHAPES: dict[str, type[Request]] = {shape.__name__.lower(): shape for shape in get_args(_Named)}
 
 

@@ -17,6 +17,7 @@ from astragal.refusal import Refused, as_refusal
 from astragal.room.acting import Act
 from astragal.room.creating import RoomSpec
 from astragal.room.errors import Duplicate
+from astragal.room.state import encode
 from astragal.store.cost import Cost
 
 PROTOCOL = 1
@@ -203,6 +204,8 @@ class Session:
             case requests.Leave():
                 await rooms.leave(request.room, self)
                 return orjson.dumps({"type": "ok"})
+            case requests.Legal():
+                return encode({"type": "legal", **await rooms.legal(request.room, self.player)})
             case requests.Rooms():
                 page = await rooms.lobby(request.game, request.status, request.cursor)
                 return orjson.dumps({"type": "rooms", **page})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -41,6 +41,7 @@ class Ur(Game, omit_defaults=True, gc=False):
     name = "ur"
     actions = (Move, Takeback, AnswerTakeback, Buy, Hold, Run, Refill)
     Options = UrOptions
+    perfect_information = True
     bot_levels = ("easy", "medium", "hard")
     _catalogue: ClassVar[Catalogue | None] = None
     _may_ask_again: ClassVar[bool] = False
@@ -119,6 +120,19 @@ class Ur(Game, omit_defaults=True, gc=False):
             self._answer_takeback(table, seat, action.accept)
         else:
             self._run_errand(table, action)
+
+    def legal_actions(self, table: Table, seat: int) -> Iterator[Action]:
+        ur, gear = variant_of(table.options.rules), table.options.gear
+        if seat == self.turn:
+            shielded = gear and outfits(table)[1 - seat].shielded
+            for step in ur.moves(self.mine, self.theirs, self.roll, shielded):
+                yield Move(ur.route.names[seat][step], self.ply)
+            if gear:
+                yield from outfits(table)[seat].errands(free=self.free_errands < MOST_FREE_ERRANDS)
+        if self.asking == 1 - seat:
+            yield from (AnswerTakeback(accept=True), AnswerTakeback(accept=False))
+        elif self.asking is None and (moment := self.undo[seat]) and self._may_ask_for(moment):
+            yield Takeback()
 
     def on_score(self, table: Table, seat: int, outcome: Outcome) -> None:
         if outcome == "victory":
@@ -238,12 +252,15 @@ class Ur(Game, omit_defaults=True, gc=False):
             raise Illegal("a takeback is already waiting for its answer", "already_asked")
         if (moment := self.undo[seat]) is None:
             raise Illegal("you have no move to take back", "nothing_to_undo")
-        if moment.refused and not self._may_ask_again:
+        if not self._may_ask_for(moment):
             raise Illegal("you have already asked to take that move back", "already_asked")
         self.asking = seat
         table.emit({"type": "takeback_asked", "seat": seat})
         if table.seats[1 - seat].bot:
             self._answer_takeback(table, 1 - seat, accept=True)
+
+    def _may_ask_for(self, moment: Moment) -> bool:
+        return self._may_ask_again or not moment.refused
 
     def _answer_takeback(self, table: Table, seat: int, accept: bool) -> None:
         asker, moment = 1 - seat, self.undo[1 - seat]

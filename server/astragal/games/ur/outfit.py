@@ -79,6 +79,19 @@ class Outfit:
         self.kit.rep += rep
         table.emit({"type": "earned", "seat": seat, "money": money, "rep": rep})
 
+    def errands(self, free: bool) -> Iterator[Errand]:
+        """Those that it can run and that would change something. `free` ones are `Hold` and `Run`."""
+        kit = self.kit
+        yield from (Buy(kind) for kind in kit.kinds_at() if kit.can_buy(kind))
+        if free:
+            yield from (Hold(item) for item in (None, *kit.pack) if item != kit.hand())
+        for key in filter(self.carries, kit.catalogue.charges):
+            charge, left = kit.catalogue.charges[key], kit.charge(key)
+            if left < charge.full and self.economy.refills.get(key, math.inf) <= kit.money:
+                yield Refill(key)
+            if free and (kit.running(key) or (left > 0 and (not charge.hand or charge.item == kit.hand()))):
+                yield Run(key, not kit.running(key))
+
     def run_errand(self, table: Table, seat: int, errand: Errand) -> None:
         match errand:
             case Buy(kind):
