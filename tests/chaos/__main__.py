@@ -1,4 +1,7 @@
-"""Plays Ur on three nodes under a seeded schedule of faults, and checks all that every client was told."""
+"""Plays Ur on three nodes under a seeded schedule of faults, and checks all that every client was told.
+
+Then it sets a hostile player on honest ones, who must come to no harm.
+"""
 
 import argparse
 import contextlib
@@ -13,6 +16,7 @@ from tests.chaos.ledger import Broken
 from tests.chaos.rig import Rig
 from tests.chaos.run import Run
 from tests.chaos.sabotage import EDITS, flawed_server
+from tests.chaos.siege import Siege
 
 
 def read_settings():
@@ -21,28 +25,18 @@ def read_settings():
     )
     add = parser.add_argument
     add("--seed", type=int, default=1, help="chooses the faults, and the players' moves")
-    add("--moves", type=int, default=100_000, help="confirmed moves, at least")
+    add("--moves", type=int, default=100_000, help="confirmed moves, at least; 0 leaves the faults out")
     add("--faults", type=int, default=30, help="spread evenly over those moves")
     add("--rooms", type=int, default=200, help="in play at once")
     add("--spectators", type=int, default=2, help="in each room")
     add("--flaw", choices=[*EDITS, "disk"], help="break this on purpose, so that the run must fail")
+    add("--hostile", type=float, default=60, help="seconds without it, and then with it; 0 leaves it out")
+    add("--honest-rooms", type=int, default=40, help="in play meanwhile")
+    add("--clock", type=float, default=2, help="seconds for each of their moves")
     settings = parser.parse_args()
-    if settings.rooms < 1 or min(settings.moves, settings.faults, settings.spectators) < 0:
+    if settings.rooms < 1 or min(settings.moves, settings.faults, settings.spectators, settings.hostile) < 0:
         parser.error("--rooms must be 1 or more, and the other counts 0 or more")
     return settings
-
-
-def report(run):
-    counts = run.counts
-    print(
-        f"\n{counts['moves']:,} moves and {counts['chats']:,} chat lines confirmed in {run.elapsed():.0f} s\n"
-        f"{run.faults.total()} faults: {', '.join(f'{n} {kind}' for kind, n in sorted(run.faults.items()))}\n"
-        f"{counts['connections']:,} connections, {counts['unavailable']:,} answers of `unavailable`, "
-        f"{counts['duplicates']:,} repeats answered as duplicates\n"
-        f"{counts['deliveries']:,} updates delivered; {counts['rooms']:,} rooms checked, "
-        f"with {counts['updates']:,} updates and {counts['throws']:,} throws\n"
-        f"the longest that a room stood still: {run.longest_pause:.1f} s"
-    )
 
 
 def allow_sockets(count):
@@ -54,22 +48,36 @@ def first_of(error):
     return first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
-def main():
-    settings, finding = read_settings(), None
-    sys.stdout.reconfigure(line_buffering=True)
-    gc.set_threshold(50_000)  # The players share the machine with the nodes, and make few cycles.
-    allow_sockets(settings.rooms * (2 + settings.spectators))
+def under_faults(stack, settings):
+    env = None
+    if settings.flaw in EDITS:
+        env = flawed_server(settings.flaw, stack.enter_context(tempfile.TemporaryDirectory()))
+    return Run(Rig(stack, env, durable=settings.flaw != "disk"), settings)
+
+
+def finding_of(begin, settings):
     with contextlib.ExitStack() as stack:
-        env = None
-        if settings.flaw in EDITS:
-            env = flawed_server(settings.flaw, stack.enter_context(tempfile.TemporaryDirectory()))
-        run = Run(Rig(stack, env, durable=settings.flaw != "disk"), settings)
+        part, finding = begin(stack, settings), None
         try:
-            uvloop.run(run.run())
+            uvloop.run(part.run())
         except* Broken as findings:
             finding = first_of(findings)
-        report(run)
-    print(f"FAILED: {finding}" if finding else "PASSED: nothing lost, nothing played twice, all dice true")
+        part.report()
+    return finding
+
+
+def main():
+    settings, finding, promises = read_settings(), None, []
+    sys.stdout.reconfigure(line_buffering=True)
+    gc.set_threshold(50_000)  # The players share the machine with the nodes, and make few cycles.
+    allow_sockets(max(settings.rooms * (2 + settings.spectators), 2 * settings.honest_rooms))
+    if settings.moves:
+        finding = finding_of(under_faults, settings)
+        promises.append("nothing lost, nothing played twice, all dice true")
+    if settings.hostile and not finding:
+        finding = finding_of(Siege, settings)
+        promises.append("no honest player harmed")
+    print(f"FAILED: {finding}" if finding else f"PASSED: {', '.join(promises)}")
     return 1 if finding else 0
 
 

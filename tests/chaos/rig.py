@@ -48,6 +48,13 @@ def schedule(rng, count):
     return faults[:count]
 
 
+def check_logs(nodes):
+    for number, node in enumerate(nodes):
+        log = node.log()
+        if (place := log.find("Traceback")) >= 0:
+            raise Broken(f"node {number} logged an exception:\n{log[max(0, place - 300) : place + 3000]}")
+
+
 class Rig:
     def __init__(self, stack, env, durable=True):
         self.redis = stack.enter_context(RedisServer(durable=durable))
@@ -73,12 +80,6 @@ class Rig:
             with contextlib.suppress(redis.ConnectionError, redis.TimeoutError):
                 return await asyncio.to_thread(self.redis.call, *command)
             await asyncio.sleep(0.2)
-
-    def check_logs(self):
-        for number, node in enumerate(self.nodes):
-            log = node.log()
-            if (place := log.find("Traceback")) >= 0:
-                raise Broken(f"node {number} logged an exception:\n{log[max(0, place - 300) : place + 3000]}")
 
     async def kill_node(self, node, link, seconds):
         node.kill()

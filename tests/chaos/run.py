@@ -11,7 +11,7 @@ from astragal_client.errors import NoRoom, Unavailable
 from astragal_client.records import fetch_record_from_any
 from tests.chaos.ledger import Broken
 from tests.chaos.member import Member
-from tests.chaos.rig import schedule
+from tests.chaos.rig import check_logs, schedule
 
 _KINDS_OF_ROOM = [
     {"clock": {"per_move": 3600}, "listed": True},
@@ -52,10 +52,23 @@ class Run:
             await asyncio.wait(tables)
             watch.cancel()
         await self._check_for_strays()
-        self._rig.check_logs()
+        check_logs(self._rig.nodes)
 
     def elapsed(self):
         return time.monotonic() - self._began
+
+    def report(self):
+        counts, faults = self.counts, self.faults
+        print(
+            f"\n{counts['moves']:,} moves and {counts['chats']:,} chat lines confirmed "
+            f"in {self.elapsed():.0f} s\n"
+            f"{faults.total()} faults: {', '.join(f'{n} {kind}' for kind, n in sorted(faults.items()))}\n"
+            f"{counts['connections']:,} connections, {counts['unavailable']:,} answers of `unavailable`, "
+            f"{counts['duplicates']:,} repeats answered as duplicates\n"
+            f"{counts['deliveries']:,} updates delivered; {counts['rooms']:,} rooms checked, "
+            f"with {counts['updates']:,} updates and {counts['throws']:,} throws\n"
+            f"the longest that a room stood still: {self.longest_pause:.1f} s"
+        )
 
     async def _keep_table(self, number):
         """The same people play one room after another, each to its end."""

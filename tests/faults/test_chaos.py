@@ -21,7 +21,7 @@ def chaos(arguments):
 
 
 def test_a_short_run_with_every_kind_of_fault_passes():
-    result = chaos("--seed 3 --rooms 10 --moves 3000 --faults 10")
+    result = chaos("--seed 3 --rooms 10 --moves 3000 --faults 10 --hostile 0")
     assert result.returncode == 0, result.stdout + result.stderr
     assert all(f"1 {kind}" in result.stdout for kind in NODE_FAULTS + REDIS_FAULTS)
     assert result.stdout.splitlines()[-1].startswith("PASSED")
@@ -29,6 +29,19 @@ def test_a_short_run_with_every_kind_of_fault_passes():
 
 def test_a_run_fails_when_the_commit_is_broken():
     result = chaos("--flaw commit --rooms 10 --moves 3000 --faults 0")
+    assert result.returncode == 1, result.stdout + result.stderr
+    assert result.stdout.splitlines()[-1].startswith("FAILED: room ")
+
+
+def test_a_hostile_player_harms_no_honest_one():
+    result = chaos("--moves 0 --hostile 8 --honest-rooms 5 --clock 10")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "honest moves with it" in result.stdout
+    assert result.stdout.splitlines()[-1] == "PASSED: no honest player harmed"
+
+
+def test_a_run_fails_when_an_honest_player_loses_on_time():
+    result = chaos("--moves 0 --hostile 20 --honest-rooms 5 --clock 0.1")
     assert result.returncode == 1, result.stdout + result.stderr
     assert result.stdout.splitlines()[-1].startswith("FAILED: room ")
 
