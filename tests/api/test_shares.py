@@ -162,6 +162,20 @@ async def test_an_opponents_flood_does_not_go_ahead_of_a_move(start_node, connec
     assert (await other.wait_frame("update", id=0))["seq"] < before + 20
 
 
+async def test_an_audience_that_is_sent_too_much_is_closed_and_a_quiet_neighbour_is_not(start_node, connect):
+    unlimited, node = start_node("--max-chat", "15000"), start_node("--rate-limit", "1")
+    ann, bob = await connect(unlimited), await connect(unlimited)
+    noisy, quiet = await start_scoreboard(ann), await start_scoreboard(bob)
+    watcher, neighbour = await connect(node), await connect(node)
+    for client, room in ((watcher, noisy), (neighbour, quiet)):
+        await client.join(room)
+    for _ in range(1000):
+        if not watcher.closed:
+            await ann.ask("act", room=noisy, action=LONG_CHAT)
+    assert await watcher.wait_closed() == 1008
+    await neighbour.wait_seq(quiet, (await bob.act(quiet, STEP))["seq"])
+
+
 async def test_every_outcome_is_counted_from_zero(start_node):
     metrics = (await get(f"{start_node().http}/metrics")).text
     for outcome in ("ok", "unavailable", "internal", "rate_limited"):

@@ -79,6 +79,7 @@ class Hostile:
             self.intrude: 8,
             self.flood: 2,
             self.stall: 20,
+            self.echo: 1,
             **{functools.partial(self.oppose, options): 1 for options in self._matches},
         }
         with contextlib.suppress(TimeoutError):
@@ -141,6 +142,18 @@ class Hostile:
             tab.socket.transport.pause_reading()
             tab.socket.transport.write(Frame(Opcode.TEXT, b"x" * 1000).serialize(mask=True)[:500])
             await asyncio.sleep(10)
+
+    async def echo(self):
+        """Sit in one room on many tabs, so that each small request is sent on to all of them."""
+        async with self._tab() as tab, contextlib.AsyncExitStack() as stack:
+            room = (await tab.ask("create", game="scoreboard", options={"players": 1}))["room"]
+            for _ in range(100):
+                other = await stack.enter_async_context(self._tab(tab.token))
+                await other.send("join", room=room)
+                other.socket.transport.pause_reading()
+            while True:
+                await tab.send("act", room=room, action={"type": "step"})
+                await asyncio.sleep(_PACE)
 
     async def oppose(self, options):
         """Play an honest player, slowly, while its other tabs crowd that room's queue on every node."""

@@ -21,6 +21,8 @@ _BYTES_A_REQUEST = 8 * 1024
 _BURST_SECONDS = 4
 _PLAYER, _ADDRESS = 2, 20
 """Their rates, as multiples of a connection's."""
+_PUSHES = 200
+"""Likewise, for what is pushed to an address beyond its connections' own rates."""
 _PLAYERS_TO_FILL_AN_ADDRESS = 8
 _MOVES_TO_THE_REST = 4
 _AT_ONCE = 8
@@ -43,22 +45,28 @@ _Bill = list[tuple[Allowance, Hashable]]
 
 class Shares:
     def __init__(self, settings: Settings) -> None:
+        self._allowances: list[Allowance] = []
+
+        def allow(rate: float, burst: float, rule: str) -> Allowance:
+            self._allowances.append(Allowance(rate, burst, rule))
+            return self._allowances[-1]
+
         def work(times: int, whose: str) -> Allowance:
             rate = settings.rate_limit * times
             rule = f"{rate:g} requests a second for one {whose}, where a large one counts as several"
-            return Allowance(rate, rate * _BURST_SECONDS, rule)
+            return allow(rate, rate * _BURST_SECONDS, rule)
 
-        def storage(most: float, what: str) -> tuple[Allowance, Allowance]:
-            address, player = (
-                Allowance(size / _HOUR, size, f"{size:.0f} bytes of {what} stored an hour for one {whose}")
+        def storage(most: float, what: str) -> list[Allowance]:
+            return [
+                allow(size / _HOUR, size, f"{size:.0f} bytes of {what} stored an hour for one {whose}")
                 for size, whose in ((most, "address"), (most / _PLAYERS_TO_FILL_AN_ADDRESS, "player"))
-            )
-            return address, player
+            ]
 
         rooms = settings.address_rooms
-        self.new_rooms = Allowance(rooms / 60, rooms, f"{rooms} new rooms a minute for one address")
+        self.new_rooms = allow(rooms / 60, rooms, f"{rooms} new rooms a minute for one address")
         self.frames = work(_ADDRESS, "address")
         """An address that is past it is not refused: its sockets are read after the others."""
+        self._own_pushes, self._more_pushes = work(1, "connection"), work(_PUSHES, "address")
         self._http = work(_ADDRESS, "address")
         self._work = (work(_ADDRESS, "address"), work(_PLAYER, "player"), work(1, "connection"))
         self._moves_stored = storage(settings.address_bytes, "moves")
@@ -90,6 +98,16 @@ class Shares:
                     _charge(work, cost.handled // _BYTES_A_REQUEST)
                     _charge(storage, cost.stored)
 
+    def admits_push(self, address: str, connection: Hashable, message: bytes) -> bool:
+        """The receiver pays, or a large audience would cost a player their moves."""
+        allowance, who = self._own_pushes, connection
+        if allowance.wait(who):
+            allowance, who = self._more_pushes, address
+            if allowance.wait(who):
+                return False
+        allowance.charge(who, 1 + len(message) // _BYTES_A_REQUEST)
+        return True
+
     async def pace_http(self, address: str) -> None:
         """Slow an address down before refusing it: a browser does not ask again for a page's files."""
         self._http.check(address, patience=TIMEOUT)
@@ -99,8 +117,7 @@ class Shares:
             await asyncio.sleep(wait)
 
     def forget_idle(self) -> None:
-        stored = (*self._moves_stored, *self._rest_stored)
-        for allowance in (self.new_rooms, self.frames, self._http, *self._work, *stored):
+        for allowance in self._allowances:
             allowance.forget_idle()
 
 

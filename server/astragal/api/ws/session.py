@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 from collections.abc import Callable, Hashable, Iterator
 from typing import Protocol
 
@@ -66,6 +67,9 @@ class Session:
         self.rooms: dict[str, None] = {}
         self.send: Callable[[bytes], None] = socket.send
         self.send_later: Callable[[bytes], None] = socket.send_later
+        if gateway.shares:
+            self.send = functools.partial(self._push, gateway.shares, socket.send)
+            self.send_later = functools.partial(self._push, gateway.shares, socket.send_later)
         self._socket = socket
         self._gateway = gateway
         self._address = address
@@ -104,6 +108,12 @@ class Session:
         if not self._gateway.draining:  # Then the node's lease is given up, which is all of them at once.
             self._gateway.rooms.disconnect(self)
 
+    def _push(self, shares: Shares, send: Callable[[bytes], None], message: bytes) -> None:
+        if shares.admits_push(self._address, self, message):
+            send(message)
+        else:
+            self._socket.close(POLICY_VIOLATION, "a flood of updates for one address")
+
     async def _answer(self, text: bytes | None, wait: float) -> None:
         settings, request_id, outcome, follow_up = self._gateway.settings, None, "ok", b""
         self._unanswered += 1
@@ -134,9 +144,9 @@ class Session:
             reply, outcome = orjson.dumps({"type": "error", **refusal.fields()}), refusal.code
         self._unanswered -= 1
         self._gateway.stats.outcomes[outcome] += 1
-        self.send(reply if request_id is None else b'{"id":%b,%b' % (request_id, reply[1:]))
+        self._socket.send(reply if request_id is None else b'{"id":%b,%b' % (request_id, reply[1:]))
         if follow_up:
-            self.send(follow_up)
+            self._socket.send(follow_up)
 
     def _charging(
         self, shares: Shares, request: requests.Request, room_id: str
