@@ -1,8 +1,11 @@
 import asyncio
 from collections import Counter
 
+import pytest
+
 from tests.support.client import start_ur
 from tests.support.http import get
+from tests.support.redis_servers import Cluster, RedisServer
 from tests.support.waiting import eventually
 
 
@@ -22,9 +25,11 @@ async def lobby_is(client, rooms):
     await eventually(matches)
 
 
-async def test_the_lobby_pages_through_every_listed_room_once(start_node, connect):
-    node = start_node("--max-rooms", "200")
-    ann, bob = await connect(node, "Ann"), await connect(start_node())
+@pytest.mark.parametrize("kind", [RedisServer, Cluster])
+async def test_the_lobby_pages_through_every_listed_room_once(run, kind, start_node, connect):
+    url = run(kind()).url
+    node = start_node("--max-rooms", "200", redis_url=url)
+    ann, bob = await connect(node, "Ann"), await connect(start_node(redis_url=url))
     waiting = [await ann.create("ur", {"listed": True}) for _ in range(120)]
     board = await ann.create("scoreboard", {"listed": True})
     playing, finished = [await start_ur(ann, bob, listed=True) for _ in range(2)]
