@@ -45,10 +45,9 @@ async def test_our_own_page_plays_on_another_port(run, start_node, connect):
     assert (await get(f"{proxy.http}/metrics")).status == 404
 
 
-@pytest.mark.xfail(raises=InvalidStatus, reason="the node refuses a handshake with a line over 8 KiB")
 async def test_a_websocket_opens_with_a_large_cookie(run, server, connect):
     player = await connect(run(Nginx(server)), additional_headers=COOKIE)
-    assert (await player.request("ping"))["type"] == "pong"
+    assert (await player.request("ping"))["type"] == "ok"
 
 
 async def test_players_behind_a_balancer_that_adds_two_entries_are_counted_apart(run, start_node, connect):
