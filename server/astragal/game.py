@@ -144,12 +144,30 @@ class Table(ABC):
         """Have `Game.on_timer` called after `seconds`, in place of any timer of that name. None cancels."""
 
     @abstractmethod
-    def finish(self, winners: Iterable[int], how: str, *, announce: bool = True) -> None:
+    def finish(
+        self,
+        winners: Iterable[int],
+        how: str,
+        *,
+        announce: bool = True,
+        ranks: Sequence[int] | None = None,
+        data: Any = None,
+    ) -> None:
         """End the room with this command. No winners is a draw. Only the first call counts.
 
         With `announce`, each winner gets a `victory` and each other seat a `defeat`, unless its score
-        has already brought one.
+        has already brought one. `ranks` is by seat, as in 1, 1, 3, and `data` is any JSON; both go into the
+        result.
         """
+
+    @property
+    def leader(self) -> str | None:
+        """The host or, once the host has given up a seat, the person seated longest."""
+        return self.host
+
+    def hand_to_bot(self, seat: int, level: str) -> None:
+        """Have a bot play a person's seat until they `reclaim` it. One who quit and never did cannot win."""
+        raise NotImplementedError
 
     def rename(self, seat: int, name: str) -> None:
         """Give a seat the name that it will have in a rematch."""
@@ -167,6 +185,8 @@ class Game(msgspec.Struct):
     Options: ClassVar[type[Options]] = Options
     format: ClassVar[int] = 1
     """Raise it when the fields change, and convert older rooms in `upgrade`."""
+    rotate_on_rematch: ClassVar[bool] = False
+    """Whether each player moves one seat along in a rematch."""
     reveal_seed: ClassVar[bool | None] = None
     """Whether `finished` shows the seed, and so every draw. By default only if nothing was secret."""
     perfect_information: ClassVar[bool] = False
@@ -208,6 +228,9 @@ class Game(msgspec.Struct):
 
     def on_score(self, table: Table, seat: int, outcome: Outcome) -> None:
         """A seat's score has `"changed"` or was `"refused"`, or has brought `"victory"` or `"defeat"`."""
+
+    def on_presence(self, table: Table, seat: int, online: bool) -> None:
+        """A seat's player has been away for 10 s, or is back."""
 
     def on_quit(self, table: Table, seat: int, how: str) -> None:
         """A seat has `"resigned"`, had a `"timeout"` or reached its `"limit"`: play for it, drop it, or end.

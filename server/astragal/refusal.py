@@ -34,6 +34,10 @@ class Refused(Exception):
         return {name: value for name, value in fields.items() if value is not None}
 
 
+def illegal(reason: str, message: str) -> Refused:
+    return Refused("illegal_action", message, reason)
+
+
 class Fault(Refused):
     """A refusal that is not the client's doing, and that the operator should hear of."""
 

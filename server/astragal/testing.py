@@ -14,12 +14,13 @@ from astragal.game import Action, Game, Seat
 from astragal.refusal import Refused
 from astragal.room.acting import Act, choices
 from astragal.room.bots import BotMove
-from astragal.room.creating import BOT_PREFIX, RoomSpec
+from astragal.room.creating import RoomSpec
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
 from astragal.room.errors import GameFault
 from astragal.room.room import Command, Room
 from astragal.room.seats import Sit
+from astragal.room.state import BOT_PREFIX
 from astragal.room.thinking import question
 from astragal.room.update import Update
 
@@ -73,10 +74,7 @@ class Playtest:
     @property
     def turn(self) -> list[int]:
         """The seats that may act."""
-        state = self._room.state
-        if state.seating.status == "finished":
-            return []
-        return list(range(len(state.seating.seats)) if state.turn is None else state.turn)
+        return list(self._room.state.seats_to_act())
 
     @property
     def result(self) -> dict[str, Any] | None:

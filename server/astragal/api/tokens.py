@@ -10,7 +10,7 @@ import jwt
 from astragal.config import Settings
 from astragal.names import clean_name
 from astragal.refusal import Refused
-from astragal.room.creating import BOT_PREFIX
+from astragal.room.state import BOT_PREFIX
 
 GUEST_PREFIX = "guest:"
 _ALGORITHM = "HS256"

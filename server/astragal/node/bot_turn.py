@@ -47,4 +47,5 @@ async def play_for_bot(context: Context, pool: BotPool, live: LiveRoom, config: 
 
 
 def _is_same(state: State, basis: State) -> bool:
-    return (state.game, state.gear, state.bot_due) == (basis.game, basis.gear, basis.bot_due)
+    same_seats = state.seating.seats == basis.seating.seats  # Or a person has reclaimed theirs.
+    return same_seats and (state.game, state.gear, state.bot_due) == (basis.game, basis.gear, basis.bot_due)

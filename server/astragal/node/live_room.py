@@ -14,12 +14,14 @@ from astragal.node.members import Member, Members
 from astragal.node.messages import Change, Joined, Missed
 from astragal.node.presence import NOBODY, Presence
 from astragal.node.queue import RoomQueue
+from astragal.node.rematches import Rematches
 from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused, as_refusal
-from astragal.room.creating import RoomSpec, rematch_spec
+from astragal.room.creating import RoomSpec
 from astragal.room.effects import effects, expiry_of
 from astragal.room.errors import Duplicate, GameFault
 from astragal.room.room import Command, Room
+from astragal.room.state import BOT_PREFIX, NOTHING
 from astragal.room.update import Update
 from astragal.store.rooms import Commit
 
@@ -36,9 +38,8 @@ class Owner(Protocol):
 
     context: Context
     changed_presence: set["LiveRoom"]
+    rematches: Rematches
     on_check: Callable[["LiveRoom", Room], Awaitable[None]]
-
-    def open(self, room_id: str) -> "LiveRoom": ...
 
     def evict(self, live: "LiveRoom") -> None: ...
 
@@ -50,7 +51,7 @@ class LiveRoom:
 
     def __init__(self, owner: Owner, room_id: str) -> None:
         self.keys = owner.context.store.keys.of_room(room_id)
-        self.queue = RoomQueue(room_id, self._on_idle)
+        self.queue = RoomQueue(room_id, owner.context.store.batcher.stopwatch, self._on_idle)
         self.members = Members(room_id)
         self.cache = CachedRoom(owner.context, self.keys, self.members)
         self.check_at = time.monotonic() + _CHECK_PAUSE
@@ -106,7 +107,7 @@ class LiveRoom:
     async def run_due(self, room: Room) -> Room:
         """Commit the clocks and timers that were due when this turn's task arrived."""
         heartbeat, now = self._context.heartbeat, self.now()
-        outage_end = await heartbeat.outage_end() if room.state.clock else 0.0
+        outage_end = await heartbeat.outage_end() if room.state.clock or room.state.due else 0.0
         if outage_end > now and room.needs_tick(now, outage_end):
             now = outage_end
         for attempt in range(_TICKS_A_COMMAND):
@@ -148,10 +149,9 @@ class LiveRoom:
         contested: bool = False,
     ) -> Change | None:
         reseated = before is None or after.state.seating is not before.state.seating
-        if reseated and before is not None and after.state.seating.next != before.state.seating.next:
-            rematch = self._owner.open(after.state.seating.next or "")
-            async with rematch.queue:  # First, so that whoever hears of it finds it.
-                await rematch.create(rematch_spec(after))
+        rematch = after.state.seating.next if reseated and _names_a_rematch(before, after) else None
+        if rematch:
+            await self._owner.rematches.leave_note(after, rematch)
         try:
             change = await self.cache.commit(after, update, effects(before, after), joining, contested)
         except BaseException:
@@ -159,6 +159,8 @@ class LiveRoom:
             raise
         if reseated or change is None:
             self._note_seating()
+        if change is not None and rematch:
+            self._context.tasks.spawn(self._owner.rematches.create_now(after))
         if change is not None and after.wakes_at is not None:
             self._context.on_timer(self.keys.id, after.wakes_at)
         return change
@@ -200,7 +202,8 @@ class LiveRoom:
         room, everyone = self.cache.room, self.everyone()
         seats = room.state.seating.seats if room else ()
         online = [
-            seat is not None and (seat.bot is not None or seat.player in everyone.players) for seat in seats
+            seat is not None and (seat.player.startswith(BOT_PREFIX) or seat.player in everyone.players)
+            for seat in seats
         ]
         return messages.presence(self.keys.id, online, everyone.spectators)
 
@@ -272,3 +275,11 @@ class LiveRoom:
                 self._owner.evict(self)
             else:
                 self.check_at = 0.0
+
+
+def _names_a_rematch(before: Room | None, after: Room) -> bool:
+    return (
+        before is not None
+        and before.state.game != NOTHING
+        and before.state.seating.next != after.state.seating.next
+    )

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from astragal.node import messages
 from astragal.node.messages import RESET, Change, Joined
+from astragal.room.config import may_enter
 from astragal.room.room import Room
 from astragal.room.update import Update
 
@@ -73,9 +74,12 @@ class Members:
             if member is not sender:
                 send = member.send if seated is None or member.player in seated else member.send_later
                 send(change.message_for(member.player))
+        if change.room.config.private:
+            self._remove_outsiders(change.room)
 
     def send_reset(self, room: Room, version: bytes) -> None:
         self._record(None)
+        self._remove_outsiders(room)
         for member in self._told:
             member.send(Joined(room, version, room.seat_of(member.player), RESET).message())
             self._told[member] = _NEVER_TOLD
@@ -102,6 +106,11 @@ class Members:
                 member.send_later(presence)
                 self._told[member] = news
         return everyone
+
+    def _remove_outsiders(self, room: Room) -> None:
+        for member in list(self._told):
+            if not may_enter(room.config, room.state.seating, member.player):
+                self.remove(member)
 
     def _record(self, update: Update | None) -> None:
         for recording in self._recordings:

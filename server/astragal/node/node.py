@@ -54,4 +54,5 @@ async def open_node(settings: Settings, games: Mapping[str, type[Game]]) -> Asyn
         try:
             yield node
         finally:
+            node.rooms.live.absences.close()
             node.context.tasks.cancel()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from astragal.redis.batcher import TIMEOUT
 from astragal.redis.errors import Unavailable
+from astragal.redis.stopwatch import Stopwatch
 from astragal.refusal import Fault, as_refusal
 
 _LONGEST_QUEUE = 10_000
@@ -19,12 +20,13 @@ class RoomQueue:
     goes out ahead of the room's later updates.
     """
 
-    __slots__ = ("_lock", "_on_idle", "_room_id", "_users", "arrived")
+    __slots__ = ("_lock", "_on_idle", "_room_id", "_stopwatch", "_users", "arrived")
 
-    def __init__(self, room_id: str, on_idle: Callable[[], None]) -> None:
+    def __init__(self, room_id: str, stopwatch: Stopwatch, on_idle: Callable[[], None]) -> None:
         self.arrived = 0.0
         """When the task whose turn it is joined the queue, by the monotonic clock."""
         self._room_id = room_id
+        self._stopwatch = stopwatch
         self._on_idle = on_idle
         self._lock = asyncio.Lock()
         self._users = 0
@@ -36,11 +38,11 @@ class RoomQueue:
     async def __aenter__(self) -> None:
         if self._users >= _LONGEST_QUEUE:
             raise Unavailable("the room is too busy")
-        arrived = time.monotonic()
+        arrived, deadline = time.monotonic(), self._stopwatch.now() + TIMEOUT if self._users else None
         self._users += 1
         try:
             await self._lock.acquire()
-            if time.monotonic() > arrived + TIMEOUT:
+            if deadline is not None and self._stopwatch.now() > deadline:
                 self._lock.release()
                 raise Unavailable("the request waited too long for Redis")
         except BaseException:

@@ -5,7 +5,7 @@ import base64
 import binascii
 import re
 import zlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 import orjson
@@ -14,7 +14,7 @@ from astragal.node.context import Context
 from astragal.node.decoding import read_config, read_state, read_updates
 from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused
-from astragal.room.config import room_section
+from astragal.room.config import require_entry, room_section
 from astragal.room.ids import clean_id, no_room
 from astragal.room.state import State, StoredConfig, encode
 from astragal.shards import SHARDS
@@ -25,6 +25,9 @@ _RESULTS_A_SHARD = 16
 _PLACE = re.compile(r"\d{1,15}-\d{1,15}", re.ASCII)
 _START = "0-0"
 
+Reader = Callable[[], str | None]
+"""Asked only for a private room: gives a player, or None for a backend, or refuses."""
+
 
 async def peek(context: Context, room_id: str) -> tuple[StoredConfig, State]:
     stored = await context.store.rooms.peek(context.store.keys.of_room(clean_id(room_id)))
@@ -33,8 +36,10 @@ async def peek(context: Context, room_id: str) -> tuple[StoredConfig, State]:
     return read_config(stored.config), read_state(stored.state, stored.cold)
 
 
-async def record(context: Context, room_id: str, since: int) -> dict[str, Any]:
+async def record(context: Context, room_id: str, since: int, reader: Reader) -> dict[str, Any]:
     config, state = await peek(context, room_id)
+    if config.private and (player := reader()) is not None:
+        require_entry(config, state.seating, player)
     entries = await context.store.rooms.history(context.store.keys.of_room(config.id), since + 1, state.seq)
     updates = read_updates(entries, since + 1)
     return {

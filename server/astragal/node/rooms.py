@@ -5,9 +5,11 @@ import itertools
 import time
 from collections.abc import Awaitable, Callable
 
+from astragal.node.absence import Absences
 from astragal.node.context import Context
 from astragal.node.live_room import LiveRoom
 from astragal.node.presence import NO_OTHERS
+from astragal.node.rematches import Rematches
 from astragal.room.ids import clean_id
 from astragal.room.room import Room
 
@@ -19,6 +21,8 @@ class LiveRooms(dict[str, LiveRoom]):
     def __init__(self, context: Context, on_check: Callable[[LiveRoom, Room], Awaitable[None]]) -> None:
         self.context = context
         self.changed_presence: set[LiveRoom] = set()
+        self.rematches = Rematches(context, self.open)
+        self.absences = Absences(context, self.open)
         self.on_check = on_check
         """Called in a room's turn, whenever its copy has been checked against Redis."""
         context.heartbeat.on_lapse = self._mark_all_stale
@@ -32,6 +36,7 @@ class LiveRooms(dict[str, LiveRoom]):
     def evict(self, live: LiveRoom) -> None:
         if self.get(live.keys.id) is live:
             del self[live.keys.id]
+            self.absences.review(live)
             self.context.store.subscriptions.remove(live.keys.room)
         self.changed_presence.discard(live)
 
@@ -43,6 +48,7 @@ class LiveRooms(dict[str, LiveRoom]):
                 self._survey()
             changed, self.changed_presence = self.changed_presence, set()
             for live in changed:
+                self.absences.review(live)
                 if live.cache.presence() != live.cache.announced:
                     live.mark_stale()
                 if live.members.players and not live.members.send_presence(live.presence_message()):

@@ -17,7 +17,10 @@ from astragal.node.members import Member
 from astragal.node.messages import Change, Joined
 from astragal.node.quickplay import Quickplay
 from astragal.node.rooms import LiveRooms
+from astragal.refusal import Refused
+from astragal.room.absence import Attend
 from astragal.room.acting import Act, choices
+from astragal.room.config import require_entry
 from astragal.room.creating import Role, RoomSpec
 from astragal.room.ids import clean_id, derived_id, random_id
 from astragal.room.room import Command, Room
@@ -70,7 +73,10 @@ class RoomService:
         live, joining = self.live.open(room_id), None if member is None else member.player
         async with live.queue:
             if not await live.create(spec, joining):
-                await live.play(lambda room: None, joining=joining)
+                await live.play(
+                    lambda room: require_entry(room.config, room.state.seating, spec.host.player),
+                    joining=joining,
+                )
             return live.admit(member)
 
     async def join(
@@ -85,16 +91,25 @@ class RoomService:
         def choose(room: Room) -> Command | None:
             if room.seat_of(member.player) is not None:
                 return renaming(room.config, room.state, member.player, member.name)
-            if role == "spectator" or member.closed:
-                return None
-            if role is None and free_seat(room.config, room.state.seating, member.player) is None:
-                return None
-            return Sit(member.player, member.name, entropy)
+            sits = role == "player" or (
+                role is None and free_seat(room.config, room.state.seating, member.player) is not None
+            )
+            if sits and not member.closed:
+                return Sit(member.player, member.name, entropy)
+            require_entry(room.config, room.state.seating, member.player)
+            return None
 
         live = self.live.open(room_id)
         with live.queue.kept_open():
-            async with live.queue:
-                await live.play(choose, joining=member.player)
+            try:
+                async with live.queue:
+                    await live.play(choose, joining=member.player)
+            except Refused as refusal:
+                if refusal.code != "no_room":
+                    raise
+                await self.live.rematches.create_from_note(live.keys.id)
+                async with live.queue:
+                    await live.play(choose, joining=member.player)
             store = self._context.store.rooms
             return live.admit(
                 member, None if since is None else await resume.missed(live, store, since, version)
@@ -114,13 +129,20 @@ class RoomService:
         return change
 
     async def leave(self, room_id: str, member: Member) -> None:
-        def choose(room: Room) -> Stand | None:
-            seat = room.seat_of(member.player)
-            return Stand(seat) if seat is not None and room.status == "waiting" else None
+        def choose(room: Room) -> Command | None:
+            seat, seating = room.seat_of(member.player), room.state.seating
+            if seat is not None and room.status == "waiting":
+                return Stand(seat)
+            return Attend(member.player, False) if seat in seating.rematch and seating.next is None else None
 
         live = self.live.open(room_id)
         async with live.queue:
-            if live.cache.room is None or live.cache.room.status == "waiting":
+            room = live.cache.room
+            if (
+                room is None
+                or room.status == "waiting"
+                or (room.status == "finished" and member.player in room.players())
+            ):
                 await live.play(choose)
             live.dismiss(member)
 
@@ -159,7 +181,7 @@ class RoomService:
         """What the player's seat may play now."""
         live = self.live.open(room_id)
         async with live.queue:
-            await live.play(lambda room: None)
+            await live.play(lambda room: require_entry(room.config, room.state.seating, player))
             room = live.cache.room
         assert room is not None
         return {"seq": room.state.seq, "actions": choices(room.read(), player)}
@@ -167,8 +189,8 @@ class RoomService:
     async def lobby(self, game: str | None, status: str | None, cursor: str | None) -> dict[str, Any]:
         return await self._lobby.page(game, status, cursor)
 
-    async def record(self, room_id: str, since: int) -> dict[str, Any]:
-        return await records.record(self._context, room_id, since)
+    async def record(self, room_id: str, since: int, reader: records.Reader = lambda: None) -> dict[str, Any]:
+        return await records.record(self._context, room_id, since, reader)
 
     async def results(self, cursor: str | None) -> dict[str, Any]:
         return await records.results(self._context, cursor)

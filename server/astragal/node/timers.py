@@ -105,9 +105,8 @@ class Timers:
         wait = due - self._context.heartbeat.now()
         if room_id in self._rooms:
             room = self._rooms[room_id].cache.room
-            self._schedule(
-                room_id, 0 if room and room.wakes_at and room.wakes_at > due + _LOOK_AHEAD else wait
-            )
+            wanted = room and room.timer_at(self._context.heartbeat.now())
+            self._schedule(room_id, 0 if wanted and wanted > due + _LOOK_AHEAD else wait)
         elif wait <= _POLL_PAUSE:
             self._schedule(room_id, wait + _STRANGER_DELAY)
 
@@ -149,7 +148,9 @@ class Timers:
         if room is None or not room.is_due(live.now()):
             room = await live.cache.refresh()
             if not room.is_due(live.now()):
-                await self._context.store.indexes.reset_timer(live.keys, live.cache.version, room.wakes_at)
+                due = room.timer_at(live.now())
+                await self._context.store.indexes.reset_timer(live.keys, live.cache.version, due)
+        self._rooms.absences.review(live)
         return await live.run_due(room)
 
     async def _follow_up(self, live: LiveRoom, room: Room) -> None:

@@ -1,4 +1,4 @@
-"""The command behind `act`: the room's own actions, and the way to the game's."""
+"""The command behind `act`: the way to the game's actions, and to those that every room has."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,12 +6,13 @@ from typing import Any
 import msgspec
 
 from astragal.game import Action, Game
-from astragal.refusal import Refused
-from astragal.room import keys, seats, shares
+from astragal.refusal import Refused, illegal
+from astragal.room import keys, leading, no_shows, pausing, quitting, rematch, seats, shares
+from astragal.room import vocabulary as say
 from astragal.room.draft import Draft
-from astragal.room.ids import successor_id
 from astragal.room.legal import legal_actions
-from astragal.room.vocabulary import ROOM_ACTIONS, Chat, Rematch, Start
+
+_ROOM_ACTIONS = frozenset(say.ROOM_ACTIONS)
 
 
 class Act(msgspec.Struct, gc=False):
@@ -34,18 +35,47 @@ class Act(msgspec.Struct, gc=False):
             draft.sender = player
         if self.entropy is not None:
             seats.stir(draft, seat, self.entropy)
-        if seat is not None and type(action) not in ROOM_ACTIONS:
-            _play(draft, seat, action)
-        elif type(action) is Start:
-            _start(draft, player)
+        if type(action) is say.Start:
+            leading.start(draft, player, action.fill)
+        elif type(action) is say.Kick:
+            leading.kick(draft, player, action.seat)
         elif seat is None:
             raise Refused("not_seated", "you have no seat in this room")
-        elif type(action) is Chat:
-            _chat(draft, seat, action.text)
-        elif type(action) is Rematch:
-            _ask_rematch(draft, player, self.name)
+        elif type(action) in _ROOM_ACTIONS:
+            self._of_every_room(draft, seat, action)
         else:
-            draft.call_game(_game_in_play(draft).on_quit, seat, "resigned")
+            _play(draft, seat, action)
+
+    def _of_every_room(self, draft: Draft, seat: int, action: Action) -> None:
+        player = self.player
+        match action:
+            case say.Chat():
+                _chat(draft, seat, action.text)
+            case say.Resign():
+                _resign(draft, seat)
+            case say.Rematch():
+                shares.require(draft, player, shares.SPARE)
+                rematch.ask(draft, player, self.name, action.lapses)
+            case say.WithdrawRematch():
+                rematch.withdraw(draft, player)
+            case say.Reclaim():
+                _game_in_play(draft)
+                shares.require(draft, player)
+                quitting.reclaim(draft, seat)
+            case say.Abort():
+                _require_informal(draft)
+                no_shows.abort(draft, player)
+            case say.GiveTime():
+                _require_informal(draft)
+                shares.require(draft, player, shares.HALF)
+                pausing.give_time(draft, player, action.seat, action.seconds)
+            case say.Pause():
+                _require_informal(draft)
+                shares.require(draft, player, shares.HALF)
+                pausing.ask(draft, player, pause=True)
+            case say.Resume():
+                _require_informal(draft)
+                pausing.ask(draft, player, pause=False)
 
 
 def _acting_seat(draft: Draft, player: str) -> int | None:
@@ -60,8 +90,11 @@ def choices(draft: Draft, player: str, seat: int | None = None) -> list[Action] 
     """The game's actions that the player may send now, or None if it does not say. A bot gives its `seat`."""
     if "legal_actions" not in draft.config.definition.hooks:
         return None
+    seating, is_person = draft.state.seating, seat is None
     seat = _acting_seat(draft, player) if seat is None else seat
-    if seat is None or draft.state.seating.status != "playing":
+    if seat is None or seating.status != "playing" or seating.paused:
+        return []
+    if is_person and seating.has_stand_in(seat):
         return []
     return legal_actions(draft, seat)
 
@@ -72,10 +105,20 @@ def _game_in_play(draft: Draft) -> Game:
     return draft.game
 
 
+def _require_informal(draft: Draft) -> None:
+    _game_in_play(draft)
+    if draft.config.arranged:
+        raise illegal("arranged", "this match was arranged for its players, who cannot change its terms")
+
+
 def _play(draft: Draft, seat: int, action: Action) -> None:
     game = _game_in_play(draft)
+    if draft.state.seating.paused:
+        raise illegal("paused", "the game is paused")
     if draft.sender is not None:
         shares.require(draft, draft.sender)
+        if draft.state.seating.has_stand_in(seat):
+            raise illegal("stand_in", "a bot has your seat: `reclaim` it first")
     if draft.config.definition.call(game.is_stale, action):
         raise Refused("stale", "the game has moved on since the moment that this action was meant for")
     draft.actor = seat
@@ -87,18 +130,11 @@ def _play(draft: Draft, seat: int, action: Action) -> None:
     draft.call_game(game.act, seat, action)
 
 
-def _start(draft: Draft, player: str) -> None:
-    seating, fewest = draft.state.seating, draft.config.fewest
-    if player != draft.host:
-        if seats.seat_of(seating, player) is None:
-            raise Refused("not_seated", "you have no seat in this room, and only its host may start it")
-        raise Refused("illegal_action", "only the host may start the game", "not_host")
-    if seating.status != "waiting":
-        raise Refused("illegal_action", "the game has already started", "already_started")
-    taken = sum(seat is not None for seat in seating.seats)
-    if taken < fewest:
-        raise Refused("illegal_action", f"the game needs {fewest} players and has {taken}", "too_few")
-    seats.start(draft)
+def _resign(draft: Draft, seat: int) -> None:
+    _game_in_play(draft)
+    if seat in draft.state.seating.quit:  # The first time, even one who has used up their share may.
+        shares.require(draft, draft.seats[seat].player)
+    quitting.quit(draft, seat, "resigned")
 
 
 def _chat(draft: Draft, seat: int, text: str) -> None:
@@ -107,21 +143,3 @@ def _chat(draft: Draft, seat: int, text: str) -> None:
         raise Refused("bad_request", f"chat `text` must have 1 to {limits.max_chat} characters")
     shares.require(draft, draft.seats[seat].player, 1 if draft.finished else shares.HALF)
     draft.tell({"type": "chat", "seat": seat, "text": text})
-
-
-def _ask_rematch(draft: Draft, player: str, name: str | None) -> None:
-    seating = draft.state.seating
-    if not draft.finished or draft.game is None:
-        raise Refused("illegal_action", "a rematch follows a game that was played to its end", "not_finished")
-    own = [number for number, seat in enumerate(draft.seats) if seat.player == player]
-    if own[0] in seating.rematch:
-        raise Refused("illegal_action", "you have already asked for a rematch", "already_asked")
-    if name and name != draft.seats[own[0]].name and not draft.config.definition.seats(draft.options).names:
-        draft.rename(own[0], name)
-    asked = tuple(sorted((*seating.rematch, *own)))
-    draft.change_seating(rematch=asked)
-    draft.tell({"type": "rematch_asked", "seat": own[0]})
-    if all(seat.bot or number in asked for number, seat in enumerate(draft.seats)):
-        successor = successor_id(draft.config.seed)
-        draft.change_seating(next=successor)
-        draft.tell({"type": "rematch", "room": successor})

@@ -5,11 +5,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
+from astragal.refusal import Refused
 from astragal.room import options
 from astragal.room.clock import TimeControl
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.options import GameOptions
 from astragal.room.state import Seating, StoredConfig
+from astragal.room.vocabulary import RoomOptions
 from astragal.rules import dice
 from astragal.rules.gear import Catalogue
 
@@ -20,7 +22,7 @@ class Config(StoredConfig, frozen=True, kw_only=True):
     definition: GameDefinition
     limits: Limits
     game_options: GameOptions
-    listed: bool
+    room_options: RoomOptions
     time_control: TimeControl | None
     gear: Catalogue | None
 
@@ -39,19 +41,35 @@ class Config(StoredConfig, frozen=True, kw_only=True):
     def _of(
         cls, stored: StoredConfig, definition: GameDefinition, own: GameOptions, gear: Catalogue | None
     ) -> "Config":
-        shared = options.of_room(stored.options)
+        shared = options.of_room(definition, stored.options)
         return cls(
             **asdict(stored),
             definition=definition,
             limits=definition.limits,
             game_options=own,
-            listed=shared.listed,
+            room_options=shared,
             time_control=shared.clock,
             gear=gear,
         )
 
     def stored(self) -> StoredConfig:
         return msgspec.convert(self, StoredConfig, from_attributes=True)
+
+
+def may_enter(config: StoredConfig, seating: Seating, player: str) -> bool:
+    """Whether the player may see the room as it is seated now."""
+    if not config.private:
+        return True
+    return player == seating.leader(config.host) or any(
+        seat and seat.player == player for seat in seating.seats
+    )
+
+
+def require_entry(config: StoredConfig, seating: Seating, player: str) -> None:
+    if not may_enter(config, seating, player):
+        raise Refused(
+            "forbidden", "this room is private: it is only for those who have a seat, or take a free one"
+        )
 
 
 def room_section(config: StoredConfig, seating: Seating) -> dict[str, Any]:
@@ -64,5 +82,12 @@ def room_section(config: StoredConfig, seating: Seating) -> dict[str, Any]:
         "commitment": dice.commitment(config.seed),
         "fewest": config.fewest,
         "reserve": config.reserve,
-        **asdict(seating),
+        "leader": seating.leader(config.host),
+        "status": seating.status,
+        "seats": seating.seats,
+        "result": seating.result,
+        "rematch": seating.rematch,
+        "next": seating.next,
+        "paused": seating.paused,
+        "asking": seating.asking,
     }

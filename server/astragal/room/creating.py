@@ -12,11 +12,10 @@ from astragal.room.config import Config
 from astragal.room.definition import GameDefinition
 from astragal.room.options import checked, of_game, of_room
 from astragal.room.room import Room
-from astragal.room.seats import Open, free_seat
+from astragal.room.seats import Open, bot_seat, free_seat
 from astragal.room.state import FORMAT, Seating, State, StoredConfig
 from astragal.room.update import Update
 
-BOT_PREFIX = "bot:"
 Role = Literal["player", "spectator"]
 
 
@@ -35,12 +34,13 @@ class RoomSpec:
     origin: str = ""
     players: Sequence[Seat] = ()
     """For a rematch: who takes the seats."""
+    seniority: tuple[str, ...] | None = None
 
     def create(self, room_id: str, seed: bytes, now: float, kind: type[Room] = Room) -> tuple[Room, Update]:
         definition = self.definition
         # A rematch keeps its options, even if the game would no longer take them from a request.
         options = dict(self.options) if self.players else checked(definition, self.options)
-        typed, shared = of_game(definition, options), of_room(options)
+        typed, shared = of_game(definition, options), of_room(definition, options)
         seats = definition.seats(typed)
         count = self._count(seats)
         catalogue = definition.call(definition.game.catalogue, typed)
@@ -56,13 +56,18 @@ class RoomSpec:
             catalogue=None if catalogue is None else definition.call(lambda: catalogue.to_data()),
             quickplay=self.quickplay,
             origin=self.origin,
+            opened_at=now,
+            private=shared.private,
             game_format=definition.game.format,
         )
-        state = State(FORMAT, 0, now, Seating("waiting", (None,) * count))
+        state = State(FORMAT, 0, now, Seating("waiting", (None,) * count, seniority=self.seniority))
         if shared.clock is not None:
             state.clock = shared.clock.new_clock(count, now)
+        seated = self._first_seated(config, seats, count)
+        if self.reserve is not None and all(seat.player != config.host for seat in seated.values()):
+            config = replace(config, arranged=True)
         empty = kind.load(Config.load(config, definition), state)
-        return empty.apply(Open(self._first_seated(config, seats, count), self.entropy, self.key), now)
+        return empty.apply(Open(seated, self.entropy, self.key), now)
 
     def _count(self, seats: Seats) -> int:
         if self.players:
@@ -87,10 +92,7 @@ class RoomSpec:
             return dict(enumerate(self.players))
         if seats.names:
             return {number: Seat(self.host.player, name) for number, name in enumerate(seats.names)}
-        taken = {
-            number: Seat(BOT_PREFIX + level, f"Computer ({level})", level)
-            for number, level in seats.bots.items()
-        }
+        taken = {number: bot_seat(level) for number, level in seats.bots.items()}
         if self.role != "spectator":
             seating = Seating("waiting", tuple(map(taken.get, range(count))))
             own = free_seat(config, seating, self.host.player)
@@ -111,13 +113,17 @@ def quickplay_seats(seats: Seats) -> int:
 
 
 def rematch_spec(room: Room) -> RoomSpec:
-    config, names = room.config, room.state.new_names
-    seats = enumerate(filter(None, room.state.seating.seats))
+    config, seating, names = room.config, room.state.seating, room.state.new_names
+    seats = enumerate(filter(None, seating.seats))
+    players = [replace(seat, name=names.get(number, seat.name)) for number, seat in seats]
+    # One who has asked is back, so the bot that stood in for them is not needed.
+    players = [replace(seat, bot=None) if n in seating.rematch else seat for n, seat in enumerate(players)]
     return RoomSpec(
         definition=room.config.definition,
         options=config.options,
         host=Seat(config.host, ""),
         quickplay=config.quickplay,
         origin=config.origin,
-        players=[replace(seat, name=names.get(number, seat.name)) for number, seat in seats],
+        players=players[-1:] + players[:-1] if config.definition.rotates else players,
+        seniority=seating.seniority,
     )

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 from astragal.game import Action, Game, Options
-from astragal.room.vocabulary import ROOM_ACTIONS, RoomOptions
+from astragal.room.vocabulary import RESERVED_ACTIONS, RESERVED_OPTIONS, ROOM_ACTIONS, Pause
 
 _GAME_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _LATER_HOOKS = (
     "legal_actions",
+    "on_presence",
     "upgrade_options",
 )
-_LATER_SETTINGS = ("bot_levels", "perfect_information")
+_LATER_SETTINGS = ("bot_levels", "perfect_information", "rotate_on_rematch")
 """A game may be older than these, and have a meaning of its own for their names."""
 _INTERFACE = [
     *(name for name in vars(Game) if name[0] != "_" and name not in _LATER_HOOKS + _LATER_SETTINGS),
@@ -24,6 +25,15 @@ _INTERFACE = [
 
 def action_name(action: type[Action]) -> str:
     return str(action.__struct_config__.tag)
+
+
+def actions_of(game: type[Game]) -> dict[str, type[Action]]:
+    """The game's own by name, and those of every room that it leaves room for."""
+    actions = {action_name(action): action for action in game.actions}
+    for action in ROOM_ACTIONS:
+        if not (action is Pause and "resume" in actions):  # Such a pause would never end.
+            actions.setdefault(action_name(action), action)
+    return actions
 
 
 def overrides(game: type[Game], name: str) -> bool:
@@ -96,7 +106,7 @@ def _check_settings(game: type[Game], title: str) -> None:
     if not (isinstance(game.Options, type) and issubclass(game.Options, Options)):
         raise TypeError(f"{title}.Options must be a subclass of astragal.game.Options")
     for option in game.Options.__struct_encode_fields__:
-        if option in RoomOptions.__struct_fields__:
+        if option in RESERVED_OPTIONS:
             raise TypeError(f"{title} may not have an option `{option}`: every room has one")
 
 
@@ -122,7 +132,7 @@ def _check_actions(game: type[Game], title: str) -> None:
         raise TypeError(f"{title}.actions must be a tuple of astragal.game.Action subclasses")
     names = [action_name(action) for action in actions]
     for action, name in zip(actions, names, strict=True):
-        if name in map(action_name, ROOM_ACTIONS):
+        if name in map(action_name, RESERVED_ACTIONS):
             raise TypeError(f"{title} may not have an action `{name}`: every room has one")
         if names.count(name) > 1:
             raise TypeError(f"{title} has two actions named `{name}`")

@@ -10,8 +10,9 @@ from astragal.config import Settings
 from astragal.game import Action, Game, Options, Seats
 from astragal.refusal import Refused
 from astragal.room.declarations import (
-    action_name,
+    actions_of,
     check_declarations,
+    is_set,
     later_hooks,
     our_levels,
     overrides,
@@ -20,7 +21,7 @@ from astragal.room.declarations import (
 from astragal.room.errors import GAME_ERRORS, GameFault, Unsupported
 from astragal.room.explaining import explain
 from astragal.room.state import Status, encode
-from astragal.room.vocabulary import ROOM_ACTIONS
+from astragal.room.vocabulary import RoomOptions
 
 log = logging.getLogger(__name__)
 
@@ -66,9 +67,10 @@ class GameDefinition:
         self.hooks = later_hooks(game)
         self._our_levels = our_levels(game)
         self.bot_levels = (*own_levels(game), *self._our_levels)
-        self.actions: dict[str, type[Action]] = {
-            action_name(action): action for action in [*game.actions, *ROOM_ACTIONS]
-        }
+        self.rotates = is_set(game, "rotate_on_rematch")
+        self.actions = actions_of(game)
+        own_options = game.Options.__struct_encode_fields__
+        self.room_options = tuple(name for name in RoomOptions.__struct_fields__ if name not in own_options)
         self._warned: set[str] = set()
         try:
             self._decode = msgspec.json.Decoder(game).decode
@@ -94,6 +96,11 @@ class GameDefinition:
             return False
         is_undeclared = overrides(self.game, "bot") and not own_levels(self.game)
         return not (is_undeclared and level in self.seats(options).bots.values())
+
+    def require_level(self, level: str) -> None:
+        if level not in self.bot_levels:
+            known = f"its levels are {', '.join(self.bot_levels)}" if self.bot_levels else "it has no bots"
+            raise Refused("bad_request", f"`fill`: {self.name} has no bot level {level!r}; {known}")
 
     def parse_action(self, action: Mapping[str, Any]) -> Action:
         try:

@@ -8,14 +8,16 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from astragal.game import Game, Illegal, Table
+from astragal.game import Game, Illegal, Seat, Table
 from astragal.refusal import Refused
-from astragal.room.clock import left_at, rounded
+from astragal.room.clock import left_at, rounded, stop_seat
 from astragal.room.config import Config
+from astragal.room.declarations import overrides
 from astragal.room.errors import GAME_ERRORS, GameFault
-from astragal.room.state import Clock, Result, Score, State, encode
+from astragal.room.results import result_of
+from astragal.room.state import Clock, Score, State, encode
 from astragal.room.update import Hidden, Update
-from astragal.room.vocabulary import ROOM_EVENTS
+from astragal.room.vocabulary import RESERVED_EVENTS
 from astragal.rules import dice
 from astragal.rules.gear import Kit
 from astragal.rules.score import Outcome, Player
@@ -69,6 +71,10 @@ class Draft(Table):
     @property
     def host(self) -> str:
         return self.config.host
+
+    @property
+    def leader(self) -> str | None:
+        return self.state.seating.leader(self.config.host)
 
     @property
     def now(self) -> float:
@@ -146,7 +152,7 @@ class Draft(Table):
             name = None
         if type(name) is not str:
             raise TypeError('an event is a dict with a `type`, such as {"type": "placed"}')
-        if name in ROOM_EVENTS:
+        if name in RESERVED_EVENTS:
             raise ValueError(f"a game may not emit `{name}`: every room has that event")
         self.tell(event)
         if only is not None:
@@ -164,14 +170,35 @@ class Draft(Table):
             timers[name] = round(self.now + max(seconds, _SHORTEST_TIMER), 3)
         self.state.timers = timers
 
-    def finish(self, winners: Iterable[int], how: str, *, announce: bool = True) -> None:
+    def finish(
+        self,
+        winners: Iterable[int],
+        how: str,
+        *,
+        announce: bool = True,
+        ranks: Sequence[int] | None = None,
+        data: Any = None,
+    ) -> None:
         if self.read_only:
             raise _read_only("finish")
-        if type(how) is not str:
-            raise TypeError(f"`how` a game ended is a word, not {how!r}")
         if not self.finished:
-            self.change_seating(status="finished", result=Result(self._seat_numbers(winners, "winners"), how))
+            result = result_of(self.state.seating, self._seat_numbers(winners, "winners"), how, ranks, data)
+            self.change_seating(status="finished", result=result)
             self._announce_result = announce
+
+    def hand_to_bot(self, seat: int, level: str) -> None:
+        if self.read_only:
+            raise _read_only("hand a seat to a bot")
+        definition, (seat,) = self.config.definition, self._seat_numbers([seat], "seat")
+        if type(level) is not str or not (
+            level in definition.bot_levels or overrides(definition.game, "bot")
+        ):
+            raise ValueError(f"there is no bot of the level {level!r}: define legal_actions() or bot()")
+        if not self.seats[seat].bot:
+            self.change_seat(seat, replace(self.seats[seat], bot=level))
+            if self.state.clock is not None and seat in self.state.clock.running:  # See bots.py.
+                self.state.clock = stop_seat(self.state.clock, self.now, seat)
+            self.tell({"type": "handed_to_bot", "seat": seat, "level": level})
 
     def rename(self, seat: int, name: str) -> None:
         if self.read_only:
@@ -192,6 +219,18 @@ class Draft(Table):
         self.state.seating = replace(self.state.seating, **changes)
         self.seats = self.state.seating.seats  # type: ignore[assignment]
         self.finished = self.state.seating.status == "finished"
+
+    def change_seat(self, number: int, seat: Seat | None) -> None:
+        seats = self.state.seating.seats
+        self.change_seating(seats=(*seats[:number], seat, *seats[number + 1 :]))
+
+    def seats_of(self, player: str) -> list[int]:
+        return [n for n, seat in enumerate(self.state.seating.seats) if seat and seat.player == player]
+
+    def set_due(self, name: str, seconds: float | None) -> None:
+        """Set or cancel one of the room's own timers."""
+        due = {other: at for other, at in self.state.due.items() if other != name}
+        self.state.due = due if seconds is None else {**due, name: rounded(self.now + max(seconds, 0))}
 
     def call_game(self, method: Callable[..., Any], *arguments: Any) -> Any:
         """Call one of the game's methods that take this table, and that may refuse."""

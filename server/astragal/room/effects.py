@@ -46,9 +46,9 @@ def effects(before: Room | None, after: Room) -> Effects:
     if before is None or before.reloaded or expiry != expiry_of(before):
         found["expiry"] = milliseconds(expiry)
     if _must_set_timer(before, after, renewed="expiry" in found):
-        found["timer"] = milliseconds(after.wakes_at or 0)
+        found["timer"] = milliseconds(after.timer_at(after.state.at) or 0)
     if before is None or after.state.seating is not before.state.seating:
-        if after.config.listed:
+        if after.config.room_options.listed:
             found["lobby"] = _lobby_entry(before, after)
         if after.status == "finished" and (before is None or before.status != "finished"):
             found["result"] = _result_entry(after)
@@ -71,7 +71,7 @@ def milliseconds(seconds: float) -> int:
 
 def _must_set_timer(before: Room | None, after: Room, renewed: bool) -> bool:
     """A timer that fires too soon sets itself again, so one that has only got later can stay as it is."""
-    old, new = None if before is None else before.wakes_at, after.wakes_at
+    old, new = None if before is None else before.timer_at(before.state.at), after.timer_at(after.state.at)
     if old is None or new is None:
         return old != new
     return renewed or new < old or old <= after.state.at

@@ -11,7 +11,7 @@ from astragal.room import leniency
 from astragal.room.definition import GameDefinition
 from astragal.room.errors import GAME_ERRORS, GameFault
 from astragal.room.state import encode
-from astragal.room.vocabulary import RoomOptions
+from astragal.room.vocabulary import RESERVED_OPTIONS, RoomOptions
 
 
 class GameOptions:
@@ -30,8 +30,8 @@ class GameOptions:
 
 
 def checked(definition: GameDefinition, given: Mapping[str, Any]) -> dict[str, Any]:
-    """A request's options as they are stored, with the defaults filled in."""
-    own, shared = _split(given)
+    """A request's options as they are stored. Defaults are filled in, but for the room's later options."""
+    own, shared = _split(definition, given)
     options = (
         definition.convert(own, definition.game.Options, "options"),
         definition.convert(shared, RoomOptions, "options"),
@@ -41,7 +41,12 @@ def checked(definition: GameDefinition, given: Mapping[str, Any]) -> dict[str, A
         msgspec.convert(stored[0], definition.game.Options)
     except GAME_ERRORS as error:
         raise GameFault(definition.name, "its options would not load again once stored") from error
-    return {**stored[0], **stored[1]}
+    if shared.get("fill") is not None:
+        definition.require_level(stored[1]["fill"]["level"])
+    return {
+        **stored[0],
+        **{name: value for name, value in stored[1].items() if value or name in RESERVED_OPTIONS},
+    }
 
 
 def upgraded(definition: GameDefinition, stored: dict[str, Any], format: int) -> dict[str, Any]:
@@ -50,7 +55,7 @@ def upgraded(definition: GameDefinition, stored: dict[str, Any], format: int) ->
     upgrade = definition.hooks.get("upgrade_options")
     if upgrade is None or format == definition.game.format:
         return stored
-    own, shared = _split(copy.deepcopy(stored))
+    own, shared = _split(definition, copy.deepcopy(stored))
     for older in range(format, definition.game.format):
         own = definition.call(upgrade, own, older)
     try:
@@ -60,7 +65,7 @@ def upgraded(definition: GameDefinition, stored: dict[str, Any], format: int) ->
 
 
 def of_game(definition: GameDefinition, stored: Mapping[str, Any]) -> Options:
-    shape, own = definition.game.Options, msgspec.json.decode(encode(_split(stored)[0]))
+    shape, own = definition.game.Options, msgspec.json.decode(encode(_split(definition, stored)[0]))
     for name in own.keys() - set(shape.__struct_encode_fields__):
         del own[name]
         definition.warn(
@@ -74,11 +79,11 @@ def of_game(definition: GameDefinition, stored: Mapping[str, Any]) -> Options:
         return options
 
 
-def of_room(stored: Mapping[str, Any]) -> RoomOptions:
-    return msgspec.convert(_split(stored)[1], RoomOptions)
+def of_room(definition: GameDefinition, stored: Mapping[str, Any]) -> RoomOptions:
+    return msgspec.convert(_split(definition, stored)[1], RoomOptions)
 
 
-def _split(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def _split(definition: GameDefinition, options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The game's, and those that every room has."""
-    shared = {name: options[name] for name in RoomOptions.__struct_fields__ if name in options}
+    shared = {name: options[name] for name in definition.room_options if name in options}
     return {name: value for name, value in options.items() if name not in shared}, shared

@@ -1,5 +1,6 @@
 """A room at one point of its history. It is a value: `apply` returns the next one."""
 
+import math
 from collections.abc import Callable
 from typing import ClassVar
 
@@ -8,8 +9,8 @@ from msgspec.structs import replace
 
 from astragal.game import Game
 from astragal.refusal import Refused
+from astragal.room import absence, shares, timing
 from astragal.room import clock as clocks
-from astragal.room import shares, timing
 from astragal.room.config import Config
 from astragal.room.draft import Draft
 from astragal.room.errors import GAME_ERRORS, GameFault
@@ -29,7 +30,7 @@ class Room(msgspec.Struct, gc=False, eq=False):
     state: State
     views: Views
     deadline: float | None
-    """When the first clock falls or the first of the game's timers fires."""
+    """When the first clock falls or the first timer fires."""
     wakes_at: float | None
     """When the room next needs a node, though nobody sends anything."""
     reloaded: bool = False
@@ -93,6 +94,13 @@ class Room(msgspec.Struct, gc=False, eq=False):
     def is_due(self, now: float) -> bool:
         return self.wakes_at is not None and self.wakes_at <= now
 
+    def timer_at(self, now: float) -> float | None:
+        """When to look at it next. One that cares who is present is looked at even if its nodes have died."""
+        cares = self.state.seating.lapsing or "on_presence" in self.config.definition.hooks
+        if cares and any(absence.watched(self.config, self.state).values()):
+            return min(self.wakes_at or math.inf, now + absence.AWAY_AFTER)
+        return self.wakes_at
+
     def needs_tick(self, now: float, outage_end: float) -> bool:
         if self.deadline is None:
             return False
@@ -144,4 +152,4 @@ def _conclude(draft: Draft) -> None:
     assert result is not None
     reveal = not draft.state.had_secrets if definition.reveal_seed is None else definition.reveal_seed
     seed = draft.config.seed.hex() if reveal else None
-    draft.tell({"type": "finished", "winners": result.winners, "how": result.how, "seed": seed})
+    draft.tell({"type": "finished", **msgspec.to_builtins(result), "seed": seed})

@@ -13,7 +13,8 @@ def describe(definition: GameDefinition) -> dict[str, Any]:
     """The game's entry in `games`. Raises TypeError for a declared type that JSON cannot carry."""
     (own, shared), option_types = _schemas([definition.game.Options, RoomOptions])
     actions, action_types = _schemas(list(definition.actions.values()))
-    options = {**own, "properties": own["properties"] | shared["properties"], **option_types}
+    shared = {name: shared["properties"][name] for name in definition.room_options}
+    options = {**own, "properties": own["properties"] | shared, **option_types}
     return {
         "name": definition.name,
         "options": options,

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from astragal.game import Game, Seat
 from astragal.refusal import Refused
-from astragal.room import keys, shares
+from astragal.room import keys, no_shows, shares
 from astragal.room.config import Config
 from astragal.room.draft import Draft
 from astragal.room.errors import GameFault
-from astragal.room.state import Seating, State, StoredConfig
+from astragal.room.state import BOT_PREFIX, Seating, State, StoredConfig
 from astragal.rules import dice
 
 
@@ -22,7 +22,7 @@ def seat_of(seating: Seating, player: str) -> int | None:
 
 def free_seat(config: StoredConfig, seating: Seating, player: str) -> int | None:
     """The seat that is reserved for the player, or else the first that is open to anyone."""
-    if seating.status != "waiting":
+    if seating.status != "waiting" or player in seating.kicked:
         return None
     reserve = config.reserve or (None,) * len(seating.seats)
     owner = player if player in reserve else None
@@ -40,6 +40,8 @@ def start(draft: Draft) -> None:
     draft.change_seating(status="playing", seats=tuple(filter(None, state.seating.seats)))
     draft.tell({"type": "started"})
     shares.begin_play(draft)
+    state.due, state.unmoved = {}, dict.fromkeys(range(len(draft.seats)), 0.0)
+    no_shows.expect_first_moves(draft)
     if config.time_control is not None:
         state.clock = config.time_control.new_clock(len(draft.seats), draft.now)
         state.clock_started = config.quickplay
@@ -55,14 +57,32 @@ def start(draft: Draft) -> None:
         _ = draft.gear
 
 
-def _put(draft: Draft, number: int, seat: Seat | None) -> None:
-    seats = list(draft.state.seating.seats)
-    seats[number] = seat
-    draft.change_seating(seats=tuple(seats))
+def bot_seat(level: str) -> Seat:
+    return Seat(BOT_PREFIX + level, f"Computer ({level})", level)
+
+
+def put(draft: Draft, number: int, seat: Seat | None) -> None:
+    """Fill or free a seat of a waiting room."""
+    seniority, old = draft.state.seating.by_seniority(draft.host), draft.state.seating.seats[number]
     if seat is None:
+        seniority = tuple(player for player in seniority if old is None or player != old.player)
         draft.tell({"type": "unseated", "seat": number})
     else:
-        draft.tell({"type": "seated", "seat": number, "name": seat.name})
+        seniority += () if seat.player.startswith(BOT_PREFIX) or seat.player in seniority else (seat.player,)
+        draft.tell(
+            {"type": "seated", "seat": number, "name": seat.name, **({"bot": seat.bot} if seat.bot else {})}
+        )
+    draft.change_seat(number, seat)
+    draft.change_seating(seniority=seniority)
+    _expect_bots(draft)
+
+
+def _expect_bots(draft: Draft) -> None:
+    """`fill` has nothing to do in a room that everyone has left, or whose free seats are reserved."""
+    config, fill = draft.config, draft.config.room_options.fill
+    if fill is not None:
+        wanted = draft.leader is not None and free_seat(config, draft.state.seating, BOT_PREFIX) is not None
+        draft.set_due("fill", config.opened_at + fill.after - draft.now if wanted else None)
 
 
 @dataclass(slots=True)
@@ -74,8 +94,10 @@ class Open:
     key: str | None = None
 
     def __call__(self, draft: Draft) -> None:
+        no_shows.expect_seats(draft)
+        _expect_bots(draft)
         for number, seat in sorted(self.seats.items()):
-            _put(draft, number, seat)
+            put(draft, number, seat)
         own_seat = seat_of(draft.state.seating, draft.host)
         if self.entropy is not None and own_seat is not None:
             stir(draft, own_seat, self.entropy)
@@ -98,17 +120,19 @@ class Sit:
         keys.check(state, self.player, self.key)
         draft.sender = self.player
         shares.require(draft, self.player, shares.HALF)
+        if self.player in state.seating.kicked:
+            raise Refused("forbidden", "you were kicked from this room, and may not sit in it again")
         if state.seating.status == "waiting":
             for number, seat in enumerate(state.seating.seats):
                 if seat is not None and seat.player in self.absent:
-                    _put(draft, number, None)
+                    put(draft, number, None)
                     keys.forget(state, seat.player)  # So that a repeat of their request seats them again.
         free = free_seat(draft.config, state.seating, self.player)
         if free is None:
             waiting = state.seating.status == "waiting"
             why = "the free seats are reserved for others" if waiting else "play has started"
             raise Refused("room_full", f"there is no seat for you: {why}")
-        _put(draft, free, Seat(self.player, self.name))
+        put(draft, free, Seat(self.player, self.name))
         if self.entropy is not None:
             stir(draft, free, self.entropy)
         keys.accept(state, self.player, self.key)
@@ -124,7 +148,7 @@ class Stand:
 
     def __call__(self, draft: Draft) -> None:
         draft.sender = draft.seats[self.seat].player
-        _put(draft, self.seat, None)
+        put(draft, self.seat, None)
 
 
 def renaming(config: Config, state: State, player: str, name: str) -> Callable[[Draft], None] | None:
@@ -141,6 +165,6 @@ def renaming(config: Config, state: State, player: str, name: str) -> Callable[[
 
     def rename(draft: Draft) -> None:
         draft.sender = player
-        _put(draft, number, Seat(player, name))
+        put(draft, number, Seat(player, name))
 
     return rename

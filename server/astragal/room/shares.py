@@ -2,12 +2,15 @@
 
 from astragal.game import Game
 from astragal.refusal import Refused
+from astragal.room import quitting
 from astragal.room.config import Config
 from astragal.room.draft import Draft
 from astragal.room.state import State
 
 HALF = 0.5
 """Of a share, what may go on anything but playing. So chat alone costs nobody the game."""
+SPARE = 1.1
+"""What may go on offers of a rematch, which even one who has forfeited may make."""
 
 _THE_ROOM = ""
 """Whose account has the timers, the bots, and everything before play."""
@@ -35,7 +38,7 @@ def has_used(config: Config, state: State, player: str, part: float = 1) -> bool
 
 def require(draft: Draft, player: str, part: float = 1) -> None:
     if has_used(draft.config, draft.state, player, part):
-        kept = "" if part == 1 else ", but for what is kept for playing"
+        kept = "" if part >= 1 else ", but for what is kept for playing"
         raise Refused("too_many", f"you have used up your share of this room's updates or bytes{kept}")
 
 
@@ -65,13 +68,13 @@ def begin_play(draft: Draft) -> None:
 
 def forfeit(draft: Draft) -> None:
     """The command for a seat that is awaited in vain. The game decides what follows."""
-    seat, game = draft.state.forfeit, draft.game
-    assert seat is not None and game is not None
+    seat = draft.state.forfeit
+    assert seat is not None
     if len(_seated(draft)) == 1:
         draft.finish((), "limit")  # There is nobody to lose to.
         return
-    draft.call_game(game.on_quit, seat, "limit")
-    if seat in (draft.state.turn or ()) and not draft.turn_set:
+    quitting.quit(draft, seat, "limit")
+    if seat in (draft.state.turn or ()) and not (draft.turn_set or draft.seats[seat].bot):
         forfeit_regardless(draft)
 
 
@@ -82,7 +85,7 @@ def forfeit_regardless(draft: Draft) -> None:
 
 def _awaited_in_vain(draft: Draft) -> int | None:
     """A seat that the game waits for, but whose player may send nothing more."""
-    turn = draft.state.turn
+    turn = () if draft.state.seating.paused else draft.state.turn
     if turn is None:  # Then it waits for everyone, and is told of each once.
         turn = tuple(number for number, seat in enumerate(draft.seats) if seat.player == draft.sender)
     for seat in turn:

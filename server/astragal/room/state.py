@@ -10,6 +10,7 @@ from astragal.room.errors import Unsupported
 from astragal.rules.dice import FIRST_MIX
 
 FORMAT = 3
+BOT_PREFIX = "bot:"
 NOTHING = msgspec.Raw(b"null")
 
 Status = Literal["waiting", "playing", "finished"]
@@ -30,6 +31,11 @@ class StoredConfig(msgspec.Struct, frozen=True, kw_only=True):
     quickplay: bool
     origin: str = ""
     """Stands for the address that it was made from, which its bots' thinking counts against."""
+    opened_at: float = 0.0
+    private: bool = False
+    """The room's option, as opposed to a game's own of that name."""
+    arranged: bool = False
+    """Whether somebody else set it up for its players."""
     game_format: int = 1
     """The game's `format` that `options` are in."""
 
@@ -37,19 +43,51 @@ class StoredConfig(msgspec.Struct, frozen=True, kw_only=True):
         return f"<Config of {self.id}>"  # The seed must not reach a log.
 
 
-class Result(msgspec.Struct, frozen=True):
+class Result(msgspec.Struct, frozen=True, omit_defaults=True):
     winners: tuple[int, ...]
     how: str
+    ranks: tuple[int, ...] | None = None
+    data: Any = None
 
 
-class Seating(msgspec.Struct, frozen=True):
-    """The part of the `room` section that changes."""
+class Seating(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Who sits where, and what they have agreed. Most of it is in the `room` section."""
 
     status: Status
     seats: tuple[Seat | None, ...]
     result: Result | None = None
     rematch: tuple[int, ...] = ()
     next: str | None = None
+    lapsing: tuple[str, ...] = ()
+    """The players whose offer of a rematch stands only while they stay."""
+    seniority: tuple[str, ...] | None = None
+    """The host, until they give up a seat, and the seated in the order in which they came."""
+    kicked: tuple[str, ...] = ()
+    quit: tuple[int, ...] = ()
+    """The seats whose players have quit a game that went on."""
+    away: tuple[str, ...] = ()
+    """The players who the game has been told are away."""
+    paused: bool = False
+    asking: tuple[int, ...] = ()
+    """The seats that have asked to pause or, in a pause, to resume."""
+
+    def people(self) -> list[int]:
+        """The seats in which a person plays."""
+        return [n for n, seat in enumerate(self.seats) if seat and not seat.bot and n not in self.quit]
+
+    def has_stand_in(self, number: int) -> bool:
+        seat = self.seats[number]
+        return seat is not None and seat.bot is not None and not seat.player.startswith(BOT_PREFIX)
+
+    def by_seniority(self, host: str) -> tuple[str, ...]:
+        if self.seniority is not None:
+            return self.seniority
+        return tuple(dict.fromkeys((host, *(seat.player for seat in self.seats if seat and not seat.bot))))
+
+    def leader(self, host: str) -> str | None:
+        out = {seat.player for seat in self.seats if seat}
+        out -= {seat.player for n in self.people() if (seat := self.seats[n])}
+        return next((player for player in self.by_seniority(host) if player not in out), None)
 
 
 class Score(msgspec.Struct, frozen=True):
@@ -97,6 +135,10 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
     clock: Clock | None = None
     clock_started: bool = False
     timers: dict[str, float] = {}
+    due: dict[str, float] = {}
+    """The room's own timers; see timing.py."""
+    unmoved: dict[int, float] = {}
+    """For each seat that has never moved, since when it has been due, or 0."""
     bot_due: float | None = None
     used: dict[str, tuple[int, int]] = {}
     """Updates and bytes by player; see shares.py."""
@@ -105,6 +147,12 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
     new_names: dict[int, str] = {}
     """By seat, for the rematch."""
     had_secrets: bool = False
+
+    def seats_to_act(self) -> tuple[int, ...]:
+        seating = self.seating
+        if seating.status != "playing" or seating.paused:
+            return ()
+        return tuple(range(len(seating.seats))) if self.turn is None else self.turn
 
 
 class _AnyFormat(msgspec.Struct):

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from astragal.game import Game
 from astragal.room import clock as clocks
+from astragal.room import leading, no_shows, pausing, quitting
 from astragal.room.draft import Draft
 from astragal.room.legal import due_bots
 from astragal.room.state import State
@@ -16,14 +17,22 @@ from astragal.room.state import State
 _BOT_PAUSE_SHARE = 0.02
 
 
+_OWN_TIMERS: dict[str, Callable[[Draft], None]] = {
+    "no_show": no_shows.no_show,
+    "fill": leading.fill,
+    "resume": pausing.resume,
+}
+"""What each of `State.due` does. They also run while a room waits."""
+
+
 def deadline(state: State) -> float | None:
-    """When the first clock falls or the first of the game's timers fires."""
+    """When the first clock falls or the first timer fires."""
     if state.forfeit is not None:
         return state.at
     falls = None if state.clock is None else clocks.next_fall(state.clock)
-    if not state.timers:
+    if not (state.timers or state.due):
         return falls
-    first = min(state.timers.values())
+    first = min((*state.timers.values(), *state.due.values()))
     return min(first, falls) if falls else first
 
 
@@ -47,7 +56,6 @@ class Tick:
 
     def __call__(self, draft: Draft) -> None:
         state, game, control = draft.state, draft.game, draft.config.time_control
-        assert game is not None
         if state.clock is not None and control is not None:
             if short := clocks.short_after_outage(state.clock, self.outage_end):
                 state.clock = clocks.extend(state.clock, draft.now, short, self.outage_end)
@@ -56,8 +64,15 @@ class Tick:
                 return
             falls = clocks.next_fall(state.clock)
             if falls and (self.past_timers or falls == deadline(state)):
-                _time_out(draft, partial(draft.call_game, game.on_quit))
+                _time_out(draft, partial(quitting.quit, draft))
                 return
+        for name, due in state.due.items():
+            if due == deadline(state):
+                if not (name == "no_show" and no_shows.allow_for_outage(draft, due, self.outage_end)):
+                    draft.set_due(name, None)
+                    _OWN_TIMERS[name](draft)
+                return
+        assert game is not None
         name = min(state.timers, key=state.timers.__getitem__)
         draft.timer(name, None)
         draft.call_game(game.on_timer, name)
@@ -85,6 +100,13 @@ def _time_out(draft: Draft, on_quit: Callable[[int, str], None]) -> None:
 def follow_turn(draft: Draft) -> None:
     """After a command in play, bring the clock and the bots' timer into line with whose turn it is."""
     state, control = draft.state, draft.config.time_control
+    if state.seating.asking:
+        pausing.settle(draft)
+    if state.unmoved:
+        no_shows.follow_turn(draft)
+    if state.seating.paused:
+        state.bot_due = None
+        return
     _follow_bots(draft)
     if (clock := state.clock) is not None and control is not None:
         state.clock_started |= draft.mover is not None
@@ -109,6 +131,8 @@ def _follow_bots(draft: Draft) -> None:
 
 def stop_everything(draft: Draft) -> None:
     state = draft.state
-    state.timers, state.bot_due = {}, None
+    state.timers, state.due, state.bot_due = {}, {}, None
+    if state.seating.paused or state.seating.asking:
+        draft.change_seating(paused=False, asking=())
     if state.clock is not None:
         state.clock = clocks.stop(state.clock, draft.now)

@@ -1,6 +1,7 @@
 """What members see of a room, encoded once for all who see the same."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -13,13 +14,14 @@ from astragal.room.state import NOTHING, State, encode
 
 
 class Sections(msgspec.Struct, frozen=True, gc=False):
-    """The sections that most moves leave alone, each as the JSON member `,"name":value` or empty."""
+    """The sections but the game's, each as the JSON member `,"name":value` or empty."""
 
     room: bytes
     scores: bytes
     gear: bytes
     catalogue: bytes
     clock: bytes
+    turn: bytes
 
 
 class Views(msgspec.Struct, frozen=True, gc=False):
@@ -52,7 +54,7 @@ def render(draft: Draft, old: State | None = None, kept: Views | None = None) ->
     if old is None or kept is None:
         catalogue = _section(b"catalogue", draft.config.catalogue)
         scores, clock = _section(b"scores", state.scores), _section(b"clock", state.clock)
-        sections = Sections(_room(draft), scores, _gear(draft), catalogue, clock)
+        sections = Sections(_room(draft), scores, _gear(draft), catalogue, clock, _turn(state.seats_to_act()))
     else:
         sections = _renewed(kept.sections, draft, old)
     if game is None:
@@ -75,11 +77,17 @@ def _renewed(kept: Sections, draft: Draft, old: State) -> Sections:
         kept.gear if state.gear is old.gear else _gear(draft),
         kept.catalogue,
         kept.clock if state.clock is old.clock else _section(b"clock", state.clock),
+        _turn(state.seats_to_act()),
     )
 
 
 def _section(name: bytes, value: object) -> bytes:
     return b"" if value is None else b',"%b":%b' % (name, encode(value))
+
+
+@lru_cache(maxsize=256)
+def _turn(seats: tuple[int, ...]) -> bytes:
+    return _section(b"turn", seats)
 
 
 def _room(draft: Draft) -> bytes:

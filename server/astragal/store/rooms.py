@@ -134,6 +134,15 @@ class RoomStore:
             await self._run("delete", room.shard, (room.room, room.log, *indexes), (room.id,), confirm=True)
         )
 
+    async def note_parent(self, room: RoomKeys, parent_id: str, ttl: float) -> None:
+        """Note which room's rematch this is going to be. An empty id drops the note."""
+        key = self._keys.of(room.shard, f"parent:{room.id}")
+        await self._run("note", room.shard, (key,), (parent_id, int(ttl * 1000) + 1), confirm=bool(parent_id))
+
+    async def parent(self, room: RoomKeys) -> str:
+        _, noted = await self._run("read_note", room.shard, (self._keys.of(room.shard, f"parent:{room.id}"),))
+        return (noted or b"").decode(errors="replace")
+
     async def history(self, room: RoomKeys, first: int, last: int) -> list[Entry]:
         """The first page of these updates."""
         _, stream = await self._run("history", room.shard, (room.log,), ("XRANGE", first, last), "read")

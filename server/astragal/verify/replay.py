@@ -19,6 +19,7 @@ from astragal.config import Settings
 from astragal.game import Seat
 from astragal.games.ur import Ur
 from astragal.refusal import Refused
+from astragal.room import no_shows, pausing
 from astragal.room.acting import Act
 from astragal.room.closing import close
 from astragal.room.creating import RoomSpec
@@ -26,6 +27,7 @@ from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
 from astragal.room.options import checked
 from astragal.room.room import Command, Room
+from astragal.room.state import BOT_PREFIX
 from astragal.room.update import Update
 from astragal.rules.gear import Catalogue
 from astragal.verify.reading import Event, events_of
@@ -35,7 +37,7 @@ from astragal_client.records import Record
 _NO_LIMITS = Limits.of(
     Settings(redis_url="", max_updates=sys.maxsize, max_room_bytes=sys.maxsize, max_chat=sys.maxsize)
 )
-_BEFORE_PLAY = ("seated", "unseated", "entropy", "chat", "finished")
+_BEFORE_PLAY = ("seated", "unseated", "entropy", "chat", "kicked", "start_extended", "finished")
 
 # The event that an action begins with: that action, and the fields that the two share.
 _ACTIONS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
@@ -49,6 +51,9 @@ _ACTIONS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
     "gear_refilled": ({"type": "refill"}, ("charge",)),
     "chat": ({"type": "chat"}, ("text",)),
     "rematch_asked": ({"type": "rematch"}, ()),
+    "rematch_withdrawn": ({"type": "withdraw_rematch"}, ()),
+    "pause_asked": ({"type": "pause"}, ()),
+    "resume_asked": ({"type": "resume"}, ()),
 }
 
 
@@ -62,7 +67,7 @@ class Replay:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._options = record["room"]["options"]
-        self._names: dict[int, str] = {}
+        self._seats: dict[int, Seat] = {}
         self._draws: deque[int] = deque()
         self._room: Room | None = None
 
@@ -106,19 +111,25 @@ class Replay:
             if event["type"] not in _BEFORE_PLAY:
                 raise BadRecord(f"`{event['type']:.40}` comes before `started`")
             if event["type"] == "seated":
-                self._names[event["seat"]] = event["name"]
+                # Older records name a bot only in the options.
+                bot = event.get("bot") or (self._options.get("bot") if event["seat"] == 1 else None)
+                self._seats[event["seat"]] = Seat(
+                    BOT_PREFIX + bot if bot else str(event["seat"]), event["name"], bot
+                )
             elif event["type"] == "unseated":
-                self._names.pop(event["seat"], None)
-            elif event["type"] == "finished" and (
-                event["winners"] or event["how"] not in ("closed", "limit")
-            ):
+                self._seats.pop(event["seat"], None)
+            elif event["type"] == "finished" and not self._may_end_unplayed(event):
                 raise BadRecord("the room has a result before `started`")
 
+    def _may_end_unplayed(self, finished: Event) -> bool:
+        if finished["how"] == "no_show":
+            return bool(self._options.get("start_within")) and set(finished["winners"]) <= self._seats.keys()
+        return finished["how"] in ("closed", "limit") and not finished["winners"]
+
     def _start(self) -> tuple[Room, Update]:
-        if self._names.keys() != {0, 1}:
+        if self._seats.keys() != {0, 1}:
             raise BadRecord("play starts, but `seated` has not filled seats 0 and 1")
-        bots = (None, self._options.get("bot"))
-        seats = [Seat(str(seat), self._names[seat], bots[seat]) for seat in (0, 1)]
+        seats = [self._seats[0], self._seats[1]]
         # Times are the server's word alone, so the clock is left out.
         definition = GameDefinition(self._game(), _NO_LIMITS)
         options = checked(definition, {**self._options, "clock": None})
@@ -142,7 +153,7 @@ class Replay:
         return bytes(32)
 
     def _command(self, events: list[Event]) -> Command:
-        if not events and self._options.get("bot") and self._options.get("clock"):
+        if not events and any(seat.bot for seat in self._seats.values()) and self._options.get("clock"):
             return lambda draft: None  # The bot failed to move, which started its clock.
         entropy = events[0]["value"] if events and events[0]["type"] == "entropy" else None
         first = next((event for event in events if event["type"] != "entropy"), None)
@@ -160,6 +171,14 @@ class Replay:
             return self._act(loser, {"type": "resign"}, entropy)
         if how == "closed":
             return close
+        if kind == "time_given" and self._options.get("clock"):
+            return lambda draft: draft.tell({"type": kind, "seat": _seat(first), "by": 1 - _seat(first)})
+        if kind == "resumed":
+            return _resume_after_a_day
+        if how == "aborted":
+            return _abort
+        if how == "no_show" or kind == "start_extended":
+            return partial(_wait_for_the_first_move, extended=how is None)
         if how == "timeout" or kind == "clock_extended":
             if not self._options.get("clock"):
                 raise BadRecord("time runs out or is extended in a room with no clock")
@@ -168,12 +187,12 @@ class Replay:
 
     def _act(self, seat: int, action: dict[str, Any], entropy: str | None) -> Command:
         # A server that could add entropy for its own bot could choose the throw that follows.
-        if entropy is not None and seat == 1 and self._options.get("bot"):
+        if entropy is not None and self._seats[seat].bot:
             raise BadRecord("the bot's action has entropy, and bots send none")
 
         def act(draft: Draft) -> None:
             try:
-                Act(str(seat), action, entropy=entropy)(draft)
+                Act(self._seats[seat].player, action, entropy=entropy)(draft)
             except Refused as refusal:
                 raise BadRecord(
                     f"the rules refuse seat {seat}'s {_json(action)}: {refusal.message}"
@@ -191,6 +210,27 @@ def _run_out_of_time(draft: Draft) -> None:
     if draft.finished or draft.game is None:
         raise BadRecord("time runs out after the room has finished")
     draft.call_game(draft.game.on_quit, draft.turn[0], "timeout")
+
+
+def _resume_after_a_day(draft: Draft) -> None:
+    if "resume" not in draft.state.due:
+        raise BadRecord("play resumes, but nobody has asked for that")
+    pausing.resume(draft)
+
+
+def _abort(draft: Draft) -> None:
+    if not set(draft.state.seats_to_act()) & draft.state.unmoved.keys():
+        raise BadRecord("the game is aborted, but it waits for nobody's first move")
+    draft.finish((), "aborted")
+
+
+def _wait_for_the_first_move(draft: Draft, extended: bool) -> None:
+    if "no_show" not in draft.state.due:
+        raise BadRecord("the first move is late in a room that does not wait for one")
+    if extended:
+        draft.tell({"type": "start_extended"})
+    else:
+        no_shows.no_show(draft)
 
 
 def _forfeit(draft: Draft) -> None:

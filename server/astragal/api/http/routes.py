@@ -71,7 +71,13 @@ async def record(request: Request) -> Response:
     since = _query(request).get("since", "0")
     if not _SEQ.fullmatch(since):
         raise Refused("bad_request", "`since` must be a whole number, 0 or more")
-    return json_response(await gateway_of(request).rooms.record(request.path_params["room"], int(since)))
+    gateway = gateway_of(request)
+
+    def reader() -> str | None:
+        claims = gateway.tokens.verify(_bearer(request))
+        return None if claims.get("manage") is True else str(claims["sub"])
+
+    return json_response(await gateway.rooms.record(request.path_params["room"], int(since), reader))
 
 
 @_charged

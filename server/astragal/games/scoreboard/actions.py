@@ -1,4 +1,4 @@
-"""What is done at a scoreboard. A player changes their own score; the host may name any `seat`."""
+"""What is done at a scoreboard. A player changes their own score; the room's leader may name any `seat`."""
 
 from typing import Annotated
 
@@ -52,7 +52,7 @@ class Undo(Action):
 
 
 class Finish(Action):
-    """End the game now. For the host."""
+    """End the game now. For the room's leader."""
 
 
 Scoring = Add | Subtract | Set | Step

@@ -53,7 +53,7 @@ class Scoreboard(Game):
 
     def act(self, table: Table, seat: int, action: Scoring | Rename | Undo | Finish) -> None:
         if isinstance(action, Finish):
-            _require_host(table, seat, "finish the game")
+            self._require_keeper(table, seat, "finish the game")
             self._finish(table)
         elif isinstance(action, Undo):
             self._undo(table, seat, action.seat)
@@ -118,7 +118,7 @@ class Scoreboard(Game):
         if named is not None:
             target = self._target(table, seat, named)
             undoable = [change for change in undoable if change.seat == target]
-        elif self.decision is None or not _is_host(table, seat):
+        elif self.decision is None or not self._keeps_score(table, seat):
             undoable = [change for change in undoable if seat in (change.seat, change.by)]
         if not undoable:
             self._require_undecided()
@@ -165,7 +165,7 @@ class Scoreboard(Game):
         if not 0 <= target < len(table.seats):
             raise Illegal(f"`seat` must be from 0 to {len(table.seats) - 1}, not {target}", "no_seat")
         if target != seat:
-            _require_host(table, seat, "name another `seat`")
+            self._require_keeper(table, seat, "name another `seat`")
         if target in self.resigned:
             raise Illegal(f"seat {target} has resigned", "resigned")
         return target
@@ -173,18 +173,18 @@ class Scoreboard(Game):
     def _require_undecided(self) -> None:
         if self.decision is not None:
             raise Illegal(
-                "the game is decided: it takes only `undo` of the deciding change, or the host's `finish`",
+                "the game is decided: it takes only `undo` of the deciding change, or the leader's `finish`",
                 "decided",
             )
 
+    def _keeps_score(self, table: Table, seat: int) -> bool:
+        """A host who has resigned is still at the table, and may go on doing it."""
+        player = table.seats[seat].player
+        return player == table.leader or (player == table.host and seat in self.resigned)
 
-def _is_host(table: Table, seat: int) -> bool:
-    return table.seats[seat].player == table.host
-
-
-def _require_host(table: Table, seat: int, deed: str) -> None:
-    if not _is_host(table, seat):
-        raise Illegal(f"only the host may {deed}", "not_host")
+    def _require_keeper(self, table: Table, seat: int, deed: str) -> None:
+        if not self._keeps_score(table, seat):
+            raise Illegal(f"only the room's leader may {deed}", "not_host")
 
 
 def _values(action: Scoring, rules: Rules) -> Sequence[float]:

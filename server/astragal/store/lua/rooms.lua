@@ -108,6 +108,15 @@ function ops.peek(room)
   return { 'ok', call('HMGET', room, 'v', 'charter', 'state', 'standing') }
 end
 
+function ops.note(key, value, ttl)
+  if value == '' then call('DEL', key) else call('SET', key, value, 'PX', ttl) end
+  return 1
+end
+
+function ops.read_note(key)
+  return { 'ok', call('GET', key) }
+end
+
 -- However damaged the room is.
 function ops.delete(room, log, timers, lobby, lobby_expiry, id)
   local listing = redis.pcall('HGET', room, 'listing')

@@ -1,0 +1,26 @@
+"""Players who quit a game that may go on without them, and those who take their seat back from a bot."""
+
+from msgspec.structs import replace
+
+from astragal.refusal import illegal
+from astragal.room.draft import Draft
+
+
+def quit(draft: Draft, seat: int, how: str) -> None:
+    """Tell the game. One who only ran out of time stays in it, unless a bot is given their seat."""
+    assert draft.game is not None
+    before = draft.state.seating.quit
+    if seat not in before:
+        draft.change_seating(quit=(*before, seat))
+    draft.call_game(draft.game.on_quit, seat, how)
+    if (draft.finished or how == "timeout") and not draft.state.seating.has_stand_in(seat):
+        draft.change_seating(quit=before)
+
+
+def reclaim(draft: Draft, seat: int) -> None:
+    seating = draft.state.seating
+    if not seating.has_stand_in(seat):
+        raise illegal("no_stand_in", "no bot has your seat")
+    draft.change_seat(seat, replace(draft.seats[seat], bot=None))
+    draft.change_seating(quit=tuple(other for other in seating.quit if other != seat))
+    draft.tell({"type": "reclaimed", "seat": seat})
