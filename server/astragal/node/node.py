@@ -12,6 +12,7 @@ from astragal.node.context import Context
 from astragal.node.memory import Memory
 from astragal.node.service import RoomService
 from astragal.node.timers import Timers
+from astragal.room.state import FORMAT
 from astragal.shards import SHARDS
 from astragal.store.store import open_store
 
@@ -49,7 +50,7 @@ class Node:
 @contextlib.asynccontextmanager
 async def open_node(settings: Settings, games: Mapping[str, type[Game]]) -> AsyncIterator[Node]:
     """Until it is `run`, it takes no lease and fires no timers, which suits an operator's command."""
-    async with open_store(settings) as store:
+    async with open_store(settings, FORMAT) as store:
         node = Node(Context(settings, store, games))
         try:
             yield node

@@ -62,7 +62,7 @@ class NodeStore:
         self._noting = True
         try:
             await asyncio.gather(*map(self._probe_replicas, self._replicated(SHARDS)))
-            await self._run("note_serving", NODES, (self._serving,), kind="write")
+            await self._run("note_serving", NODES, (self._serving, self._leases), kind="write")
         finally:
             self._noting = False
 

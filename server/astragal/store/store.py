@@ -31,8 +31,8 @@ _SCRIPT = Script(
 
 
 class Store:
-    def __init__(self, topology: Topology, settings: Settings) -> None:
-        self.node_id = secrets.token_hex(6)
+    def __init__(self, topology: Topology, settings: Settings, format: int) -> None:
+        self.node_id = f"{format}-{secrets.token_hex(6)}"
         self.topology = topology
         self.keys = Keys(settings.prefix)
         self.batcher = Batcher(topology, _SCRIPT, self.node_id, settings.wait_replicas)
@@ -70,9 +70,9 @@ class Store:
 
 
 @asynccontextmanager
-async def open_store(settings: Settings) -> AsyncIterator[Store]:
-    """Raises SetupError if Redis cannot be used."""
-    store = Store(await discover(settings.redis_url), settings)
+async def open_store(settings: Settings, format: int = 0) -> AsyncIterator[Store]:
+    """For a node that stores rooms in this `format`. Raises SetupError if Redis cannot be used."""
+    store = Store(await discover(settings.redis_url), settings, format)
     tasks = [asyncio.create_task(store.topology.watch()), asyncio.create_task(store.subscriptions.run())]
     try:
         yield store

@@ -35,9 +35,19 @@ function ops.beat(leases, serving, secret, new_secret, just_started)
   return { 'ok', whole(time), kept and 1 or 0, live, call('GET', secret), record[1] or '0', record[2] or '0' }
 end
 
-function ops.note_serving(serving)
+-- A node's id begins with the format that it stores. Rooms that the newer write stand still on the older.
+local function upgrade_under_way(leases, time)
+  for _, node in ipairs(call('ZRANGE', leases, whole(time), '+inf', 'BYSCORE')) do
+    if string.match(node, '^%d+%-') ~= string.match(NODE, '^%d+%-') then return true end
+  end
+  return false
+end
+
+function ops.note_serving(serving, leases)
   local time, last = agree_on_time(serving), tonumber(call('HGET', serving, 'last'))
-  if last and time - last > OUTAGE_MS then call('HSET', serving, 'outage_end', whole(time)) end
+  if last and time - last > OUTAGE_MS or upgrade_under_way(leases, time) then
+    call('HSET', serving, 'outage_end', whole(time))
+  end
   call('HSET', serving, 'last', whole(time))
   return 1
 end
