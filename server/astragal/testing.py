@@ -2,8 +2,10 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -12,6 +14,7 @@ import msgspec
 from astragal.config import Settings
 from astragal.game import Action, Game, Seat
 from astragal.refusal import Refused
+from astragal.room.absence import Attend, watched
 from astragal.room.acting import Act, choices
 from astragal.room.bots import BotMove
 from astragal.room.creating import RoomSpec
@@ -34,8 +37,10 @@ class Playtest:
     """A room of `game` that has just started, with the players "p0" (the host), "p1" and so on.
 
     `draws` are the first results of `table.draw`; after them the room's own dice, from `seed`, take over.
-    `players` is how many sit down: by default, the fewest that the game takes. A refusal is raised as
-    `Refused`, and an exception from the game as itself.
+    `players` is how many sit down: by default, the fewest that the game takes, or one if bots of the level
+    `fill` take the other seats. `state` (a game, or some of its fields), `turn` and `scores` replace what
+    `setup` made, and `draws` then come after it. A refusal is raised as `Refused`, and an exception from the
+    game as itself.
     """
 
     def __init__(
@@ -46,11 +51,16 @@ class Playtest:
         draws: Iterable[int] = (),
         players: int | None = None,
         seed: bytes | None = None,
+        fill: str | None = None,
+        state: Game | Mapping[str, Any] | None = None,
+        turn: Iterable[int] | None = None,
+        scores: Sequence[float] | None = None,
     ) -> None:
         self.events: list[Event] = []
         """Every event so far that a spectator saw."""
         self._updates: list[Update] = []
-        self._script = deque(draws)
+        is_midway = any(given is not None for given in (state, turn, scores))
+        self._script = deque(() if is_midway else draws)
         self._now = _START_OF_TIME
         self._bots_dice = Random(seed or 0)
         definition = GameDefinition(
@@ -60,11 +70,14 @@ class Playtest:
         with _own_errors():
             self._keep(*spec.create("playtest", seed or bytes(32), self._now, _scripted_room(self._script)))
         seats = self._room.state.seating.seats
-        wanted = players or self._room.config.fewest
+        wanted = players or (1 if fill else self._room.config.fewest)
         for number in range(1, 1 + wanted - sum(seat is not None for seat in seats)):
             self._run(Sit(f"p{number}", f"p{number}"))
         if self._room.state.seating.status == "waiting":
-            self._run(Act("p0", {"type": "start"}))
+            self._run(Act("p0", {"type": "start", "fill": fill}))
+        if is_midway:
+            self._run(partial(_arrange, state, turn, scores))
+            self.script(*draws)
 
     @property
     def game(self) -> Any:
@@ -78,7 +91,7 @@ class Playtest:
 
     @property
     def result(self) -> dict[str, Any] | None:
-        """`{winners, how}` once the room has finished."""
+        """`{winners, how, ranks?, data?}` once the room has finished."""
         result: dict[str, Any] | None = self.state()["room"]["result"]
         return result
 
@@ -118,6 +131,14 @@ class Playtest:
             events += self._run(BotMove(asked.seat, _as_sent(action), seconds=0))
         return events
 
+    def away(self, seat: int) -> list[Event]:
+        """The seat's player has been gone for long enough that the game is told. No time passes."""
+        return self._attend(seat, online=False)
+
+    def back(self, seat: int) -> list[Event]:
+        """The seat's player has returned."""
+        return self._attend(seat, online=True)
+
     def wait(self, seconds: float) -> list[Event]:
         """Let time pass, and return the events of the timers and clocks that came due."""
         end, events = round(self._now + seconds, 3), []
@@ -132,6 +153,11 @@ class Playtest:
         if sitter is None:
             raise ValueError(f"the room has no seat {seat!r}")
         return sitter.player
+
+    def _attend(self, seat: int, online: bool) -> list[Event]:
+        player = self._player(seat)
+        is_news = watched(self._room.config, self._room.state).get(player, online) != online
+        return self._run(Attend(player, online)) if is_news else []
 
     def _run(self, command: Command, seat: int | None = None) -> list[Event]:
         return self._step(lambda: self._room.apply(command, self._now), seat)
@@ -152,6 +178,24 @@ class Playtest:
         self._room = room
         self._updates.append(update)
         self.events += msgspec.json.decode(update.public)
+
+
+def _arrange(
+    state: Game | Mapping[str, Any] | None,
+    turn: Iterable[int] | None,
+    scores: Sequence[float] | None,
+    draft: Draft,
+) -> None:
+    assert draft.game is not None
+    if isinstance(state, Game):
+        draft.game = deepcopy(state)
+    elif state is not None:
+        draft.game = msgspec.structs.replace(draft.game, **deepcopy(dict(state)))
+    if turn is not None:
+        draft.turn = turn
+    if scores is not None:
+        for player, score in zip(draft.scores, scores, strict=True):
+            player.restore(score)
 
 
 def _as_sent(action: Action | Mapping[str, Any]) -> Any:

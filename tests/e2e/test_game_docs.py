@@ -40,7 +40,7 @@ def python(folder, *arguments):
 
 
 def test_the_tutorials_tests_pass(folder):
-    assert "4 passed" in python(folder, "-m", "pytest", "-q")
+    assert "6 passed" in python(folder, "-m", "pytest", "-q")
 
 
 @pytest.mark.parametrize("page", ["scores.md", "gear.md"])

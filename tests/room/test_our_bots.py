@@ -160,6 +160,16 @@ def test_search_answers_in_a_game_that_never_ends(game):
     assert (play.result, play.turn) == (None, [1] if game is Endless else [0])
 
 
+def test_search_takes_a_win_in_a_given_position():
+    given = TicTacToe(cells=[0, 0, None, 1, 1, None, 0, None, None])
+    play = Playtest(TicTacToe, fill="search", state=given, turn=[1])
+    play.wait(60)
+    assert play.away(0) + play.back(0) == []
+    assert play.game == given
+    play.run_bots()
+    assert play.result == {"winners": [1], "how": "line"}
+
+
 def test_random_plays_every_legal_action():
     plays = [Playtest(seating(Odds, 2, {0: "random"}), seed=bytes([n]) * 32) for n in range(20)]
     for play in plays:
