@@ -55,6 +55,37 @@ async def test_a_waiting_room_is_in_the_lobby_only_while_a_player_is_there(start
     await lobby_is(bob, [room])
 
 
+async def test_the_lobby_puts_rooms_whose_players_are_present_first(start_node, connect):
+    first, second = start_node(), start_node()
+    ann, eve, watcher = [await connect(first) for _ in range(3)]
+    bob, cat = await connect(second), await connect(second)
+    abandoned = [await ann.create("ur", {"listed": True, "bot": "easy"}) for _ in range(55)]
+    for room in abandoned[:30]:  # These are found to be idle only as the lobby is read.
+        await watcher.join(room)
+    playing = [await bob.create("ur", {"listed": True, "bot": "easy"}) for _ in range(3)]
+    empty = await bob.create("ur", {"listed": True}, as_="spectator")
+    waiting = (await eve.ask("quickplay", game="ur", options={"first_to": 2}))["room"]
+    await ann.drop()
+
+    async def is_in_order(present):
+        rooms = await listed(cat)
+        return (
+            rooms[:2] == [waiting, empty]
+            and set(rooms[2 : 2 + len(present)]) == set(present)
+            and sorted(rooms[2:]) == sorted([*playing, *abandoned])
+        )
+
+    await eventually(lambda: is_in_order(playing))
+    back = await connect(second, token=ann.token)
+    for room in (abandoned[0], abandoned[-1]):
+        await back.join(room)
+    await eventually(lambda: is_in_order([*playing, abandoned[0], abandoned[-1]]))
+
+    card, other = (await cat.ask("rooms", status="waiting"))["rooms"]
+    assert (card["quickplay"], "quickplay" in other) == (True, False)
+    assert (await cat.ask("quickplay", game=card["game"], options=card["options"]))["room"] == waiting
+
+
 async def test_sixty_who_ask_at_once_on_two_nodes_end_in_thirty_full_rooms(start_node, connect):
     nodes = start_node(), start_node()
     clients = [await connect(nodes[number % 2]) for number in range(60)]

@@ -80,6 +80,8 @@ def _must_set_timer(before: Room | None, after: Room, renewed: bool) -> bool:
 def _lobby_entry(before: Room | None, after: Room) -> LobbyEntry:
     section = room_section(after.config, after.state.seating)
     card = {name: section[name] for name in ("id", "game", "status", "seats", "options", "reserve")}
+    if after.config.quickplay:
+        card["quickplay"] = True
     status = "deserted" if before is not None and _deserted(before, after) else after.status
     listing = listing_prefix(status, after.config.game) + after.config.id
     return {"listing": listing, "card": encode(card).decode()}

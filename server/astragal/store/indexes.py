@@ -94,10 +94,11 @@ class IndexStore:
         note_read(*(part for card in cards for part in card))
         return cards
 
-    async def unlist(self, room: RoomKeys, listing: str, presence: bytes | None, lapsed: list[str]) -> None:
-        """Take a room out of the lobby, unless its presence has changed. Someone's return puts it back."""
-        keys = (room.room, self._key(room.shard, "lobby"))
-        await self._run("unlist", room.shard, keys, (listing, presence or "", " ".join(lapsed)))
+    async def demote(self, room: RoomKeys, seen: Card, lapsed: list[str], hide: bool) -> None:
+        """List a room as idle, or `hide` it, unless it has changed. A player's return puts it back."""
+        keys = (room.room, self._key(room.shard, "lobby"), self._key(room.shard, "lobby-expiry"))
+        arguments = (seen.listing or "", seen.presence or "", " ".join(lapsed), int(hide))
+        await self._run("demote", room.shard, keys, arguments)
 
     async def results(
         self, shard: str, after: str, ttl: float, most: int, size: int

@@ -24,7 +24,7 @@ from astragal.store.rooms import RoomStore
 
 log = logging.getLogger(__name__)
 
-_PARTS = ("prelude", "rooms", "effects", "indexes", "codes", "nodes")
+_PARTS = ("prelude", "listing", "rooms", "effects", "indexes", "codes", "nodes")
 _SCRIPT = Script(
     "\n".join((files(__package__) / "lua" / f"{part}.lua").read_text("utf-8") for part in _PARTS)
 )

@@ -8,16 +8,6 @@ local function set_timer(timers, id, due, expiry)
   outlast(timers, expiry + 60000)
 end
 
-local function list(lobby, lobby_expiry, listing, old_listing, expiry)
-  call('ZADD', lobby_expiry, whole(expiry), listing)
-  outlast(lobby, expiry)
-  outlast(lobby_expiry, expiry)
-  if old_listing and old_listing ~= listing then
-    call('ZREM', lobby, old_listing)
-    call('ZREM', lobby_expiry, old_listing)
-  end
-end
-
 function ops.commit_with_effects(room, log, timers, lobby, lobby_expiry, results, id, effects, presence, ...)
   effects = cjson.decode(effects)
   local old_listing, old_presence, code = unpack(call('HMGET', room, 'listing', 'presence', 'code'))

@@ -51,11 +51,11 @@ end
 
 -- Only if nobody has come or gone since the caller looked. A lapsed node that is alive after all then
 -- finds its entry gone, writes it afresh, and so lists the room again.
-function ops.unlist(room, lobby, listing, seen_presence, lapsed)
-  local presence = call('HGET', room, 'presence')
-  if (presence or '') == seen_presence then
+function ops.demote(room, lobby, lobby_expiry, listing, seen_presence, lapsed, hide)
+  local presence, listed = unpack(call('HMGET', room, 'presence', 'listing'))
+  if (presence or '') == seen_presence and listed == listing then
     set_presence(room, presence, nil, lapsed)
-    call('ZREM', lobby, listing)
+    if hide == '1' then call('ZREM', lobby, listing) else relist(room, lobby, lobby_expiry, listing, true) end
   end
   return 1
 end

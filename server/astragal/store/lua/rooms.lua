@@ -91,13 +91,18 @@ function ops.commit(room, log, parent, version, seq, update, state, cold, contes
 end
 
 -- Checks a node's copy of a room, and sets its presence there.
-function ops.sync(room, log, lobby, version, seq, entry, lapsed, confirm)
+function ops.sync(room, log, lobby, lobby_expiry, version, seq, entry, lapsed, confirm)
   local latest, presence, listing = unpack(call('HMGET', room, 'v', 'presence', 'listing'))
   if not latest then return { 'gone' } end
   presence = set_presence(room, presence, entry, lapsed)
   -- It may have left the lobby while nobody was there, or while this node was taken for dead.
   if entry ~= '' and listing and call('ZADD', lobby, 0, listing) == 1 then
     outlast(lobby, call('PEXPIRETIME', room))
+  end
+  if listing and entry ~= '' and #cjson.decode(entry)[1] > 0 then
+    relist(room, lobby, lobby_expiry, listing, false)
+  elseif listing and presence == '{}' then
+    relist(room, lobby, lobby_expiry, listing, true)
   end
   if confirm == '1' then touch(room, latest) end
   if latest == version then return { 'same', presence } end
