@@ -116,9 +116,15 @@ class RoomService:
             )
 
     async def quickplay(
-        self, member: Member, game: str, options: Mapping[str, Any], key: str | None, entropy: str | None
+        self,
+        member: Member,
+        game: str,
+        options: Mapping[str, Any],
+        key: str | None,
+        entropy: str | None,
+        follow: bool = False,
     ) -> Joined:
-        return await self._quickplay.seat(member, game, options, key, entropy)
+        return await self._quickplay.seat(member, game, options, key, entropy, follow)
 
     async def act(self, room_id: str, act: Act, sender: Member | None = None) -> Change:
         """Every member but the `sender` is sent the update. Raises Duplicate for a repeated key."""

@@ -11,6 +11,7 @@ from astragal.node.bot_turn import play_for_bot
 from astragal.node.bots import BotPool
 from astragal.node.context import Context
 from astragal.node.live_room import LiveRoom
+from astragal.node.merging import settle
 from astragal.node.rooms import LiveRooms
 from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused
@@ -137,6 +138,8 @@ class Timers:
                 try:
                     async with live.queue:
                         room = await self._run_due(live)
+                    if room.state.seating.moving is not None and room.is_due(self._context.heartbeat.now()):
+                        return await settle(self._rooms.open, room)
                 finally:
                     self._firing.discard(room_id)
                 await self._follow_up(live, room)

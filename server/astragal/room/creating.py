@@ -31,6 +31,7 @@ class RoomSpec:
     entropy: str | None = None
     key: str | None = None
     quickplay: bool = False
+    follow: bool = False
     origin: str = ""
     players: Sequence[Seat] = ()
     """For a rematch: who takes the seats."""
@@ -61,6 +62,8 @@ class RoomSpec:
             game_format=definition.game.format,
         )
         state = State(FORMAT, 0, now, Seating("waiting", (None,) * count, seniority=self.seniority))
+        if self.follow:
+            state.seating = replace(state.seating, followers=(self.host.player,))
         if shared.clock is not None:
             state.clock = shared.clock.new_clock(count, now)
         seated = self._first_seated(config, seats, count)

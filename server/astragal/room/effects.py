@@ -50,7 +50,8 @@ def effects(before: Room | None, after: Room) -> Effects:
     if before is None or after.state.seating is not before.state.seating:
         if after.config.room_options.listed:
             found["lobby"] = _lobby_entry(before, after)
-        if after.status == "finished" and (before is None or before.status != "finished"):
+        ends = after.status == "finished" and (before is None or before.status != "finished")
+        if ends and not after.state.is_merged():
             found["result"] = _result_entry(after)
     return found
 
@@ -89,6 +90,8 @@ def _lobby_entry(before: Room | None, after: Room) -> LobbyEntry:
 
 def _deserted(before: Room, after: Room) -> bool:
     """Whether whoever wanted a game has left. A host who never sat, such as a backend, still wants one."""
+    if after.state.is_merged():
+        return True
     if after.status != "waiting" or any(seat and not seat.bot for seat in after.state.seating.seats):
         return False
     return after.config.quickplay or before.seat_of(after.config.host) is not None

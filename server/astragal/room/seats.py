@@ -63,6 +63,8 @@ def bot_seat(level: str) -> Seat:
 
 def put(draft: Draft, number: int, seat: Seat | None) -> None:
     """Fill or free a seat of a waiting room."""
+    if draft.state.seating.moving is not None:
+        raise Refused("unavailable", "this room's players are being moved to another: ask again")
     seniority, old = draft.state.seating.by_seniority(draft.host), draft.state.seating.seats[number]
     if seat is None:
         seniority = tuple(player for player in seniority if old is None or player != old.player)
@@ -73,8 +75,16 @@ def put(draft: Draft, number: int, seat: Seat | None) -> None:
             {"type": "seated", "seat": number, "name": seat.name, **({"bot": seat.bot} if seat.bot else {})}
         )
     draft.change_seat(number, seat)
-    draft.change_seating(seniority=seniority)
+    followers = tuple(player for player in draft.state.seating.followers if draft.seats_of(player))
+    draft.change_seating(seniority=seniority, followers=followers)
     _expect_bots(draft)
+
+
+def unseat(draft: Draft, absent: Collection[str]) -> None:
+    for number, seat in enumerate(draft.state.seating.seats):
+        if seat is not None and seat.player in absent and draft.state.seating.status == "waiting":
+            put(draft, number, None)
+            keys.forget(draft.state, seat.player)  # So that a repeat of their request seats them again.
 
 
 def _expect_bots(draft: Draft) -> None:
@@ -114,6 +124,7 @@ class Sit:
     key: str | None = None
     absent: Collection[str] = ()
     """Players who give up their seats first, because quickplay must pair nobody with them."""
+    follow: bool = False
 
     def __call__(self, draft: Draft) -> None:
         state = draft.state
@@ -122,17 +133,15 @@ class Sit:
         shares.require(draft, self.player, shares.HALF)
         if self.player in state.seating.kicked:
             raise Refused("forbidden", "you were kicked from this room, and may not sit in it again")
-        if state.seating.status == "waiting":
-            for number, seat in enumerate(state.seating.seats):
-                if seat is not None and seat.player in self.absent:
-                    put(draft, number, None)
-                    keys.forget(state, seat.player)  # So that a repeat of their request seats them again.
+        unseat(draft, self.absent)
         free = free_seat(draft.config, state.seating, self.player)
         if free is None:
             waiting = state.seating.status == "waiting"
             why = "the free seats are reserved for others" if waiting else "play has started"
             raise Refused("room_full", f"there is no seat for you: {why}")
         put(draft, free, Seat(self.player, self.name))
+        if self.follow:
+            draft.change_seating(followers=(*state.seating.followers, self.player))
         if self.entropy is not None:
             stir(draft, free, self.entropy)
         keys.accept(state, self.player, self.key)

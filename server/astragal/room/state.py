@@ -50,6 +50,18 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
     data: Any = None
 
 
+class Move(msgspec.Struct, frozen=True):
+    """Quickplay's intention to seat a room's waiters in another: see merging.py."""
+
+    to: str
+    seq: int
+    """The update of that room in which they sit down, if they ever do."""
+    absent: tuple[str, ...]
+    """Who must give up a seat there first."""
+    due: float
+    """When any node may take it up."""
+
+
 class Seating(msgspec.Struct, frozen=True, omit_defaults=True):
     """Who sits where, and what they have agreed. Most of it is in the `room` section."""
 
@@ -70,6 +82,13 @@ class Seating(msgspec.Struct, frozen=True, omit_defaults=True):
     paused: bool = False
     asking: tuple[int, ...] = ()
     """The seats that have asked to pause or, in a pause, to resume."""
+    followers: tuple[str, ...] = ()
+    """Quickplay's waiters who are willing to be moved."""
+    moving: Move | None = None
+    merged_from: tuple[str, ...] = ()
+    """The rooms whose waiters were moved here."""
+    expected: dict[str, float] = {}
+    """Until when each of those counts as present without being so."""
 
     def people(self) -> list[int]:
         """The seats in which a person plays."""
@@ -153,6 +172,10 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
         if seating.status != "playing" or seating.paused:
             return ()
         return tuple(range(len(seating.seats))) if self.turn is None else self.turn
+
+    def is_merged(self) -> bool:
+        """Whether its waiters went to `next`, which after a game would be the rematch."""
+        return self.seating.next is not None and self.game == NOTHING
 
 
 class _AnyFormat(msgspec.Struct):

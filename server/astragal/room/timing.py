@@ -37,7 +37,9 @@ def deadline(state: State) -> float | None:
 
 
 def alarms(state: State) -> tuple[float | None, float | None]:
-    """The deadline, and the earlier of that and a bot's turn."""
+    """The deadline, and the earlier of that and a bot's turn. A move to another room holds up all else."""
+    if state.seating.moving is not None:
+        return None, state.seating.moving.due
     due, bot_due = deadline(state), state.bot_due
     return due, min(due, bot_due) if due and bot_due else due or bot_due
 
@@ -132,7 +134,7 @@ def _follow_bots(draft: Draft) -> None:
 def stop_everything(draft: Draft) -> None:
     state = draft.state
     state.timers, state.due, state.bot_due = {}, {}, None
-    if state.seating.paused or state.seating.asking:
-        draft.change_seating(paused=False, asking=())
+    if state.seating.paused or state.seating.asking or state.seating.moving:
+        draft.change_seating(paused=False, asking=(), moving=None)
     if state.clock is not None:
         state.clock = clocks.stop(state.clock, draft.now)

@@ -112,6 +112,10 @@ class IndexStore:
         arguments = (room_id, free_seats, " ".join(player_tags))
         await self._run("offer", queue[:2], (self._key(queue[:2], f"queue:{queue}"),), arguments)
 
+    async def offers(self, queue: str) -> set[str]:
+        _, rooms = await self._run("offers", queue[:2], (self._key(queue[:2], f"queue:{queue}"),))
+        return {room_id.decode() for room_id in rooms}
+
     async def pair(self, ticket: Ticket, fresh_id: str, full_id: str) -> tuple[str, bool]:
         """The ticket's room: one that is on offer, or else `fresh_id`. `full_id` has just turned it away.
 

@@ -38,6 +38,7 @@ _NO_LIMITS = Limits.of(
     Settings(redis_url="", max_updates=sys.maxsize, max_room_bytes=sys.maxsize, max_chat=sys.maxsize)
 )
 _BEFORE_PLAY = ("seated", "unseated", "entropy", "chat", "kicked", "start_extended", "finished")
+_OF_A_MERGE = ("moving", "reopened", "merged")
 
 # The event that an action begins with: that action, and the fields that the two share.
 _ACTIONS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
@@ -108,7 +109,7 @@ class Replay:
                     begun += _events(update)
                 _compare(events[place:], begun)
                 return
-            if event["type"] not in _BEFORE_PLAY:
+            if event["type"] not in _BEFORE_PLAY + _OF_A_MERGE:
                 raise BadRecord(f"`{event['type']:.40}` comes before `started`")
             if event["type"] == "seated":
                 # Older records name a bot only in the options.
@@ -124,6 +125,9 @@ class Replay:
     def _may_end_unplayed(self, finished: Event) -> bool:
         if finished["how"] == "no_show":
             return bool(self._options.get("start_within")) and set(finished["winners"]) <= self._seats.keys()
+        if finished["how"] == "merged":
+            named = [event["room"] for event in events_of(self._record, "merged")]
+            return named == [self._record["room"].get("next")] and not finished["winners"]
         return finished["how"] in ("closed", "limit") and not finished["winners"]
 
     def _start(self) -> tuple[Room, Update]:

@@ -53,6 +53,7 @@ class Code(msgspec.Struct):
 class Quickplay(Change):
     game: str
     options: dict[str, Any] | None = None
+    follow: bool | None = None
 
 
 class Act(Change):

@@ -210,7 +210,9 @@ class Session:
                 return orjson.dumps({"type": "code", "code": await rooms.code(request.room, self.player)})
             case requests.Quickplay(game=game, options=options, key=key, entropy=entropy):
                 with self._entering_room(None):
-                    return await rooms.quickplay(self, game, options or {}, key, entropy)
+                    return await rooms.quickplay(
+                        self, game, options or {}, key, entropy, bool(request.follow)
+                    )
             case requests.Leave():
                 await rooms.leave(request.room, self)
                 return orjson.dumps({"type": "ok"})

@@ -81,6 +81,14 @@ function ops.offer(queue, room, free, players)
   return 1
 end
 
+function ops.offers(queue)
+  local offers, found = call('HGETALL', queue), {}
+  for i = 1, #offers, 2 do
+    if tonumber(string.match(offers[i + 1], '^%d+')) >= now() then found[#found + 1] = offers[i] end
+  end
+  return { 'ok', found }
+end
+
 -- The room for one quickplay request: where the player already waits, else the fullest, else a fresh one.
 -- The ticket keeps the answer, so that a repeat gets the same, until that room has proved to be full.
 function ops.pair(queue, ticket, player, fresh, seats, full, ttl)
