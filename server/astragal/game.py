@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, MutableSequence, Sequence
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
     from astragal.rules.score import Outcome, Player, Rules
 
 __all__ = ["Action", "Game", "Illegal", "Options", "Seat", "Seats", "Table", "clean_name"]
+
+_LATER_HOOKS = ("legal_actions", "on_presence", "upgrade_options")
+_LATER_NAMES = (*_LATER_HOOKS, "bot_levels", "perfect_information", "rotate_on_rematch")
+"""A game may be older than these members of `Game`, and have a meaning of its own for their names."""
 
 
 class Illegal(Exception):
@@ -193,6 +198,15 @@ class Game(msgspec.Struct):
     """Whether nothing in its fields is hidden. With `legal_actions`, that gives it the bot level `search`."""
     bot_levels: ClassVar[Sequence[str]] = ()
     """The levels that its own `bot` plays."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # A mixin that is listed after Game keeps the names that it may have had before Game did.
+        mixins = cls.__mro__[cls.__mro__.index(Game) + 1 :]
+        for name in _LATER_NAMES:
+            own = [vars(mixin)[name] for mixin in mixins if name in vars(mixin)]
+            if own and inspect.getattr_static(cls, name) is vars(Game)[name]:
+                setattr(cls, name, own[0])
 
     @classmethod
     def setup(cls, table: Table) -> Self:

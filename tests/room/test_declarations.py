@@ -96,3 +96,16 @@ def test_levels_come_from_hooks_and_settings_and_not_from_their_namesakes(member
     game = type("Levelled", (Sound,), members)
     assert GameDefinition(game, Limits.of(Settings(redis_url=""))).bot_levels == levels
     assert Playtest(game).act(0, Poke())
+
+
+def test_a_mixin_keeps_a_name_that_game_came_to_have_later():
+    class Helpers:
+        bot_levels = 3
+
+        def legal_actions(self):
+            return "its own"
+
+    class Mixed(Game, Helpers):
+        pass
+
+    assert (Mixed().legal_actions(), Mixed.bot_levels) == ("its own", 3)

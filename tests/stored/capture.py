@@ -59,6 +59,14 @@ async def rooms_of_every_kind(ann, bob):
     await act(ann, "scoreboard finished", type="finish")
     await bob.join(rooms["secrets in play"])
     await act(ann, "secrets in play", type="start")
+
+    rooms["ur paused"] = await start_ur(ann, bob, clock={"per_move": 60}, private=True)
+    await play_move(rooms["ur paused"], ann, bob)
+    for player in (ann, bob):
+        await act(player, "ur paused", type="pause")
+    rooms["ur after a kick"] = await ann.create("ur", as_="spectator")
+    await bob.join(rooms["ur after a kick"])
+    await act(ann, "ur after a kick", type="kick", seat=0)
     return rooms
 
 

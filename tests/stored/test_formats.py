@@ -99,6 +99,13 @@ async def test_every_room_plays_on(open_node, connect, stored):
     await ann.until(lambda: ann.state[room["scoreboard decided"]]["room"]["status"] == "finished", 60)
     assert (await act(ann, "secrets in play", type="resign"))["state"]["room"]["result"]["winners"] == [1]
 
+    if "ur paused" in room:
+        assert (await (await connect(node)).request("join", room=room["ur paused"]))["code"] == "forbidden"
+        for player in (ann, bob):
+            await act(player, "ur paused", type="resume")
+        await play_move(room["ur paused"], ann, bob)
+        assert bob.seat(room["ur after a kick"]) is None
+
 
 @pytest.mark.parametrize(
     ("field", "change"),

@@ -5,19 +5,12 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from astragal.game import Action, Game, Options
+from astragal.game import _LATER_HOOKS, _LATER_NAMES, Action, Game, Options
 from astragal.room.vocabulary import RESERVED_ACTIONS, RESERVED_OPTIONS, ROOM_ACTIONS, Pause
 
 _GAME_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
-_LATER_HOOKS = (
-    "legal_actions",
-    "on_presence",
-    "upgrade_options",
-)
-_LATER_SETTINGS = ("bot_levels", "perfect_information", "rotate_on_rematch")
-"""A game may be older than these, and have a meaning of its own for their names."""
 _INTERFACE = [
-    *(name for name in vars(Game) if name[0] != "_" and name not in _LATER_HOOKS + _LATER_SETTINGS),
+    *(name for name in vars(Game) if name[0] != "_" and name not in _LATER_NAMES),
     "name",
     "actions",
 ]
