@@ -83,7 +83,7 @@ def _check_fields(game: type[Game], title: str) -> None:
                 "interface's: drop the annotation, or call the field something else"
             )
     for owner in game.__mro__:
-        declared = {*inspect.get_annotations(owner), *_INTERFACE, *_LATER_SETTINGS}
+        declared = {*inspect.get_annotations(owner), *_INTERFACE, *_LATER_NAMES}
         for name, value in vars(owner).items():
             meant_as_constant = name.isupper() or name.startswith("_") or name in declared
             if isinstance(value, list | dict | set) and not meant_as_constant:
