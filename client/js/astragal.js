@@ -27,20 +27,24 @@
  * @property {string} game
  * @property {Json} options
  * @property {string} host
+ * @property {string | null} leader Who may start, kick, and keep a scoreboard.
  * @property {"waiting" | "playing" | "finished"} status
  * @property {(Seat | null)[]} seats
  * @property {number} fewest
  * @property {(string | null)[] | null} reserve
  * @property {string} commitment
- * @property {{winners: number[], how: string} | null} result
+ * @property {{winners: number[], how: string, ranks?: number[], data?: any} | null} result
  * @property {number[]} rematch
  * @property {string | null} next
+ * @property {boolean} paused
+ * @property {number[]} asking The seats that have asked to pause or, in a pause, to resume.
  */
 
 /**
  * @typedef {object} State Never changed in place: each update makes a new one.
  * @property {RoomInfo} room
  * @property {any} game The game's own view; null while the room is waiting.
+ * @property {number[]} turn The seats that may act.
  * @property {Score[]} [scores]
  * @property {Json[]} [gear]
  * @property {Json} [catalogue]
@@ -68,7 +72,7 @@
 
 /**
  * @typedef {"bad_request" | "unauthorized" | "unknown_game" | "no_room" | "room_full" | "not_seated"
- *   | "not_playing" | "not_your_turn" | "illegal_action" | "stale" | "too_many" | "internal"
+ *   | "not_playing" | "not_your_turn" | "illegal_action" | "stale" | "too_many" | "internal" | "forbidden"
  *   | "unreachable" | "closed" | "bad_dice" | "no_seed"} ErrorCode The last four are the SDK's own.
  */
 
@@ -99,6 +103,17 @@ const backoff = (/** @type {number} */ tries) => Math.min(0.2 * 2 ** tries, 4) *
 const randomText = () => hex(crypto.getRandomValues(new Uint8Array(16)));
 const refusal = (/** @type {Json} */ reply) => new AstragalError(reply.code, reply.message, reply.reason);
 const isPassing = (/** @type {Json} */ reply) => ["unavailable", "rate_limited"].includes(reply.code);
+
+/**
+ * Where quickplay has moved the player, if a `joined` or an `update` says that it has.
+ * @param {Json} frame @param {string} player @returns {string | null}
+ */
+function movedTo({ state }, player) {
+  if (state?.room?.result?.how !== "merged" || state.game) return null;
+  return state.room.seats.some((/** @type {Seat?} */ seat) => seat?.player === player)
+    ? state.room.next
+    : null;
+}
 
 /** @template T */
 class Listeners {
@@ -241,6 +256,11 @@ class Link {
     return this.url.replace(/^ws/, "http").replace(/ws$/, route);
   }
 
+  async token() {
+    const { token } = this.options;
+    return typeof token === "function" ? token() : (this.welcome.token ?? token);
+  }
+
   async whenOpen() {
     while (this.status !== "open") {
       if (this.error) throw this.error;
@@ -325,10 +345,10 @@ class Link {
 
   /** @param {WebSocket} socket */
   async #greet(socket) {
-    const { name, token: given } = this.options;
+    const { name } = this.options;
     let token;
     try {
-      token = typeof given === "function" ? await given() : (this.welcome.token ?? given);
+      token = await this.token();
     } catch (error) {
       // Once a token has worked, its source is more likely to be briefly down than wrong.
       if (this.status !== "connecting") return;
@@ -443,7 +463,6 @@ export async function connect(options = {}) {
  * @property {(frame: Json) => void} receive
  * @property {() => void} resume
  * @property {() => void} end
- * @property {string} entropy One for all joins, as any of several at once may be the one that takes the seat.
  * @property {(entropy: string) => void} seatedWith
  */
 
@@ -452,6 +471,7 @@ export class Client {
   #link;
   /** @type {Map<string, Membership>} */
   #memberships = new Map();
+  #salt = randomText();
 
   /** @param {Link} link */
   constructor(link) {
@@ -460,7 +480,8 @@ export class Client {
     link.frames.add((frame) => {
       const membership = this.#memberships.get(frame.room);
       if (membership) membership.receive(frame);
-      else if (frame.type === "joined" && "id" in frame) new Room(link, this.#memberships, frame);
+      else if (frame.type === "joined" && "id" in frame && !movedTo(frame, this.player))
+        new Room(link, this.#memberships, frame);
     });
     link.changes.add((status) => {
       const all = [...this.#memberships.values()];
@@ -518,9 +539,14 @@ export class Client {
     return room;
   }
 
-  /** @param {string} game @param {Json} [options] */
-  async quickplay(game, options = {}) {
-    const request = { type: "quickplay", game, options, key: randomText(), entropy: randomText() };
+  /**
+   * @param {string} game
+   * @param {Json} [options]
+   * @param {{follow?: boolean}} [how] With `follow` you may be moved to another who waits, and the `Room`
+   *   then becomes that room.
+   */
+  async quickplay(game, options = {}, { follow } = {}) {
+    const request = { type: "quickplay", game, options, follow, key: randomText(), entropy: randomText() };
     let sendings = 0;
     const { room, seatedWith } = await this.#enter(request, () => sendings++);
     // Otherwise this player may have been waiting there already, on an earlier request's entropy.
@@ -530,34 +556,42 @@ export class Client {
 
   /**
    * Join a room, or take a seat in one that you are watching: that gives the same `Room` again.
-   * @param {string} room Its id or its link.
+   * @param {string} room Its id, its link or its short code.
    * @param {{as?: "player" | "spectator", history?: boolean}} [how] With `history`, `room.history`
    *   also holds the updates from before joining, up to the last 1,000.
    */
   async join(room, { as, history = false } = {}) {
     const id = (/\/r\/([^/?#]+)\/?\s*([?#]|$)/.exec(room)?.[1] ?? room).trim().toLowerCase();
-    const known = this.#memberships.get(id)?.room;
-    const from = history ? { since: 0 } : { since: known?.seq, version: known?.version };
+    const code = id.replace(/[\s-]/g, "");
+    const where = /^[0-9a-z]{6}$/.test(code) ? { code } : { room: id };
+    const known = new Map(this.#memberships);
+    const { seq, version } = known.get(id)?.room ?? {};
+    const from = history ? { since: 0 } : { since: seq, version };
     // Look first: only then is it known whether the seat is taken with this entropy or was ours already.
-    const membership = await this.#enter({ type: "join", room: id, as: "spectator", ...from });
-    const { room: entered, entropy } = membership;
-    const mayBeFree = as === "player" || entered.state.room.status === "waiting";
-    if (as === "spectator" || entered.seat !== null || !mayBeFree) return entered;
+    const looked = await this.#enter({ type: "join", ...where, as: "spectator", ...from }).then(
+      (membership) => membership.room,
+      (error) => {
+        // A private room, in which we have no seat yet.
+        if (error.code !== "forbidden" || as === "spectator") throw error;
+      },
+    );
+    if (looked) {
+      const mayBeFree = as === "player" || looked.state.room.status === "waiting";
+      if (as === "spectator" || looked.seat !== null || !mayBeFree) return looked;
+    }
+    const target = looked
+      ? { room: looked.id, since: looked.seq, version: looked.version }
+      : { ...where, ...from };
+    // The same for each join of a room, as any of several at once may be the one that takes the seat.
+    const entropy = hex(sha256(new TextEncoder().encode(this.#salt + (looked?.id ?? id)))).slice(0, 32);
     try {
-      await this.#enter({
-        type: "join",
-        room: id,
-        as,
-        since: entered.seq,
-        version: entered.version,
-        entropy,
-      });
+      const { room: entered, seatedWith } = await this.#enter({ type: "join", ...target, as, entropy });
+      if (entered.seat !== null) seatedWith(entropy);
+      return entered;
     } catch (error) {
-      if (!known) await entered.leave().catch(() => {});
+      if (looked && !known.has(looked.id)) await looked.leave().catch(() => {});
       throw error;
     }
-    if (entered.seat !== null) membership.seatedWith(entropy);
-    return entered;
   }
 
   /**
@@ -570,7 +604,7 @@ export class Client {
     return { rooms, cursor };
   }
 
-  /** @returns {Promise<{name: string, options: Json, actions: Json}[]>} The last two are JSON Schema. */
+  /** @returns {Promise<{name: string, options: Json, actions: Json, bot_levels: string[]}[]>} The `Json` is JSON Schema. */
   async games() {
     return (await this.#link.request({ type: "games" })).games;
   }
@@ -591,9 +625,15 @@ export class Client {
     this.#link.close(new AstragalError("closed", "the client is closed"));
   }
 
-  /** @param {Json} request @param {() => unknown} [beforeSending] */
+  /** @param {Json} request @param {() => unknown} [beforeSending] @returns {Promise<Membership>} */
   async #enter(request, beforeSending) {
     const joined = await this.#link.request(request, beforeSending);
+    const other = movedTo(joined, this.player);
+    if (other) {
+      const membership = await this.#enter({ type: "join", room: other, as: "spectator", since: 0 });
+      // The request's entropy went into the room that was left behind.
+      return { ...membership, seatedWith: () => {} };
+    }
     const membership = this.#memberships.get(joined.room);
     if (!membership) throw new AstragalError("no_room", `room ${joined.room} is gone`);
     return membership;
@@ -615,7 +655,7 @@ export class Room {
   #updates = new Listeners();
   /** @type {Listeners<Presence>} */
   #presences = new Listeners();
-  /** @type {Listeners<void>} */
+  /** @type {Listeners<AstragalError>} */
   #departures = new Listeners();
   /** Wakes the iterators. @type {Listeners<void>} */
   #changes = new Listeners();
@@ -652,7 +692,6 @@ export class Room {
       receive: (frame) => this.#receive(frame),
       resume: () => this.#resume(),
       end: () => this.#end(),
-      entropy: randomText(),
       seatedWith: (entropy) => this.#seatedWith.add(entropy),
     });
     this.onUpdate(({ events, reset }) => {
@@ -702,7 +741,7 @@ export class Room {
     return this.#presences.add(listener);
   }
 
-  /** Hear that the room has expired. @param {() => void} listener */
+  /** Hear that the room has expired, or is private and has put you out. @param {(why: AstragalError) => void} listener */
   onGone(listener) {
     return this.#departures.add(listener);
   }
@@ -718,12 +757,26 @@ export class Room {
     return result;
   }
 
+  /** The game's actions that you may play now, or null if it does not say. @returns {Promise<Action[] | null>} */
+  async legal() {
+    return (await this.#link.request({ type: "legal", room: this.id }, () => this.#resuming)).actions;
+  }
+
+  /** Six characters to read out, which `join` takes while the room waits. @returns {Promise<string>} */
+  async code() {
+    return (await this.#link.request({ type: "code", room: this.id })).code;
+  }
+
   /** Stop the updates. The seat is freed only if the room is still waiting. */
   async leave() {
     if (this.#standing === "outside") return;
     this.#standing = "leaving";
     try {
-      await this.#link.request({ type: "leave", room: this.id }, () => this.#resuming);
+      // Quickplay may move us meanwhile.
+      for (let room; room !== this.id;) {
+        room = this.id;
+        await this.#link.request({ type: "leave", room }, () => this.#resuming);
+      }
     } catch (error) {
       if (this.#standing === "leaving") this.#standing = "inside";
       this.#resume();
@@ -735,10 +788,16 @@ export class Room {
   /** The room's whole public record. @returns {Promise<RoomRecord>} */
   async record() {
     const address = this.#link.httpUrl(`api/rooms/${this.id}/record`);
-    let page = await fetchJson(address);
+    // Only a private room is sent the token, as that costs a page on another site a preflight.
+    let token = this.state.room.options.private ? await this.#link.token() : undefined;
+    let page = await fetchJson(address, token).catch(async (error) => {
+      if (token || !["unauthorized", "forbidden"].includes(error.code)) throw error;
+      token = await this.#link.token();
+      return fetchJson(address, token);
+    });
     const updates = page.updates;
     while (page.next !== null) {
-      page = await fetchJson(`${address}?since=${page.next}`);
+      page = await fetchJson(`${address}?since=${page.next}`, token);
       updates.push(...page.updates);
     }
     return { ...page, updates };
@@ -769,6 +828,7 @@ export class Room {
     const entropy = action.type === "chat" ? undefined : randomText();
     const request = { type: "act", room: this.id, action, key: randomText(), seen: this.seq, entropy };
     const { seq } = await this.#link.request(request, () => this.#resuming);
+    if (request.room !== this.id) return { seq, events: [] };
     if (entropy) this.#sent.set(seq, entropy);
     if (this.seq < seq) await this.#resume();
     return this.history.findLast((entry) => entry.seq === seq) ?? { seq, events: [] };
@@ -788,12 +848,13 @@ export class Room {
         room: this.id,
         as: "spectator",
         since: this.seq,
-        version: this.version,
+        version: this.version || undefined,
       });
     for (let tries = 0; ; tries++) {
       const error = await this.#link.resumptions.run(join).catch((refused) => refused);
+      if (!error && this.#isMoving && this.#standing === "inside") continue;
       if (!error || this.#link.error) return;
-      if (error.code === "no_room") return this.#receive({ type: "gone" });
+      if (["no_room", "forbidden"].includes(error.code)) return this.#depart(error);
       if (error.code !== "too_many") return void after(SLOW_REPLY, () => this.#resume());
       // The server counts joins in flight too, even those of finished rooms.
       await sleep(backoff(tries));
@@ -802,23 +863,52 @@ export class Room {
 
   /** @param {Json} frame */
   #receive(frame) {
-    if (frame.type === "update") {
+    const other = this.state.room.status === "waiting" && movedTo(frame, this.#link.welcome.player);
+    if (other) {
+      this.#move(other);
+    } else if (frame.type === "update") {
+      const wasSeated = this.seat !== null;
       if (frame.seq === this.seq + 1)
         this.#apply({ seq: frame.seq, events: frame.events, state: frame.state }, frame.version);
-      else if (frame.seq > this.seq) this.#resume();
+      // A private room falls silent for one who loses their seat: only asking shows that we are out.
+      if (frame.seq > this.seq || (wasSeated && this.seat === null)) this.#resume();
     } else if (frame.type === "joined") {
       this.#rejoin(frame);
     } else if (frame.type === "presence") {
       this.presence = { online: frame.online, spectators: frame.spectators };
       this.#presences.call(this.presence);
     } else if (frame.type === "gone") {
-      this.#end();
-      this.#departures.call();
+      this.#depart(new AstragalError("no_room", `room ${this.id} has expired`));
     }
+  }
+
+  /** @param {AstragalError} why */
+  #depart(why) {
+    this.#end();
+    this.#departures.call(why);
+  }
+
+  /** Resume the other room from its beginning. Until that comes, `state` is still the waiting room's. @param {string} id */
+  #move(id) {
+    this.#memberships.get(id)?.end();
+    this.#memberships.set(id, /** @type {Membership} */ (this.#memberships.get(this.id)));
+    this.#memberships.delete(this.id);
+    Object.assign(this, { id, seq: 0, version: "", history: [] });
+    [this.#sent, this.#seatedWith].forEach((sent) => sent.clear());
+    this.#resume();
+  }
+
+  get #isMoving() {
+    return this.state.room.id !== this.id;
   }
 
   /** @param {Json} joined */
   #rejoin({ seq, version, state, updates = [], reset }) {
+    if (this.#isMoving) {
+      this.state = state;
+      this.#commitment = state.room.commitment;
+      this.#updates.call({ seq: 0, events: [{ type: "room:moved" }], state });
+    }
     /** @type {Entry[]} */
     const missed = updates.filter((/** @type {Entry} */ entry) => entry.seq > this.seq);
     if (reset || missed.length < seq - this.seq) {
@@ -842,10 +932,15 @@ export class Room {
   }
 }
 
-/** @param {string} address @returns {Promise<any>} */
-async function fetchJson(address) {
+/** @param {string} address @param {string} [token] @returns {Promise<any>} */
+async function fetchJson(address, token) {
+  // Older browsers would take the token along to wherever a redirect leads.
+  /** @type {RequestInit} */
+  const signed = token ? { headers: { Authorization: `Bearer ${token}` }, redirect: "error" } : {};
   for (let tries = 0; tries < 6; tries++) {
-    const response = await fetch(address, { signal: AbortSignal.timeout(15_000) }).catch(() => null);
+    const response = await fetch(address, { ...signed, signal: AbortSignal.timeout(15_000) }).catch(
+      () => null,
+    );
     const body = await response?.json().catch(() => null);
     if (body && response?.ok) return body;
     if (body?.code && !isPassing(body)) throw refusal(body);

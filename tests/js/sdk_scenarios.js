@@ -54,6 +54,28 @@ const dialling = (dialled) =>
     }
   };
 
+/** Ada drops out while she waits, Bo comes to wait in another room, and she comes back. */
+async function followAMove(options, lose) {
+  const [away, bo] = [await open(), await open()];
+  const first = (await away.quickplay("ur", options, { follow: true })).id;
+  away.close();
+  while ((await bo.rooms({ status: "waiting" })).rooms.some(({ id }) => id === first)) await sleep(50);
+  const his = await bo.quickplay("ur", options);
+  const ada = await open({ token: away.token, WebSocket: losing(lose) });
+  const room = await ada.join(first);
+  const heard = [];
+  room.onUpdate(({ events }) => heard.push(...events.map(({ type }) => type)));
+  await until(() => room.state.game);
+  assert.equal(room.id, his.id);
+  assert.deepEqual(
+    heard.filter((type) => ["room:moved", "started", "finished"].includes(type)),
+    ["room:moved", "started"],
+  );
+  assert.equal(await ada.join(first), room);
+  await room.act({ type: "resign" });
+  assert.ok((await room.checkDice()).draws > 0);
+}
+
 async function seatTwo(options = SHORT, clientOptions = {}) {
   const ada = await (await open({ name: "Ada", ...clientOptions })).create("ur", options);
   const bo = await (await open({ name: "Bo", ...clientOptions })).join(ada.id);
@@ -404,6 +426,45 @@ const SCENARIOS = {
     for (; limited < 2; steps++) await room.act({ type: "step" });
     assert.equal(room.state.scores[0].score, steps);
   },
+
+  async playsALegalActionAgainstAFillingBot() {
+    const room = await (await open()).create("ur");
+    await room.act({ type: "start", fill: "random" });
+    await until(() => room.state.turn.includes(room.seat));
+    const { events } = await room.act((await room.legal()).find(({ type }) => type === "move"));
+    assert.ok(events.some(({ type }) => type === "moved"));
+  },
+
+  async entersAPrivateRoomByItsCode() {
+    const [ada, bo, eve] = [await open(), await open(), await open()];
+    const room = await ada.create("ur", { private: true });
+    const code = await room.code();
+    await assert.rejects(eve.join(code, { as: "spectator" }), { code: "forbidden" });
+    const his = await bo.join(`${code.slice(0, 3)} ${code.slice(3)}`);
+    assert.deepEqual([his.id, his.seat], [room.id, 1]);
+    await assert.rejects(eve.join(room.id), { code: "forbidden" });
+    await his.act({ type: "resign" });
+    assert.ok((await his.checkDice()).draws > 0);
+  },
+
+  async isPutOutOfAPrivateRoom() {
+    const room = await (await open()).create("scoreboard", { players: 3, private: true });
+    const his = await (await open()).join(room.id);
+    const gone = new Promise((resolve) => his.onGone(resolve));
+    await room.act({ type: "kick", seat: his.seat });
+    const heard = [];
+    for await (const { type } of his.events()) heard.push(type);
+    assert.deepEqual([heard, (await gone).code], [["entropy", "kicked", "unseated"], "forbidden"]);
+  },
+
+  followsAMove: () => followAMove({ first_to: 4 }, () => false),
+
+  followsAMoveAcrossAReconnection: () =>
+    followAMove({ first_to: 5 }, ({ type, state }, socket) => {
+      const isTheMove = type === "update" && state.room?.next;
+      if (isTheMove) socket.close();
+      return isTheMove;
+    }),
 
   async takesAReset() {
     const client = await open();

@@ -45,6 +45,11 @@ def run_scenario(name, *nodes, **faults):
         "iteratesOverEventsAndStates",
         "staysOutOfARoomThatItLeft",
         "freesItsSeatAfterAReconnection",
+        "playsALegalActionAgainstAFillingBot",
+        "entersAPrivateRoomByItsCode",
+        "isPutOutOfAPrivateRoom",
+        "followsAMove",
+        "followsAMoveAcrossAReconnection",
     ],
 )
 def test_on_one_node(server, name):

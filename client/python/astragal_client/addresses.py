@@ -32,6 +32,12 @@ def room_link(address: str, room: str) -> str:
     return f"{http_url(address)}/r/{quote(room, safe='')}"
 
 
+def as_code(room: str) -> str | None:
+    """The short code that this spells, if it is one. An id is longer."""
+    code = re.sub(r"[\s-]", "", room)
+    return code if re.fullmatch("[0-9a-z]{6}", code) else None
+
+
 def split_link(room: str) -> tuple[str | None, str]:
     """The server (None for a bare id) and the room's id, from an id, a link or a record's URL."""
     text = room.strip()

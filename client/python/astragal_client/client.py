@@ -1,13 +1,14 @@
 """The SDK's entry point: one player, on whichever node answers."""
 
+import hashlib
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import Any, Self
 
 from astragal_client import callbacks
-from astragal_client.addresses import DEFAULT_URL, split_link
+from astragal_client.addresses import DEFAULT_URL, as_code, split_link
 from astragal_client.connection import Connection, Status, Token, without_none
-from astragal_client.errors import AstragalError
-from astragal_client.room import Room, fresh
+from astragal_client.errors import AstragalError, Forbidden
+from astragal_client.room import Room, fresh, moved_to
 from astragal_client.shapes import GameInfo, Message, Role, RoomStatus, RoomSummary
 
 
@@ -32,6 +33,7 @@ class Client:
     ) -> None:
         self._patience = patience
         self._rooms: dict[str, Room] = {}
+        self._salt = fresh()
         self._status_listeners: list[Callable[[Status], object]] = []
         self._connection = Connection(
             [urls] if isinstance(urls, str) else urls,
@@ -109,36 +111,49 @@ class Client:
             room._witness.sent(None, entropy)
         return room
 
-    async def quickplay(self, game: str, options: Mapping[str, Any] | None = None) -> Room:
-        """Be paired with a stranger who wants this game and these options, or wait for one."""
+    async def quickplay(
+        self, game: str, options: Mapping[str, Any] | None = None, *, follow: bool = False
+    ) -> Room:
+        """Be paired with a stranger who wants this game and these options, or wait for one.
+
+        With `follow` you may be moved to another who waits, and the `Room` then becomes that room.
+        """
         entropy, attempts = fresh(), 0
         request = {"type": "quickplay", "game": game, "options": dict(options or {}), "key": fresh()}
+        wish = {"follow": True} if follow else {}
 
         def build() -> Message:
             nonlocal attempts
             attempts += 1
-            return {**request, "entropy": entropy}
+            return {**request, **wish, "entropy": entropy}
 
         joined = await self._connection.request(build)
-        room = self._entered(joined)
+        room = await self._entered(joined)
         # Otherwise this player may have been waiting there already, on an earlier request's entropy.
-        if attempts == 1 and joined["state"]["room"]["status"] != "waiting":
+        if attempts == 1 and room.id == joined["room"] and joined["state"]["room"]["status"] != "waiting":
             room._witness.sent(None, entropy)
         return room
 
     async def join(self, room: str, *, role: Role | None = None) -> Room:
-        """Enter by id or link: in your own seat, else a free one, else watching, unless `role` insists."""
-        room_id = split_link(room)[1]
-        was_inside = room_id in self._rooms
-        # Look first: only then do we know whether the seat was taken with our entropy or was ours already.
-        entered = await self._join(room_id, "spectator")
-        if role == "spectator" or entered.seat is not None or (not role and entered.status != "waiting"):
-            return entered
-        entropy = entered._sitting_entropy
+        """Enter by id, link or code: your own seat, else a free one, else watching, unless `role` insists."""
+        target = split_link(room)[1]
+        entered, known = None, self._rooms.copy()
         try:
-            entered = await self._join(room_id, role, entropy)
+            # Look first, to know whether the seat is taken with our entropy or was ours already.
+            entered = await self._join(target, "spectator")
+        except Forbidden:  # A private room, in which we have no seat yet.
+            if role == "spectator":
+                raise
+        else:
+            if role == "spectator" or entered.seat is not None or (not role and entered.status != "waiting"):
+                return entered
+            target = entered.id
+        # The same for each join of a room, as any of several at once may take the seat.
+        entropy = hashlib.sha256(f"{self._salt}{target}".encode()).hexdigest()[:24]
+        try:
+            entered = await self._join(target, role, entropy)
         except AstragalError:
-            if not was_inside:
+            if entered and entered.id not in known:
                 await entered.leave()
             raise
         if entered.seat is not None:
@@ -158,7 +173,7 @@ class Client:
                 return
 
     async def games(self) -> dict[str, GameInfo]:
-        """The server's games by name, with the JSON Schema of their options and actions."""
+        """The server's games by name, with their bots' levels and the JSON Schema of options and actions."""
         return {game["name"]: game for game in (await self._request({"type": "games"}))["games"]}
 
     async def ping(self) -> float:
@@ -169,17 +184,20 @@ class Client:
         return await self._connection.request(lambda: without_none(request))
 
     async def _enter(self, request: Message) -> Room:
-        return self._entered(await self._request(request))
+        return await self._entered(await self._request(request))
 
-    async def _join(self, room_id: str, role: Role | None, entropy: str | None = None) -> Room:
+    async def _join(self, target: str, role: Role | None, entropy: str | None = None) -> Room:
         def build() -> Message:
-            known = self._rooms.get(room_id)
-            request = known._join_request(role) if known else {"type": "join", "room": room_id, "as": role}
+            known, code = self._rooms.get(target), as_code(target)
+            where = {"code": code} if code else {"room": target}
+            request = known._join_request(role) if known else {"type": "join", **where, "as": role}
             return without_none({**request, "entropy": entropy})
 
-        return self._entered(await self._connection.request(build))
+        return await self._entered(await self._connection.request(build))
 
-    def _entered(self, joined: Message) -> Room:
+    async def _entered(self, joined: Message) -> Room:
+        if other := moved_to(joined, self.player):
+            return await self._join(other, "spectator")
         if joined["room"] not in self._rooms:
             raise self._connection.error
         return self._rooms[joined["room"]]
@@ -190,8 +208,8 @@ class Client:
             return
         if room := self._rooms.get(room_id):
             room._receive(message)
-        elif message["type"] == "joined" and "id" in message:
-            self._rooms[room_id] = Room(self._connection, message, join=self.join, forget=self._rooms.pop)
+        elif message["type"] == "joined" and "id" in message and not moved_to(message, self.player):
+            self._rooms[room_id] = Room(self._connection, message, join=self.join, rooms=self._rooms)
 
     def _status_changed(self, status: Status) -> None:
         for room in sorted(self._rooms.values(), key=lambda room: room.status == "finished"):

@@ -208,7 +208,7 @@ class Connection:
         return None
 
     async def _use_one_socket(self) -> None:
-        hello = {"type": "hello", "name": self._name, "token": await self._next_token()}
+        hello = {"type": "hello", "name": self._name, "token": await self.next_token()}
         options: dict[str, Any] = {
             "compression": None,
             "max_size": LARGEST_MESSAGE,
@@ -241,7 +241,7 @@ class Connection:
             raise Unavailable(reply["message"]) if reply["code"] == "rate_limited" else error_from(reply)
         return dict(reply)
 
-    async def _next_token(self) -> str | None:
+    async def next_token(self) -> str | None:
         if not callable(self._token):
             return self.welcome.get("token", self._token)
         try:

@@ -23,6 +23,10 @@ class Unauthorized(AstragalError):
     code = "unauthorized"
 
 
+class Forbidden(AstragalError):
+    code = "forbidden"
+
+
 class UnknownGame(AstragalError):
     code = "unknown_game"
 

@@ -11,7 +11,7 @@ from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import quote, urlencode
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 import orjson
 
@@ -28,13 +28,16 @@ _TRY_AGAIN = (429, 502, 503, 504)
 _RATE_LIMITED_TRIES = 20
 
 
-def fetch_record(server: str, room: str, timeout: float = 10) -> Record:
-    """Every page of a room's record, joined into one. It blocks; `Room.record` does not."""
+def fetch_record(server: str, room: str, timeout: float = 10, *, token: str | None = None) -> Record:
+    """Every page of a room's record, joined into one. It blocks; `Room.record` does not.
+
+    A private room needs the `token` of one of its players.
+    """
     url = f"{http_url(server)}/api/rooms/{quote(room.strip(), safe='')}/record"
     updates: list[Any] = []
     query = ""
     while True:
-        page = _fetch_page(url + query, timeout)
+        page = _fetch_page(url + query, timeout, token)
         updates += page["updates"]
         if page.get("next") is None:
             return {**page, "updates": updates}
@@ -43,13 +46,16 @@ def fetch_record(server: str, room: str, timeout: float = 10) -> Record:
             raise BadRecord(f"{url} gives the same page again and again")
 
 
-async def fetch_record_from_any(servers: Sequence[str], room: str, timeout: float) -> Record:
+async def fetch_record_from_any(
+    servers: Sequence[str], room: str, timeout: float, token: str | None = None
+) -> Record:
     """Ask each node in turn, for `timeout` seconds or until all have been asked."""
     deadline = time.monotonic() + timeout
     failures = 0
     while True:
         try:
-            return await asyncio.to_thread(fetch_record, servers[failures % len(servers)], room, timeout)
+            server = servers[failures % len(servers)]
+            return await asyncio.to_thread(fetch_record, server, room, timeout, token=token)
         except Unavailable:
             failures += 1
             if failures >= len(servers) and time.monotonic() > deadline:
@@ -57,10 +63,13 @@ async def fetch_record_from_any(servers: Sequence[str], room: str, timeout: floa
         await asyncio.sleep(backoff(failures // len(servers)))
 
 
-def _fetch_page(url: str, timeout: float) -> Record:
+def _fetch_page(url: str, timeout: float, token: str | None) -> Record:
+    request = Request(url)
+    if token:  # A redirect may lead to another host.
+        request.add_unredirected_header("Authorization", f"Bearer {token.strip()}")
     for attempt in itertools.count(1):
         try:
-            with urlopen(url, timeout=timeout) as response:
+            with urlopen(request, timeout=timeout) as response:
                 page = _json_object(response.read())
             break
         except HTTPError as refusal:

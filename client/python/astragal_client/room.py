@@ -9,7 +9,15 @@ from typing import Any, TypeVar, cast
 from astragal_client import callbacks
 from astragal_client.addresses import room_link
 from astragal_client.connection import Connection, backoff, without_none
-from astragal_client.errors import AstragalError, Closed, NoRoom, TooMany
+from astragal_client.errors import (
+    AstragalError,
+    Closed,
+    Forbidden,
+    IllegalAction,
+    NoRoom,
+    TooMany,
+    Unauthorized,
+)
 from astragal_client.records import DiceCheck, Record, Witness, check_dice, fetch_record_from_any
 from astragal_client.shapes import Event, Message, Result, Role, RoomStatus, State, Update
 
@@ -24,6 +32,19 @@ def fresh() -> str:
     return secrets.token_urlsafe(12)
 
 
+def moved_to(message: Message, player: str) -> str | None:
+    """Where quickplay has moved the player, if a `joined` or an `update` says that it has."""
+    room = message["state"].get("room")
+    is_merged = (
+        room and room["result"] and room["result"]["how"] == "merged" and message["state"].get("game") is None
+    )
+    return (
+        room["next"]
+        if is_merged and any(seat and seat["player"] == player for seat in room["seats"])
+        else None
+    )
+
+
 class Room:
     """Made by `Client.create`, `join` and `quickplay`. It stays current until it is left."""
 
@@ -33,7 +54,7 @@ class Room:
         joined: Message,
         *,
         join: Callable[[str], Awaitable["Room"]],
-        forget: Callable[[str], object],
+        rooms: dict[str, "Room"],
     ) -> None:
         self.id: str = joined["room"]
         self.seq: int = joined["seq"]
@@ -42,12 +63,11 @@ class Room:
         self.online: list[bool] = []
         """By seat, whether its player is connected. It trails the seats by a second or two."""
         self.spectators = 0
-        self._version: str = joined["version"]
+        self._version: str | None = joined["version"]
         self._connection = connection
         self._join = join
-        self._forget = forget
+        self._rooms = rooms
         self._witness = Witness(self.state["room"]["commitment"])
-        self._sitting_entropy = fresh()  # one for all, as any of several joins at once may take the seat
         self._listeners: dict[str, list[Callable[[Event], object]]] = {}
         self._events: deque[Event] = deque(maxlen=KEPT_EVENTS)
         self._events_heard = 0
@@ -89,12 +109,13 @@ class Room:
         async with self._acting:
             entropy = None if action.get("type") in _DRAWS_NOTHING else fresh()
             fields = {"action": dict(action), "key": fresh(), "seen": self.seq, "entropy": entropy}
-            reply = await self._request({"type": "act", **without_none(fields)})
+            room_id = self.id
+            reply = await self._request({"type": "act", "room": room_id, **without_none(fields)})
             seq, resets = reply["seq"], self._resets
-            if entropy:
+            if entropy and self.id == room_id:
                 self._witness.sent(seq, entropy)
             # A repeat may be confirmed before the original's update has reached this node.
-            await self.until(lambda: self.seq >= seq or self._resets > resets)
+            await self.until(lambda: self.seq >= seq or self._resets > resets or self.id != room_id)
             if "events" in reply:
                 return Update(seq, [Event(fields, seq) for fields in reply["events"]])
             return Update(seq, [event for event in self._events if event.seq == seq])
@@ -102,27 +123,71 @@ class Room:
     async def chat(self, text: str) -> Update:
         return await self.act({"type": "chat", "text": text})
 
-    async def start(self) -> Update:
-        """As the host, begin without the empty seats."""
-        return await self.act({"type": "start"})
+    async def start(self, fill: str | None = None) -> Update:
+        """As the leader, begin without the empty seats, or with bots of the level `fill` in them."""
+        return await self.act(without_none({"type": "start", "fill": fill}))
+
+    async def kick(self, seat: int) -> Update:
+        """As the leader of a waiting room, free a seat. Its player cannot sit here again."""
+        return await self.act({"type": "kick", "seat": seat})
 
     async def resign(self) -> Update:
         return await self.act({"type": "resign"})
 
-    async def rematch(self) -> "Room":
-        """Ask for a rematch (a spectator only waits for one), and join it once everyone has agreed."""
-        room = self.state["room"]
-        if self.seat is not None and self.seat not in room["rematch"] and not room["next"]:
-            await self.act({"type": "rematch"})
-        await self.until(lambda: self.state["room"]["next"])
-        return await self._join(cast(str, self.state["room"]["next"]))
+    async def abort(self) -> Update:
+        """End, with no winner, a game in which another player has never moved."""
+        return await self.act({"type": "abort"})
+
+    async def give_time(self, seat: int, seconds: float) -> Update:
+        return await self.act({"type": "give_time", "seat": seat, "seconds": seconds})
+
+    async def pause(self) -> Update:
+        """Ask for a pause, which begins once every person has."""
+        return await self.act({"type": "pause"})
+
+    async def resume(self) -> Update:
+        """Ask to end the pause."""
+        return await self.act({"type": "resume"})
+
+    async def reclaim(self) -> Update:
+        """Take your seat back from the bot that stood in for you."""
+        return await self.act({"type": "reclaim"})
+
+    async def rematch(self, *, lapses: bool = False) -> "Room":
+        """Ask for a rematch (a spectator only waits for one), and join it once everyone has agreed.
+
+        With `lapses` the offer ends once you have been away for 10 s. Raises `IllegalAction` if it ends.
+        """
+
+        def has_no_offer() -> bool:
+            return self.seat is not None and self.seat not in self.state["room"]["rematch"]
+
+        if has_no_offer() and not self.state["room"]["next"]:
+            await self.act({"type": "rematch", **({"lapses": True} if lapses else {})})
+        await self.until(lambda: self.state["room"]["next"] or has_no_offer())
+        if not (successor := self.state["room"]["next"]):
+            raise IllegalAction("your offer of a rematch was withdrawn, or has lapsed", "not_asked")
+        return await self._join(successor)
+
+    async def withdraw_rematch(self) -> Update:
+        return await self.act({"type": "withdraw_rematch"})
+
+    async def legal(self) -> list[dict[str, Any]] | None:
+        """The game's actions that you may play now, or None if the game does not say."""
+        return cast(list[dict[str, Any]] | None, (await self._request({"type": "legal"}))["actions"])
+
+    async def code(self) -> str:
+        """Six characters to read out, which `Client.join` takes while the room waits."""
+        return str((await self._request({"type": "code"}))["code"])
 
     async def leave(self) -> None:
         """Stop the updates. The seat is freed only while the room is waiting."""
         async with self._doorway:
-            if not self._ended:
-                await self._connection.request(lambda: {"type": "leave", "room": self.id})
-                self._end(Closed(f"you have left room {self.id}"))
+            while not self._ended:
+                room_id = self.id
+                await self._connection.request(lambda: {"type": "leave", "room": room_id})  # noqa: B023
+                if self.id == room_id:  # Or quickplay has moved us meanwhile.
+                    self._end(Closed(f"you have left room {self.id}"))
 
     def on(self, kind: str, listener: Listener) -> Listener:
         """Call `listener(event)`, plain or async, for each event of this type; `"*"` is every type."""
@@ -145,7 +210,7 @@ class Room:
                 position += 1
                 self._events_read = max(self._events_read, position)
                 yield event
-            elif isinstance(self._ended, Closed | NoRoom):
+            elif isinstance(self._ended, Closed | NoRoom | Forbidden):
                 return
             else:
                 await self._next_change()
@@ -172,7 +237,12 @@ class Room:
 
     async def record(self) -> Record:
         """The whole record, as a spectator sees it."""
-        return await fetch_record_from_any(self._connection.urls, self.id, self._connection.timeout)
+        connection = self._connection
+        try:
+            return await fetch_record_from_any(connection.urls, self.id, connection.timeout)
+        except (Unauthorized, Forbidden):  # It is private.
+            token = await connection.next_token()
+        return await fetch_record_from_any(connection.urls, self.id, connection.timeout, token)
 
     async def check_dice(self) -> DiceCheck:
         """Hold the record against what this client sent and saw, and recompute every throw.
@@ -186,7 +256,7 @@ class Room:
         def build() -> Message:
             if self._ended:
                 raise self._ended
-            return {**fields, "room": self.id}
+            return {"room": self.id, **fields}
 
         return await self._connection.request(build, self._member)
 
@@ -196,7 +266,9 @@ class Room:
         await self._changed.wait()
 
     def _join_request(self, role: Role | None) -> Message:
-        return {"type": "join", "room": self.id, "as": role, "since": self.seq, "version": self._version}
+        return without_none(
+            {"type": "join", "room": self.id, "as": role, "since": self.seq, "version": self._version}
+        )
 
     def _resume(self) -> None:
         """Ask for what was missed, and hold this room's requests until it has come."""
@@ -217,13 +289,23 @@ class Room:
                 await asyncio.sleep(backoff(refusals))
             except NoRoom:
                 self._receive({"type": "gone"})
+            except Forbidden as error:
+                self._notify("room:gone")
+                self._end(error)
             except AstragalError as error:
                 self._end(error)
 
     def _receive(self, message: Message) -> None:
         match message["type"]:
+            case "update" | "joined" if self.status == "waiting" and (
+                other := moved_to(message, self._connection.welcome["player"])
+            ):
+                self._move(other)
             case "update" if message["seq"] == self.seq + 1:
+                was_seated = "room" in message["state"] and self.seat is not None
                 self._advance(message, [message])
+                if was_seated and self.seat is None:
+                    self._resume()  # A private room falls silent: only asking shows that we are out.
             case "update" if message["seq"] > self.seq:
                 self._resume()
             case "joined":
@@ -236,7 +318,19 @@ class Room:
                 self._notify("room:gone")
                 self._end(NoRoom(f"room {self.id} has expired"))
 
+    def _move(self, other: str) -> None:
+        """Resume the other room from its beginning. Until that comes, `state` is still the waiting room's."""
+        if watched := self._rooms.get(other):
+            watched._end(Closed(f"room {other} goes on in the Room that quickplay moved there"))
+        self._rooms[other] = self._rooms.pop(self.id)
+        self.id, self.seq, self._version, self.online = other, 0, None, []
+        self._resume()
+
     def _take_joined(self, joined: Message) -> None:
+        if self.state["room"]["id"] != self.id:
+            self.state = joined["state"]
+            self._witness = Witness(self.state["room"]["commitment"])
+            self._notify("room:moved")
         if joined.get("reset"):
             self._resets += 1
             self._witness = Witness(self._witness.commitment)
@@ -276,6 +370,6 @@ class Room:
     def _end(self, why: Exception) -> None:
         if not self._ended:
             self._ended = why
-            self._forget(self.id)
+            del self._rooms[self.id]
             self._member.set()
             self._wake()

@@ -18,6 +18,8 @@ class Seat(TypedDict):
 class Result(TypedDict):
     winners: list[int]
     how: str
+    ranks: NotRequired[list[int]]
+    data: NotRequired[Any]
 
 
 class RoomSummary(TypedDict):
@@ -30,12 +32,15 @@ class RoomSummary(TypedDict):
 
 class RoomSection(RoomSummary):
     host: str
+    leader: str | None
     fewest: int
     reserve: list[str | None] | None
     commitment: str
     result: Result | None
     rematch: list[int]
     next: str | None
+    paused: bool
+    asking: list[int]
 
 
 class Score(TypedDict):
@@ -54,6 +59,7 @@ class Clock(TypedDict):
 class State(TypedDict):
     room: RoomSection
     game: Any
+    turn: list[int]
     scores: NotRequired[list[Score]]
     gear: NotRequired[list[dict[str, Any]]]
     catalogue: NotRequired[dict[str, Any]]
@@ -64,6 +70,7 @@ class GameInfo(TypedDict):
     name: str
     options: dict[str, Any]
     actions: dict[str, Any]
+    bot_levels: list[str]
 
 
 class Event(dict[str, Any]):

@@ -17,7 +17,7 @@ from astragal_client import DEFAULT_URL, Client, Room, Unauthorized, UnknownGame
 from astragal_terminal import events
 from astragal_terminal.fullscreen import FullScreen
 from astragal_terminal.identity import Guest, Identity, claim, folder_for
-from astragal_terminal.parsing import Actions, parse_options
+from astragal_terminal.parsing import parse_options
 from astragal_terminal.screens import PlainScreen, Screen
 from astragal_terminal.session import Session
 
@@ -26,7 +26,7 @@ from astragal_terminal.session import Session
 class Arguments:
     urls: Sequence[str] = ()
     room: str | None = None
-    """An id or a link. Without one, a room is made or found from the fields below."""
+    """An id, a link or a code. Without one, a room is made or found from the fields below."""
     watch: bool = False
     name: str | None = None
     token: str | None = None
@@ -69,7 +69,7 @@ async def _run(arguments: Arguments) -> bool:
         games = await client.games()
         room = await _enter(client, arguments, games)
         session = Session(
-            client, room, Actions(games[room.state["room"]["game"]]["actions"]), screen, identity
+            client, room, games[room.state["room"]["game"]], arguments.quickplay, screen, identity
         )
         if room.seat is None and not arguments.watch:
             warn("There is no seat for you in this room, so you are watching.")
@@ -106,7 +106,15 @@ async def _enter(client: Client, arguments: Arguments, games: Mapping[str, Any])
     if game not in games:
         raise UnknownGame(f"this server has no game {arguments.game!r}, only {', '.join(games)}")
     options = parse_options(arguments.options, games[game]["options"])
-    return await (client.quickplay(game, options) if arguments.quickplay else client.create(game, options))
+    if (
+        "bot" in options
+        and "bot" not in games[game]["options"]["properties"]
+        and games[game].get("bot_levels")
+    ):
+        options["fill"] = {"level": options.pop("bot"), "after": 0}
+    if arguments.quickplay:
+        return await client.quickplay(game, options, follow=True)
+    return await client.create(game, options)
 
 
 def _say_goodbye(screen: Screen, session: Session, servers: list[str]) -> None:

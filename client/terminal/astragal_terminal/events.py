@@ -1,6 +1,7 @@
 """Events in words."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,7 +22,26 @@ _ROOM = {
     "gear_bought": "{who} buys {kind} level {level} for {cost}.",
     "gear_ran_out": "{who}'s {charge} has run out.",
     "room:reset": "The server has lost its latest updates. This is the game as it stands now.",
+    "room:moved": "You are moved to another who was waiting.",
     "room:truncated": "Some events were missed. This is the game as it stands now.",
+}
+# A game may have events of these names. Unless they have just these fields, they are the game's.
+_UNRESERVED = {
+    "kicked": "The player in seat {seat} is kicked.",
+    "start_extended": "There is more time to start, after an outage.",
+    "time_given": "{by} gives {who} {seconds} s.",
+    "pause_asked": "{who} asks for a pause.",
+    "paused": "The game is paused.",
+    "resume_asked": "{who} asks to play on.",
+    "resumed": "The game goes on.",
+    "handed_to_bot": "A bot ({level}) plays for {who}.",
+    "reclaimed": "{who} takes the seat back from the bot.",
+    "rematch_withdrawn": "{who} no longer offers a rematch.",
+    "away": "{who} has been away for a while.",
+    "moving": "Somebody waits at another table.",
+    "reopened": "That table has changed, so the wait goes on here.",
+    "merged": "The players now sit in room {room}.",
+    "back": "{who} is back.",
 }
 _OWN = {
     "ur": {
@@ -47,8 +67,15 @@ _ENDINGS = {
     "timeout": " on time",
     "home": "",
     "victory": "",
-    "limit": ": the room has reached its limit of updates",
-    "closed": ": the operator has closed the room",
+    "limit": " by forfeit: a player has used up their share of the room",
+    "no_show": " by a no-show",
+}
+_WITHOUT_WINNERS = {
+    "limit": "Nobody wins: the room has reached its limit of updates.",
+    "closed": "Nobody wins: the operator has closed the room.",
+    "no_show": "Nobody wins: the game did not start in time.",
+    "aborted": "Nobody wins: the game was aborted.",
+    "merged": "The players have moved to another table.",
 }
 
 
@@ -64,6 +91,8 @@ def name_of(state: State, seat: Any) -> str:
 
 def outcome(state: State, result: Mapping[str, Any]) -> str:
     names = [name_of(state, seat) for seat in result["winners"]]
+    if not names and result["how"] in _WITHOUT_WINNERS:
+        return _WITHOUT_WINNERS[result["how"]]
     winners = f"{' and '.join(names)} win{'s' if len(names) == 1 else ''}" if names else "Nobody wins"
     return winners + _ENDINGS.get(result["how"], f" ({result['how']})") + "."
 
@@ -86,8 +115,10 @@ def describe(event: Event, state: State) -> Text | None:
     if game == "ur" and (line := _describe_ur(event, state, who)):
         return line
     fields = {field: in_words(value) for field, value in event.items() if field != "type"}
-    if sentence := _OWN.get(game, {}).get(kind) or _ROOM.get(kind):
-        return Text(sentence.format_map({**fields, "who": who}))
+    if sentence := _OWN.get(game, {}).get(kind) or _ROOM.get(kind) or _UNRESERVED.get(kind):
+        needed = set(re.findall(r"{(\w+)}", sentence.replace("{who}", "{seat}")))
+        if needed == fields.keys() or (needed < fields.keys() and kind not in _UNRESERVED):
+            return Text(sentence.format_map({**fields, "who": who, "by": name_of(state, event.get("by"))}))
     details = ", ".join(f"{field} {value}" for field, value in fields.items() if field != "seat")
     return Text(" ".join(filter(None, (who if "seat" in event else "", kind.replace("_", " "), details))))
 

@@ -1,5 +1,6 @@
 """Turning typed words into actions and options, with a game's JSON Schema as the only guide."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -31,10 +32,13 @@ class Actions:
     def __init__(self, schema: Schema) -> None:
         self._definitions = schema.get("$defs", {})
         self._shapes = {shape["properties"]["type"]["enum"][0]: shape for shape in schema["anyOf"]}
+        names = list(self._shapes)
+        # Those of every room come last, from `start`. A game may have its own `pause` or `kick`.
+        self.own = names[: names.index("start")]
+        self.shared = names[names.index("start") :]
 
-    @property
-    def names(self) -> list[str]:
-        return list(self._shapes)
+    def takes(self, name: str, field: str) -> bool:
+        return field in self._fields(name)
 
     def find(self, word: str) -> str | None:
         spelled = word.lower().replace("-", "_")
@@ -49,6 +53,17 @@ class Actions:
             word += "..." if self._takes(schema, "array") else ""
             words.append(word if field in self._shapes[name].get("required", ()) else f"[{field}={word}]")
         return " ".join(words)
+
+    def spell(self, action: Mapping[str, Any]) -> str:
+        """The shortest way to type an action."""
+        given = {field: value for field, value in action.items() if value is not None and field != "type"}
+        words = {field: _as_typed(value) for field, value in given.items()}
+        for fields in (words.values(), (f"{field}={word}" for field, word in words.items())):
+            line = " ".join([action["type"], *fields])
+            with contextlib.suppress(InputError):
+                if self.parse(line) == {"type": action["type"], **given}:
+                    return line
+        return orjson.dumps(action).decode()
 
     def parse(self, line: str) -> dict[str, Any]:
         if line.startswith("{"):
@@ -100,6 +115,12 @@ class Actions:
 
     def _takes(self, schema: Schema, *kinds: str) -> bool:
         return any(form.get("type") in kinds for form in self._forms(schema))
+
+
+def _as_typed(value: Any) -> str:
+    if isinstance(value, list):
+        return " ".join(map(_as_typed, value))
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
 def first_word(line: str) -> tuple[str, str]:

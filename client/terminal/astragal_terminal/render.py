@@ -8,11 +8,12 @@ from rich.text import Text
 from astragal_client import Room, State
 from astragal_terminal import ur
 from astragal_terminal.events import in_words, name_of, outcome
+from astragal_terminal.offers import Offers
 from astragal_terminal.parsing import Actions
 
-ROOM_ACTIONS = ("start", "resign", "chat", "rematch")
-
 _LONGEST_NAME = 20
+_MOST_CHOICES = 20
+_ROW_WIDTH = 80
 _WHY_NOT = {"money": "too dear", "rep": "needs {rep} reputation", "best": "you have the best"}
 
 
@@ -21,17 +22,22 @@ def ur_view(room: Room) -> Any:
     return room.state["game"] if room.state["room"]["game"] == "ur" else None
 
 
-def draw(room: Room, actions: Actions, server_time: float, away: set[int]) -> list[Text]:
+def draw(room: Room, actions: Actions, offers: Offers, server_time: float, away: set[int]) -> list[Text]:
     state = room.state
     seats = [_seat(room, seat, server_time, seat in away) for seat in range(len(state["room"]["seats"]))]
     if game := ur_view(room):
-        my_move = room.status == "playing" and game["turn"] == room.seat
+        my_move = room.status == "playing" and game["turn"] == room.seat and not state["room"].get("paused")
         lines = [*seats[1], *ur.board(game, numbered=my_move), *seats[0]]
     else:
         is_scoreboard = state["room"]["game"] == "scoreboard"
         view = _decision(state, server_time) if is_scoreboard else _view(state["game"] or {})
         lines = [line for seat in seats for line in seat] + view
-    return [*lines, Text(), *_next_step(room, actions)]
+    if room.result and (data := room.result.get("data")) is not None:
+        lines += _view({"result": data})
+    lines += [Text(), *_next_step(room, actions, offers)]
+    if commands := offers.commands():
+        lines.append(Text.assemble(("You may type: ", "dim"), ", ".join(commands)))
+    return lines
 
 
 def _seat(room: Room, seat: int, server_time: float, is_away: bool) -> list[Text]:
@@ -52,8 +58,12 @@ def _seat(room: Room, seat: int, server_time: float, is_away: bool) -> list[Text
             parts.append(Text(in_words(score["score"]) + (f"/{goal}" if goal else ""), "bold"))
         if score["has_won"] or score["has_lost"]:
             parts.append(Text("won", "green") if score["has_won"] else Text("lost", "red"))
+    if room.result and (ranks := room.result.get("ranks")):
+        parts.append(Text(f"rank {ranks[seat]}", "bold"))
     if "clock" in state:
         parts.append(_clock(state, seat, server_time))
+    if "bot" in sitter and not sitter["player"].startswith("bot:"):
+        parts.append(Text("a bot stands in", "yellow"))
     if is_away:
         parts.append(Text("away", "red"))
     lines = [Text("  ").join(parts)]
@@ -67,7 +77,8 @@ def _label(room: Room, seat: int) -> Text:
     label = Text(name_of(room.state, seat), "bold")
     label.truncate(_LONGEST_NAME, overflow="ellipsis")
     sitters = [sitter["player"] for sitter in room.state["room"]["seats"] if sitter]
-    holds_one_seat = len(set(sitters)) == len(sitters)
+    sitter = room.state["room"]["seats"][seat]
+    holds_one_seat = sitter and sitters.count(sitter["player"]) == 1
     return Text.assemble(label, " (you)" if seat == room.seat and holds_one_seat else "")
 
 
@@ -125,31 +136,60 @@ def _view(view: dict[str, Any]) -> list[Text]:
     return lines
 
 
-def _next_step(room: Room, actions: Actions) -> list[Text]:
-    state, seated = room.state, room.seat is not None
+def choices(actions: Actions, legal: list[dict[str, Any]], wanted: str = "") -> list[Text]:
+    """The numbered actions that have all the `wanted` words, in rows that break between them."""
+    rows: list[Text] = []
+    for number, words in enumerate(map(actions.spell, legal), 1):
+        if set(wanted.lower().split()) <= set(words.lower().split()):
+            choice = Text.assemble((f"{number})", "bold green"), f" {words}  ")
+            if not rows or rows[-1].cell_len + choice.cell_len > _ROW_WIDTH:
+                rows.append(Text())
+            rows[-1] += choice
+    return rows
+
+
+def _next_step(room: Room, actions: Actions, offers: Offers) -> list[Text]:
+    state, details = room.state, room.state["room"]
     if room.result:
-        asked = room.seat in state["room"]["rematch"]
-        hint = "Waiting for the rematch." if asked else "Type rematch or quit." if seated else ""
-        return [Text.assemble((outcome(state, room.result), "bold"), f" {hint}")]
+        hint = "Type rematch or quit." if state["game"] is not None else "Type quit."
+        if room.seat in details["rematch"]:
+            hint = "Waiting for the rematch." + " Or type withdraw_rematch." * (
+                "withdraw_rematch" in actions.shared
+            )
+        return [Text.assemble((outcome(state, room.result), "bold"), "" if room.seat is None else f" {hint}")]
     if room.status == "waiting":
-        return _invitation(room)
-    if game := ur_view(room):
-        lines = _turn_at_ur(room, game)
-    else:
-        own = [actions.usage(name) for name in actions.names if name not in ROOM_ACTIONS]
-        lines = [Text.assemble(("Type: ", "dim"), ", ".join(own))] if seated else []
+        return _invitation(room, offers.code)
+    asking = ", ".join(name_of(state, seat) for seat in details.get("asking", ()))
+    if details.get("paused"):
+        return [Text("Paused." + f" Ready to play on: {asking}." * bool(asking), "bold magenta")]
+    lines = _turn_at_ur(room, game) if (game := ur_view(room)) else _turn(room, actions, offers.legal)
+    if asking:
+        lines.append(Text(f"Asking for a pause: {asking}.", "bold magenta"))
     if room.seat is not None and state.get("gear"):
-        offers = [f"buy {o['kind']} ({o['cost']})" for o in state["gear"][room.seat]["shop"] if o["can_buy"]]
-        lines.append(Text(", ".join([*offers, "shop lists the gear"]), "green" if offers else "dim"))
+        goods = [f"buy {o['kind']} ({o['cost']})" for o in state["gear"][room.seat]["shop"] if o["can_buy"]]
+        lines.append(Text(", ".join([*goods, "shop lists the gear"]), "green" if goods else "dim"))
     return lines
 
 
-def _invitation(room: Room) -> list[Text]:
-    details = room.state["room"]
+def _invitation(room: Room, code: str | None) -> list[Text]:
     lines = [Text("Waiting for players. Send them this link, for a browser or a terminal:")]
     lines.append(Text(f"  astragal play {room.link}", "bold"))
-    if sum(map(bool, details["seats"])) >= details["fewest"]:
-        lines.append(Text("The host may type start to begin now."))
+    if code and room.seat is not None:
+        lines.append(Text.assemble("Or read out its code: ", (code, "bold")))
+    return lines
+
+
+def _turn(room: Room, actions: Actions, legal: list[dict[str, Any]]) -> list[Text]:
+    lines, turn = [], room.state.get("turn", ())
+    if 0 < len(turn) < len(room.state["room"]["seats"]):
+        names = " and ".join(name_of(room.state, seat) for seat in turn)
+        lines.append(Text("Your move", "bold green") if room.seat in turn else Text(f"{names} to move"))
+    if len(legal) > _MOST_CHOICES:
+        lines.append(Text(f"There are {len(legal)} moves: legal lists them, and legal WORD those with it."))
+    elif legal:
+        return lines + choices(actions, legal)
+    if room.seat is not None:
+        lines.append(Text.assemble(("Type: ", "dim"), ", ".join(map(actions.usage, actions.own))))
     return lines
 
 

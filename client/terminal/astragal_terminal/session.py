@@ -2,39 +2,61 @@
 
 import asyncio
 import contextlib
+import re
 import time
+from collections.abc import Mapping
 from typing import Any
 
 from rich.text import Text
 
-from astragal_client import AstragalError, BadRecord, Client, Closed, Event, NotYourTurn, Room
+from astragal_client import AstragalError, BadRecord, Client, Closed, Event, Forbidden, NotYourTurn, Room
 from astragal_terminal import events, render, ur
 from astragal_terminal.identity import Identity
+from astragal_terminal.offers import Offers
 from astragal_terminal.parsing import Actions, InputError, first_word
 from astragal_terminal.screens import Screen
 
 RECENT_UPDATES = 6
 TICK = 0.25
+LAST_PICTURE_WITHIN = 2.0
 PRESENCE_TRAILS_BY = 2.0
 
 _QUIT = ("quit", "exit", "q")
-_HELP = [
-    "say TEXT: chat",
-    "resign: give up; rematch: ask for another game; start: begin without the empty seats",
-    "shop: list the gear, in a room that has some",
-    "quit: leave; your seat is kept",
-]
+_NUMBER = re.compile("[0-9]{1,6}")
+_SHARED_HELP = {
+    "chat": "say TEXT: chat",
+    "resign": "resign: give up",
+    "rematch": "rematch: ask for another game",
+    "withdraw_rematch": "withdraw_rematch: take that back",
+    "start": "start [LEVEL]: begin without the free seats, or with bots in them",
+    "kick": "kick SEAT: as the leader, free a seat before play",
+    "pause": "pause, resume: ask to stop the game and its clocks, or to play on",
+    "give_time": "give_time SEAT SECONDS: add to another player's clock",
+    "abort": "abort: end a game in which another player never makes a first move",
+    "reclaim": "reclaim: take your seat back from a bot",
+}
+_HELP = ["shop: list the gear, in a room that has some", "quit: leave; your seat is kept"]
+_OUTSIDE_PLAY = ("start", "kick", "chat", "rematch", "withdraw_rematch")
 
 
 class Session:
     def __init__(
-        self, client: Client, room: Room, actions: Actions, screen: Screen, identity: Identity
+        self,
+        client: Client,
+        room: Room,
+        game: Mapping[str, Any],
+        quickplay: bool,
+        screen: Screen,
+        identity: Identity,
     ) -> None:
         self.room = room
         self.verdict: Text | None = None
         self.dice_failed = False
         self._client = client
-        self._actions = actions
+        self._actions = Actions(game["actions"])
+        self._levels = game.get("bot_levels", ())
+        self._offers = Offers(room, self._actions, client.player, self._levels, quickplay)
+        self._seat = room.seat
         self._screen = screen
         self._identity = identity
         self._clock_offset = 0.0
@@ -61,22 +83,43 @@ class Session:
         self._clock_offset = await self._client.ping() - time.time()
         while True:
             room = self.room
-            if room.seat is not None:
-                self._identity.remember(self._client.player, self._client.token, room.id)
-            self._say(f"Room {room.id}, {self._role()}: {room.link}")
-            for event in await room.history(max(0, room.seq - RECENT_UPDATES)):
+            self._introduce()
+            recent = await room.history(max(0, room.seq - RECENT_UPDATES))
+            for event in recent:
                 self._print_event(event)
+            if room.status != "waiting" and not any(event.type == "started" for event in recent):
+                self._offers.missed_the_start()
             room.on("*", self._on_event)
             self._entered.set()
-            async for _ in room.states():
-                self._show()
+            await self._follow_play()
             await self._check_dice()
             await room.until(lambda: self.room.state["room"]["next"])
             self.room = await self._client.join(str(room.state["room"]["next"]), role="spectator")
+            self._offers = Offers(self.room, self._actions, self._client.player, self._levels, False)
             self._entered.clear()
             self._checked.clear()
             self.verdict, self._away, self._seats_changed = None, set(), time.monotonic()
             await room.leave()
+
+    async def _follow_play(self) -> None:
+        room = self.room
+        while True:
+            await self._offers.refresh()
+            self._seat, state, seq = room.seat, room.state, room.seq
+            self._offers.note_turn()
+            self._show()
+            if room.result:
+                return
+            try:
+                await room.until(lambda: room.seq != seq or room.state is not state)  # noqa: B023
+            except Forbidden:
+                raise Forbidden("you have lost your seat in this room, which is private") from None
+
+    def _introduce(self) -> None:
+        room = self.room
+        if room.seat is not None:
+            self._identity.remember(self._client.player, self._client.token, room.id)
+        self._say(f"Room {room.id}, {self._role()}: {room.link}")
 
     async def _tick(self) -> None:
         while True:
@@ -114,7 +157,11 @@ class Session:
 
     def _on_event(self, event: Event) -> None:
         self._print_event(event)
-        if event.type in ("seated", "started"):
+        if event.type == "room:moved":
+            self._introduce()
+        elif event.type == "kicked" and self._seat is not None and self.room.seat is None:
+            self._say("You were kicked, and cannot sit in this room again.", "yellow")
+        elif event.type in ("seated", "started"):
             self._seats_changed = time.monotonic()
 
     def _note_absences(self) -> None:
@@ -134,15 +181,13 @@ class Session:
             self._say("Connected again.", "green")
 
     def _show(self) -> None:
-        room = self.room
+        room, offers = self.room, self._offers
         # Plain output repeats the picture only when the game has changed, not for chat or a clock.
-        content = {section: value for section, value in room.state.items() if section != "clock"}
-        if self._screen.live or content != self._shown:
+        content = {**room.state, "clock": None, "commands": offers.commands()}
+        if self._screen.live or (content != self._shown and offers.is_current):
             self._shown = content
-            self._screen.show(
-                self._heading(),
-                render.draw(room, self._actions, time.time() + self._clock_offset, self._away),
-            )
+            now = time.time() + self._clock_offset
+            self._screen.show(self._heading(), render.draw(room, self._actions, offers, now, self._away))
 
     def _heading(self) -> Text:
         room, client = self.room, self._client
@@ -172,6 +217,8 @@ class Session:
                 break
         if not screen.live and (self.room.result or (line is None and self.room.seat is None)):
             await self._checked.wait()
+        with contextlib.suppress(TimeoutError):  # `quit` works while the server is away
+            await asyncio.wait_for(self._offers.refresh(), 0 if screen.live else LAST_PICTURE_WITHIN)
         self._show()
 
     async def _do_in_turn(self, line: str) -> bool:
@@ -180,21 +227,31 @@ class Session:
         name = self._actions.find(word)
         is_ur = room.state["room"]["game"] == "ur"
         needs_turn = is_ur and (ur.is_a_move(line) or name in ("buy", "hold", "run", "refill"))
-        if needs_turn or (name and name not in ("start", "chat", "rematch")):
+        is_choice = not is_ur and not name and _NUMBER.fullmatch(line)
+        if needs_turn or is_choice or name in self._actions.own or (name and name not in _OUTSIDE_PLAY):
             await room.until(lambda: room.status != "waiting")
-            if needs_turn:
-                await room.until(lambda: room.result or room.state["game"]["turn"] == room.seat)
+            if name not in self._actions.shared:
+                await room.until(lambda: room.result or not room.state["room"].get("paused"))
+            if needs_turn or is_choice:
+                await room.until(lambda: room.result or self._is_my_turn())
             if room.result:
                 return False
         elif name == "rematch":
             await self._checked.wait()
+        await self._offers.refresh()
         self._show()
         await self._do(line)
-        if name == "rematch" and room.seat is not None:
+        if name == "rematch" and room.seat in room.state["room"]["rematch"]:
             with contextlib.suppress(Closed):
-                await room.until(lambda: False)  # until `_follow` leaves it for the new room
+                # Unless the offer lapses, until `_follow` leaves it for the new room.
+                await room.until(lambda: room.seat not in room.state["room"]["rematch"])
             await self._entered.wait()
         return True
+
+    def _is_my_turn(self) -> bool:
+        room, game = self.room, render.ur_view(self.room)
+        is_due = game["turn"] == room.seat if game else room.seat in room.state.get("turn", [room.seat])
+        return is_due and not room.state["room"].get("paused")
 
     async def _do(self, line: str) -> None:
         try:
@@ -228,7 +285,7 @@ class Session:
             self._screen.explain([Text(line) for line in self._help()])
         elif command == "shop":
             self._screen.explain(render.shop(self.room))
-        elif line and self.room.seat is None:
+        elif line and self.room.seat is None and not self._offers.leads:
             raise InputError("You are watching: only the players act and chat. Type quit to leave.")
         elif command == "say":
             return self._actions.parse(f"chat {rest}")
@@ -236,14 +293,31 @@ class Session:
             return action
         elif self.room.state["room"]["game"] == "ur" and ur.is_a_move(line):
             raise InputError("The game is over." if self.room.result else "The game has not started.")
+        elif command == "legal":
+            legal = render.choices(self._actions, self._offers.legal, rest)
+            if game and self._is_my_turn():
+                legal = [ur.choices(game)]
+            self._screen.explain(legal or [Text("No such move is listed now.")])
+        elif command and _NUMBER.fullmatch(line):
+            if not 1 <= int(line) <= len(self._offers.legal):
+                raise InputError(f"There is no move {line} now.")
+            return self._offers.legal[int(line) - 1]
         elif line:
-            return self._actions.parse(line)
+            action = self._actions.parse(line)
+            if action == {"type": "rematch"} and self._actions.takes("rematch", "lapses"):
+                action["lapses"] = True  # or the rematch could start after this terminal has closed
+            return action
         return None
 
     def _help(self) -> list[str]:
         is_ur = self.room.state["room"]["game"] == "ur"
-        explained = (*render.ROOM_ACTIONS, *(ur.SHORTENED if is_ur else ()))
-        own = [self._actions.usage(name) for name in self._actions.names if name not in explained]
+        own = [
+            self._actions.usage(name) for name in self._actions.own if not (is_ur and name in ur.SHORTENED)
+        ]
         if is_ur:
             own = ur.HELP + (own if self.room.state.get("gear") else [])
-        return own + _HELP
+        elif self._offers.legal:
+            own.append(
+                "1, 2, ...: play that move; legal [WORD...]: list the moves, or those with these words"
+            )
+        return own + [line for name, line in _SHARED_HELP.items() if name in self._actions.shared] + _HELP

@@ -26,7 +26,7 @@ _token = click.option(
 @click.argument("room", required=False)
 @url_option
 @click.option("--name", envvar="ASTRAGAL_NAME", show_envvar=True, help="Your name. It is remembered.")
-@click.option("--bot", metavar="LEVEL", help="Play the computer at once: easy, medium or hard.")
+@click.option("--bot", metavar="LEVEL", help="Play the computer at once. In Ur: easy, medium or hard.")
 @click.option("--quickplay", is_flag=True, help="Play whoever asks for the same game and options.")
 @click.option("--game", metavar="NAME", help="The game of a new room.  [default: ur]")
 @click.option(
@@ -41,7 +41,7 @@ _token = click.option(
 def play(
     room: str | None, bot: str | None, quickplay: bool, game: str | None, options: tuple[str, ...], **who: Any
 ) -> None:
-    """Play in the terminal: in ROOM (an id or a link), or in a new room."""
+    """Play in the terminal: in ROOM (an id, a link or a code), or in a new room."""
     if room is not None and (bot or quickplay or game or options):
         raise click.UsageError("--bot, --quickplay, --game and --option are for a new room: leave out ROOM.")
     if bot and quickplay:
@@ -55,7 +55,7 @@ def play(
 @url_option
 @_token
 def watch(**arguments: Any) -> None:
-    """Watch ROOM (an id or a link) in the terminal."""
+    """Watch ROOM (an id, a link or a code) in the terminal."""
     _run(watch=True, **arguments)
 
 

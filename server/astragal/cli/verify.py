@@ -8,13 +8,14 @@ from pathlib import Path
 
 import click
 import orjson
+from click.core import ParameterSource
 
 from astragal import verify as checks
 from astragal.cli.logs import printable
 from astragal.cli.play import url_option
 from astragal.verify.reading import Unreadable, join_pages, read_pages
-from astragal_client import AstragalError, BadRecord, Unavailable
-from astragal_client.addresses import DEFAULT_URL, split_link
+from astragal_client import AstragalError, BadRecord, Forbidden, Unauthorized, Unavailable
+from astragal_client.addresses import DEFAULT_URL, http_url, split_link
 from astragal_client.records import Record, fetch_record
 
 WRONG, NO_RECORD, PARTLY_CHECKED = 1, 2, 3
@@ -37,7 +38,12 @@ def _commitment(ctx: click.Context, param: click.Parameter, text: str | None) ->
 @url_option
 @click.option("--commitment", callback=_commitment, metavar="HEX", help="The one that you saw during play.")
 @click.option("--save", type=click.Path(path_type=Path), metavar="FILE", help="Also write the record here.")
-def verify(sources: Sequence[str], urls: Sequence[str], commitment: str | None, save: Path | None) -> None:
+@click.option(
+    "--token", envvar="ASTRAGAL_TOKEN", show_envvar=True, help="For a private room: a player's token."
+)
+def verify(
+    sources: Sequence[str], urls: Sequence[str], commitment: str | None, save: Path | None, token: str | None
+) -> None:
     """Recompute a game's throws and replay its moves.
 
     Give a room's id, its link, or a saved record: one file, a file for each page, or - for standard input.
@@ -50,7 +56,7 @@ def verify(sources: Sequence[str], urls: Sequence[str], commitment: str | None, 
       3  nothing is wrong, but the throws or the moves could not be checked
     """
     try:
-        record = _obtain(sources, urls or [DEFAULT_URL])
+        record = _obtain(sources, urls, token)
         if save is not None:
             _save(record, save)
         report = checks.verify(record, commitment)
@@ -70,11 +76,11 @@ def verify(sources: Sequence[str], urls: Sequence[str], commitment: str | None, 
     _say("Verified: every throw and every move is right.")
 
 
-def _obtain(sources: Sequence[str], servers: Sequence[str]) -> Record:
+def _obtain(sources: Sequence[str], urls: Sequence[str], token: str | None) -> Record:
     # Path.is_file() raises for a name that is too long, as a link may be.
     is_file = os.path.isfile(sources[0])  # noqa: PTH113
     if len(sources) == 1 and not is_file and _ID_OR_LINK.fullmatch(sources[0].strip()):
-        return _fetch(sources[0], servers)
+        return _fetch(sources[0], urls, token)
     pages = []
     for source in sources:
         try:
@@ -85,22 +91,34 @@ def _obtain(sources: Sequence[str], servers: Sequence[str]) -> Record:
     return join_pages(pages)
 
 
-def _fetch(id_or_link: str, servers: Sequence[str]) -> Record:
+def _fetch(id_or_link: str, urls: Sequence[str], token: str | None) -> Record:
+    servers = urls or [DEFAULT_URL]
+    # Anybody may have sent the link, so its server gets only a token that was typed beside it.
+    is_typed = click.get_current_context().get_parameter_source("token") is ParameterSource.COMMANDLINE
     try:
         linked, room = split_link(id_or_link)
+        if token and linked and linked not in map(http_url, servers) and (urls or not is_typed):
+            token = None
         *others, last = [linked] if linked else servers
         for server in others:
             with suppress(Unavailable):
-                return _own_record(server, room)
-        return _own_record(last, room)
+                return _own_record(server, room, token)
+        return _own_record(last, room, token)
+    except (Unauthorized, Forbidden) as error:
+        raise Unreadable(f"{error}. Give a player's --token, and its server with --url.") from None
     except Unavailable as error:
         raise Unreadable(f"{error}. Give the room's link, or name its server with --url.") from None
     except (AstragalError, ValueError) as error:
         raise Unreadable(str(error)) from None
 
 
-def _own_record(server: str, room: str) -> Record:
-    record = fetch_record(server, room)
+def _own_record(server: str, room: str, token: str | None) -> Record:
+    try:
+        record = fetch_record(server, room)
+    except (Unauthorized, Forbidden):
+        if not token:
+            raise
+        record = fetch_record(server, room, token=token)
     if isinstance(record.get("room"), dict) and record["room"].get("id") != room:
         raise Unreadable(f"the server sent the record of another room than {room}")
     return record

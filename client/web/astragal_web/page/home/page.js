@@ -42,7 +42,8 @@ export function homePage(session, goTo) {
   const playComputer = (/** @type {string} */ bot) =>
     enter((client) => client.create("ur", { ...options.chosen(), bot }));
   const invite = () => enter((client) => client.create("ur", options.chosen()));
-  const quickplay = () => enter((client) => client.quickplay("ur", { ...options.chosen(), listed: true }));
+  const quickplay = () =>
+    enter((client) => client.quickplay("ur", { ...options.chosen(), listed: true }, { follow: true }));
   const keepScore = () =>
     askForScoreboard((chosen) => enter((client) => client.create("scoreboard", chosen)));
 

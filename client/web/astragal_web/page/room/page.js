@@ -2,7 +2,8 @@
 
 import { scoreboardView } from "../scoreboard/view.js";
 import { byId } from "../shell/dom.js";
-import { showDeadLink, showRefusal, toast } from "../shell/notices.js";
+import { showProblem, showRefusal, toast } from "../shell/notices.js";
+import { roomPath } from "../shell/paths.js";
 import { urView } from "../ur/view.js";
 import { otherGameView } from "./other-game.js";
 import { forgetRoom, noteRoom } from "./recent.js";
@@ -21,8 +22,14 @@ function viewFor({ state }) {
 
 /** @param {Client} client @param {string} id @param {(room: string) => void} goTo */
 export async function roomPage(client, id, goTo) {
+  const target = id.replace(/^(%20)+|(%20|[.,)])+$/g, "");
   const room = await client
-    .join(id.replace(/^(%20)+|(%20|[.,)])+$/g, ""), { as: "spectator", history: true })
+    .join(target, { as: "spectator", history: true })
+    .catch((error) => {
+      // A private room cannot be watched, so opening its link takes a free seat.
+      if (error.code === "forbidden") return client.join(target, { history: true });
+      throw error;
+    })
     .catch((error) => {
       if (error.code === "no_room") forgetRoom(id);
       throw error;
@@ -31,6 +38,12 @@ export async function roomPage(client, id, goTo) {
   let shown = viewFor(room);
 
   function show() {
+    // The address was a short code, or quickplay has moved us.
+    if (id !== room.id) {
+      forgetRoom(id);
+      id = room.id;
+      history.replaceState(null, "", roomPath(id));
+    }
     lifetime.abort();
     lifetime = new AbortController();
     shown = viewFor(room);
@@ -43,7 +56,7 @@ export async function roomPage(client, id, goTo) {
   room.onUpdate((update) => {
     if (update.state.room) noteRoom(room);
     if (update.reset) toast("The game has been reloaded from the server.");
-    if (update.reset || viewFor(room) !== shown) show();
+    if (update.reset || id !== room.id || viewFor(room) !== shown) show();
   });
   room.on("rematch", (event) => {
     lifetime.abort();
@@ -51,10 +64,10 @@ export async function roomPage(client, id, goTo) {
     room.leave().catch(showRefusal);
     goTo(event.room);
   });
-  room.onGone(() => {
+  room.onGone((why) => {
     lifetime.abort();
     forgetRoom(room.id);
-    showDeadLink();
+    showProblem(why);
   });
 
   noteRoom(room);

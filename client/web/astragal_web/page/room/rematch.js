@@ -14,7 +14,7 @@ export function rematchControl(room) {
     return button("Rematch offered…", () => {}, { ...looks, "aria-disabled": true });
   return button(
     rematch.length ? "Accept rematch" : "Rematch",
-    () => attempt(room, { type: "rematch" }),
+    () => attempt(room, { type: "rematch", lapses: true }),
     looks,
   );
 }

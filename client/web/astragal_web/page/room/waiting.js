@@ -32,7 +32,7 @@ function seatForm({ client, room }) {
 /** @param {View} view */
 export function waitingView(view) {
   const { client, room } = view;
-  const { game, options, host } = room.state.room;
+  const { game, options } = room.state.room;
   const [heading, lead, seatList, actions] = [
     html("h1"),
     html("p"),
@@ -64,7 +64,7 @@ export function waitingView(view) {
   }
 
   keepDrawn(view, () => {
-    const { seats, reserve, fewest } = room.state.room;
+    const { seats, reserve, fewest, leader } = room.state.room;
     const isOpen = (/** @type {number} */ seat) => [null, client.player].includes(reserve?.[seat] ?? null);
     const canSit = room.seat === null && seats.some((taken, seat) => !taken && isOpen(seat));
     [heading.textContent, lead.textContent] = words(canSit);
@@ -84,7 +84,7 @@ export function waitingView(view) {
           : html("li", { class: "empty" }, isOpen(seat) ? "Free seat" : "Reserved"),
       ),
     );
-    const canStart = host === client.player && seats.filter(Boolean).length >= fewest;
+    const canStart = leader === client.player && seats.filter(Boolean).length >= fewest;
     fill(
       actions,
       canStart && button("Start now", () => attempt(room, { type: "start" }), { class: "primary" }),

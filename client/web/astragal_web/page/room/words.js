@@ -63,14 +63,23 @@ export const nameOf = (room, seat) =>
 const ENDINGS = {
   resigned: " by resignation",
   timeout: " on time",
+  limit: " by forfeit",
+  no_show: " by a no-show",
+};
+
+/** @type {Record<string, string>} */
+const WITHOUT_WINNERS = {
   closed: "The server’s operator closed this room",
   limit: "This room reached its limit of moves",
+  no_show: "The game did not start in time",
+  aborted: "The game was aborted",
+  merged: "The players moved to another table",
 };
 
 /** Who won a finished room, and how. @param {Room} room */
 export function describeResult(room) {
   const { winners, how } = room.state.room.result ?? { winners: [], how: "" };
-  if (!winners.length) return how === "closed" || how === "limit" ? ENDINGS[how] : "Nobody won";
+  if (!winners.length) return WITHOUT_WINNERS[how] ?? "Nobody won";
   const names = winners.map((seat) => isolated(nameOf(room, seat))).join(" and ");
   return `${names} won${ENDINGS[how] ?? ""}`;
 }

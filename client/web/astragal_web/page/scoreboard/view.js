@@ -57,8 +57,8 @@ function askForName(room, seat) {
 /** @param {View} view */
 export function scoreboardView(view) {
   const { client, room } = view;
-  const { options, host } = room.state.room;
-  const isHost = room.seat !== null && host === client.player;
+  const { options } = room.state.room;
+  const isLeader = () => room.seat !== null && room.state.room.leader === client.player;
   const keepsEveryScore = Array.isArray(options.players);
   let selected = room.seat ?? 0;
 
@@ -102,7 +102,7 @@ export function scoreboardView(view) {
       html("span", { class: "note" }, note),
     ];
     const looks = { class: "score", "data-note": note, "data-key": seat };
-    if (!isHost || room.state.room.result) return html("div", looks, content);
+    if (!isLeader() || room.state.room.result) return html("div", looks, content);
     return button(content, () => select(seat), { ...looks, "aria-pressed": seat === selected });
   }
 
@@ -121,13 +121,13 @@ export function scoreboardView(view) {
   function keeperActions() {
     const { decision, can_undo } = room.state.game;
     const finish = () => attempt(room, { type: "finish" });
-    const mayUndo = isHost
+    const mayUndo = isLeader()
       ? keepsEveryScore || decision || can_undo.includes(selected)
       : can_undo.includes(room.seat);
     return [
       button([icon("undo"), "Undo"], undo, { disabled: !mayUndo || !can_undo.length }),
       !decision && button("Rename", () => askForName(room, selected)),
-      isHost &&
+      isLeader() &&
         button("Finish", () =>
           room.state.game.decision ? finish() : confirmThen("Finish the game now?", "Finish", finish),
         ),
@@ -137,10 +137,11 @@ export function scoreboardView(view) {
   async function undo() {
     const seat = keepsEveryScore || room.state.game.decision ? undefined : selected;
     const done = await attempt(room, { type: "undo", seat });
-    if (done && isHost) select(done.events.find(({ type }) => type === "undone")?.seat ?? selected);
+    if (done && isLeader()) select(done.events.find(({ type }) => type === "undone")?.seat ?? selected);
   }
 
   function draw() {
+    if (!isLeader()) selected = room.seat ?? 0;
     const isOpen = room.seat !== null && !room.state.room.result;
     const fullScreen = () =>
       document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();

@@ -42,7 +42,7 @@ export function showNotice(title, text) {
   fill(byId("main"), html("div", { class: "card notice" }, html("h1", {}, title), html("p", {}, text), home));
 }
 
-export function showDeadLink() {
+function showDeadLink() {
   showNotice("This link leads nowhere", "The room has expired, or part of the link is missing.");
 }
 
@@ -52,6 +52,7 @@ export function showProblem(error) {
   if (error.code === "no_room") showDeadLink();
   else if (error.code === "unauthorized")
     showNotice("Sign in to play here", `${capitalised(error.message)}.`);
+  else if (error.code === "forbidden") showNotice("You cannot enter", `${capitalised(error.message)}.`);
   else showNotice("That did not work", `${capitalised(error.message)}.`);
 }
 

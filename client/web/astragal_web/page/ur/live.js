@@ -55,17 +55,20 @@ export function playLive(view, stage, onShown) {
 
   function prompt() {
     const { turn, roll, moves, ply, number, takeback } = room.state.game;
-    const isMine = turn !== null && turn === room.seat;
+    const { paused } = room.state.room;
+    const isMine = !paused && turn !== null && turn === room.seat;
     picker.offer(isMine && !sending ? moves : []);
     document.title = isMine ? `Your move · ${pageTitle}` : pageTitle;
-    if (sending) {
+    if (paused) {
+      stage.say("The game is paused", "It goes on once both players ask.");
+    } else if (sending) {
       stage.say(`You threw ${roll}`, "Sending your move…");
     } else if (isMine) {
       stage.say(`Your move: you threw ${roll}`, stage.news || (number === 1 && coaching(ply)), "yours");
     } else if (turn !== null) {
       stage.say([named(nameOf(room, turn)), ` threw ${roll}`], stage.news || "Waiting for their move…");
     }
-    const mustAnswer = takeback !== null && room.seat === 1 - takeback;
+    const mustAnswer = !paused && takeback !== null && room.seat === 1 - takeback;
     const answer = (/** @type {boolean} */ accept) => () =>
       attempt(room, { type: "answer_takeback", accept });
     if (mustAnswer) stage.say("Allow a takeback?", "Moving also declines.", "yours");

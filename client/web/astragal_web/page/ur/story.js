@@ -43,6 +43,18 @@ export function describeEvent(room, event, scene) {
       return `${actor} got extra time after an outage`;
     case "rematch_asked":
       return `${actor} offered a rematch`;
+    case "rematch_withdrawn":
+      return `${actor} withdrew the offer of a rematch`;
+    case "time_given":
+      return `${actor} got ${event.seconds} s more`;
+    case "pause_asked":
+      return `${actor} asked for a pause`;
+    case "resume_asked":
+      return `${actor} asked to play on`;
+    case "paused":
+      return "The game is paused";
+    case "resumed":
+      return "The game goes on";
     case "earned":
       return `${actor} earned ${event.money} coins and ${event.rep} reputation`;
     case "gear_bought":
