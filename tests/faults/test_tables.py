@@ -193,6 +193,16 @@ async def test_timers_and_absences_outlast_their_node(start_node, connect):
     assert_verified(survivor, filled)
 
 
+async def test_repeating_quickplay_does_not_reopen_a_private_room_to_one_who_left(server, connect):
+    ann, bob, cy = [await connect(server) for _ in range(3)]
+    request = {"game": "ur", "options": {"private": True}, "key": "once"}
+    room = (await ann.ask("quickplay", **request))["room"]
+    await ann.ask("leave", room=room)
+    for player in (bob, cy):
+        await player.join(room)
+    assert (await ann.request("quickplay", **request)).get("code") == "forbidden"
+
+
 async def test_a_private_room_is_for_its_players_alone(start_node, connect):
     node = start_node(*serving(Relay), env={"ASTRAGAL_SECRET": SECRET})
     ann, bob, cy, stranger = [await connect(node) for _ in range(4)]

@@ -17,6 +17,7 @@ from astragal.node.queue import RoomQueue
 from astragal.node.rematches import Rematches
 from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused, as_refusal
+from astragal.room.config import require_entry
 from astragal.room.creating import RoomSpec
 from astragal.room.effects import effects, expiry_of
 from astragal.room.errors import Duplicate, GameFault
@@ -184,6 +185,7 @@ class LiveRoom:
         if member is None or member.closed:
             self._note_presence()  # It may have been stored with a seat.
             return Joined(room, self.cache.version, None)
+        require_entry(room.config, room.state.seating, member.player)  # They may have lost their seat since.
         if not self.members.players:
             self._context.store.subscriptions.add(self.keys.room, self)
         self.members.add(member)
