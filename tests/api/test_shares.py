@@ -110,6 +110,18 @@ async def test_reading_is_charged_by_size_and_keeps_no_neighbour_from_moving(sta
     assert (await back.act(room, move))["type"] == "update"
 
 
+async def test_neighbours_who_use_up_an_addresss_moves_keep_no_seated_player_from_moving(start_node, connect):
+    unlimited, node = start_node(), start_node("--rate-limit", "1", "--max-frame", "9000000")
+    ann, neighbour = await connect(unlimited), await connect(unlimited)
+    room, other_room = await start_scoreboard(ann), await start_scoreboard(neighbour)
+    back, flooder = await connect(node, token=ann.token), await connect(node, token=neighbour.token)
+    await back.join(room)
+    await flooder.ask("act", room=other_room, action=STEP, padding="x" * 8_000_000)
+    await asyncio.sleep(1)  # For the connection's own rate.
+    assert "for one address" in (await (await connect(node)).act(room, STEP))["message"]
+    assert (await back.act(room, STEP))["type"] == "update"
+
+
 async def test_a_player_is_charged_across_connections_even_for_a_resume_that_is_reset(start_node, connect):
     unlimited, node = start_node("--max-chat", "15000"), start_node("--rate-limit", "3")
     ann = await connect(unlimited)

@@ -21,6 +21,8 @@ _BYTES_A_REQUEST = 8 * 1024
 _BURST_SECONDS = 4
 _PLAYER, _ADDRESS = 2, 20
 """Their rates, as multiples of a connection's."""
+_RESERVE = 0.05
+"""Likewise, for the moves that a seated player may make while their address is in debt."""
 _PUSHES = 200
 """Likewise, for what is pushed to an address beyond its connections' own rates."""
 _PLAYERS_TO_FILL_AN_ADDRESS = 8
@@ -51,7 +53,7 @@ class Shares:
             self._allowances.append(Allowance(rate, burst, rule))
             return self._allowances[-1]
 
-        def work(times: int, whose: str) -> Allowance:
+        def work(times: float, whose: str) -> Allowance:
             rate = settings.rate_limit * times
             rule = f"{rate:g} requests a second for one {whose}, where a large one counts as several"
             return allow(rate, rate * _BURST_SECONDS, rule)
@@ -69,13 +71,14 @@ class Shares:
         self._own_pushes, self._more_pushes = work(1, "connection"), work(_PUSHES, "address")
         self._http = work(_ADDRESS, "address")
         self._work = (work(_ADDRESS, "address"), work(_PLAYER, "player"), work(1, "connection"))
+        self._reserve = work(_RESERVE, "player at an address that is past its own")
         self._moves_stored = storage(settings.address_bytes, "moves")
         self._rest_stored = storage(settings.address_bytes / _MOVES_TO_THE_REST, "rooms and chat")
         self._lines: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
 
     @contextlib.asynccontextmanager
     async def charging(
-        self, client: Client, purpose: Purpose, line: Hashable, stores: bool = False
+        self, client: Client, purpose: Purpose, line: Hashable, stores: bool = False, seated: bool = False
     ) -> AsyncIterator[Cost]:
         """Run one request, in turn with the others of its `line`, or refuse it.
 
@@ -86,6 +89,8 @@ class Shares:
         storage: _Bill = [(each, who) for each, who in zip(allowances, client, strict=False) if who]
         arrived = time.monotonic()
         async with self._lines.get(line) or self._lines.setdefault(line, asyncio.Semaphore(_AT_ONCE)):
+            if seated and purpose == "move" and self._work[0].wait((client.address, purpose)):
+                work[0] = (self._reserve, client.player)  # So a neighbour's flood costs nobody a game.
             for allowance, who in (work + storage) if stores else work:
                 allowance.check(who)
             if time.monotonic() > arrived + TIMEOUT:

@@ -168,7 +168,7 @@ class Session:
         stores = isinstance(request, requests.Act | requests.Create | requests.Quickplay) or (
             isinstance(request, requests.Leave) and seated and room is not None and room.status == "waiting"
         )
-        return shares.charging(Client(self._address, self.player, self), purpose, line, stores)
+        return shares.charging(Client(self._address, self.player, self), purpose, line, stores, seated)
 
     async def _serve(self, request: requests.Request, room_id: str) -> bytes | Joined:
         gateway, rooms = self._gateway, self._gateway.rooms
