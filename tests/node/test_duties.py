@@ -1,0 +1,55 @@
+"""What a node does unasked: timers and absences."""
+
+import asyncio
+import contextlib
+
+import pytest
+
+from astragal.config import Settings
+from astragal.game import Seat
+from astragal.node.bots import BotPool
+from astragal.node.node import open_node
+from astragal.room import absence
+from astragal.room.creating import RoomSpec
+from tests.e2e.games.tables import Relay
+from tests.node.test_service import Member
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+async def new_node(redis_url, prefix):
+    async with contextlib.AsyncExitStack() as stack:
+
+        async def new(game=Relay):
+            settings = Settings(redis_url=redis_url, prefix=prefix)
+            node = await stack.enter_async_context(open_node(settings, {game.name: game}))
+            await node.context.heartbeat.beat()
+            return node
+
+        yield new
+
+
+async def start_relay(node, second):
+    spec = RoomSpec(definition=node.context.definition("relay"), options={}, host=Seat("ann", "Ann"))
+    joined = await node.rooms.join((await node.rooms.create(spec)).room.config.id, second)
+    assert joined.room.status == "playing"
+    return joined
+
+
+async def test_a_timer_that_fires_too_soon_is_set_no_later_than_commits_take_it_to_be(new_node, monkeypatch):
+    monkeypatch.setattr(absence, "AWAY_AFTER", 1000)
+    node = await new_node()
+    room, version, *_ = await start_relay(node, Member("bob"))
+    store, at = node.context.store, room.state.at
+    keys = store.keys.of_room(room.config.id)
+    await store.indexes.reset_timer(keys, version, at)
+
+    async def set_again():
+        ((_, due),) = await store.indexes.due({keys.shard: 1}, at + 2000)
+        return due > at + 1 and due
+
+    running = asyncio.create_task(node.run(BotPool({}, {}, 1)))
+    try:
+        assert await eventually(set_again) == round(at + 1000, 3)
+    finally:
+        running.cancel()
