@@ -53,3 +53,28 @@ async def test_a_timer_that_fires_too_soon_is_set_no_later_than_commits_take_it_
         assert await eventually(set_again) == round(at + 1000, 3)
     finally:
         running.cancel()
+
+
+async def test_a_return_that_the_game_fails_on_does_not_keep_another_node_busy(new_node, monkeypatch):
+    heard = []
+
+    class Fragile(Relay):
+        name = "relay"
+
+        def on_presence(self, table, seat, online):
+            heard.append(online)
+            assert not online
+
+    monkeypatch.setattr(absence, "AWAY_AFTER", 0.01)
+    own, other, bob = await new_node(Fragile), await new_node(Fragile), Member("bob")
+    room = (await start_relay(own, bob)).room.config.id
+    own.rooms.dismiss(bob, room)
+    await eventually(lambda: len(heard) >= 2 and room not in own.rooms.live)
+    await own.rooms.join(room, bob)
+    await eventually(lambda: not own.context.tasks)
+    for _ in range(20):
+        await other.rooms.show(room)
+        await asyncio.sleep(0)
+    assert True not in heard
+    own.rooms.live.absences.review(own.rooms.live[room])
+    await eventually(lambda: True in heard)

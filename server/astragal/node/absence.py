@@ -1,7 +1,7 @@
 """Telling a room that a player has been away for a while, or is back. Only rooms that care are watched.
 
-Any node that has the room may do it, and the command counts once. A room that no node has is looked at
-when its timer fires: see `Room.timer_at`.
+Any node that has the room may report an absence, and the command counts once. A room that no node has is
+looked at when its timer fires: see `Room.timer_at`.
 """
 
 import asyncio
@@ -31,6 +31,8 @@ class Absences:
             key, online = (live.keys.id, player), player in present
             if online and key in self._pending:
                 self._pending.pop(key).cancel()
+            if online and player not in live.members.players:
+                continue  # Their own node tells it. Were it to fail here, dropping the room would repeat it.
             if online != taken_for_present and key not in self._pending:
                 wait = 0 if online else absence.AWAY_AFTER
                 self._pending[key] = asyncio.get_running_loop().call_later(wait, self._tell, *key, online)
