@@ -78,3 +78,14 @@ async def test_a_return_that_the_game_fails_on_does_not_keep_another_node_busy(n
     assert True not in heard
     own.rooms.live.absences.review(own.rooms.live[room])
     await eventually(lambda: True in heard)
+
+
+async def test_a_duty_that_fails_ends_the_others(new_node, monkeypatch):
+    async def fail():
+        raise RuntimeError
+
+    node = await new_node()
+    monkeypatch.setattr(node.memory, "run", fail)
+    with pytest.raises(ExceptionGroup):
+        await node.run(BotPool({}, {}, 1))
+    assert not [task for task in asyncio.all_tasks() if task.get_coro().__qualname__ == "Heartbeat.run"]

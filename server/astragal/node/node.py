@@ -31,9 +31,9 @@ class Node:
         context, live = self.context, self.rooms.live
         timers = Timers(context, live, bots)
         context.on_timer = timers.expect
-        await asyncio.gather(
-            context.heartbeat.run(), timers.run(), live.keep_up(), self._sweep(), self.memory.run()
-        )
+        async with asyncio.TaskGroup() as duties:  # If one fails, the lease must end too.
+            for duty in (context.heartbeat.run, timers.run, live.keep_up, self._sweep, self.memory.run):
+                duties.create_task(duty())
 
     def busy(self) -> bool:
         return any(live.queue.busy for live in self.rooms.live.values())
