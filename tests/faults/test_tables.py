@@ -193,6 +193,16 @@ async def test_timers_and_absences_outlast_their_node(start_node, connect):
     assert_verified(survivor, filled)
 
 
+async def test_quickplays_bots_think_at_the_cost_of_the_address_that_asked(start_node, store, connect):
+    ann = await connect(start_node(redis_url=store.url))
+    origins = set()
+    for request in ("create", "quickplay"):
+        (key,) = store.call("KEYS", f"*:room:{(await ann.ask(request, game='ur'))['room']}")
+        origins.add(json.loads(store.call("HGET", key, "charter")).get("origin"))
+    assert len(origins) == 1
+    assert all(origins)
+
+
 async def test_repeating_quickplay_does_not_reopen_a_private_room_to_one_who_left(server, connect):
     ann, bob, cy = [await connect(server) for _ in range(3)]
     request = {"game": "ur", "options": {"private": True}, "key": "once"}

@@ -46,6 +46,7 @@ class Quickplay:
         key: str | None,
         entropy: str | None,
         follow: bool,
+        origin: str,
     ) -> Joined:
         context = self._context
         definition = context.definition(game)
@@ -67,6 +68,7 @@ class Quickplay:
             key=ticket.id,
             quickplay=True,
             follow=follow,
+            origin=origin,
         )
         full, deadline = "", time.monotonic() + TIMEOUT
         while True:

@@ -123,8 +123,9 @@ class RoomService:
         key: str | None,
         entropy: str | None,
         follow: bool = False,
+        origin: str = "",
     ) -> Joined:
-        return await self._quickplay.seat(member, game, options, key, entropy, follow)
+        return await self._quickplay.seat(member, game, options, key, entropy, follow, origin)
 
     async def act(self, room_id: str, act: Act, sender: Member | None = None) -> Change:
         """Every member but the `sender` is sent the update. Raises Duplicate for a repeated key."""

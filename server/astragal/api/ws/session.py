@@ -209,9 +209,10 @@ class Session:
             case requests.Code():
                 return orjson.dumps({"type": "code", "code": await rooms.code(request.room, self.player)})
             case requests.Quickplay(game=game, options=options, key=key, entropy=entropy):
+                origin = gateway.node.context.origin(self._address)
                 with self._entering_room(None):
                     return await rooms.quickplay(
-                        self, game, options or {}, key, entropy, bool(request.follow)
+                        self, game, options or {}, key, entropy, bool(request.follow), origin
                     )
             case requests.Leave():
                 await rooms.leave(request.room, self)
