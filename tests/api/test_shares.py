@@ -174,7 +174,7 @@ async def test_an_opponents_flood_does_not_go_ahead_of_a_move(start_node, connec
     assert (await other.wait_frame("update", id=0))["seq"] < before + 20
 
 
-async def test_an_audience_that_is_sent_too_much_is_closed_and_a_quiet_neighbour_is_not(start_node, connect):
+async def test_a_spectator_who_is_sent_too_much_is_closed_and_a_quiet_neighbour_is_not(start_node, connect):
     unlimited, node = start_node("--max-chat", "15000"), start_node("--rate-limit", "1")
     ann, bob = await connect(unlimited), await connect(unlimited)
     noisy, quiet = await start_scoreboard(ann), await start_scoreboard(bob)

@@ -23,7 +23,7 @@ NODE_FAULTS = (
     "lose_reply",
 )
 REDIS_FAULTS = ("flush_scripts", "stall_redis", "kill_redis")
-# Either side of a node's patience with Redis; and now and then past its lease.
+# Either side of a node's timeout for Redis; and now and then past its lease.
 _SECONDS = (0.2, 0.5, 1, 2.5, 4, 12)
 _WEIGHTS = (6, 6, 5, 4, 3, 1)
 _STARTS = 5

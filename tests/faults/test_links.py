@@ -23,7 +23,7 @@ from tests.support.play import (
 )
 from tests.support.waiting import eventually
 
-# A commit that gets no answer is sent again while its node has patience: at most this often.
+# A commit that gets no answer is sent again until its node times out: at most this often.
 SENDINGS = 3
 
 

@@ -49,18 +49,18 @@ async def test_dropped_connections_leave_nothing_behind(start_node, connect, sto
     rooms = [await start_scoreboard(host) for _ in range(40)]
     await host.close()
 
-    async def come_and_go(lane, rounds):
+    async def come_and_go(first, rounds):
         for number in range(rounds):
             client = await Client.open(node.url, compression=None)
             await client.socket.send('{"type":"hello"}')
-            join = {"type": "join", "room": rooms[(lane + number) % len(rooms)]}
+            join = {"type": "join", "room": rooms[(first + number) % len(rooms)]}
             await client.socket.send(json.dumps(join))
             if number % 4:  # The others are gone before their answer.
                 await client.wait_frame("joined")
             await client.drop()
 
     async def memory_after(rounds):
-        await asyncio.gather(*(come_and_go(lane, rounds // 20) for lane in range(20)))
+        await asyncio.gather(*(come_and_go(first, rounds // 20) for first in range(20)))
         for name in ("connections", "rooms", "subscriptions"):
             await gauge_reaches(node, f"astragal_{name}", 0)
         return await memory(node)

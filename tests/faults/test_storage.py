@@ -140,9 +140,9 @@ DAMAGE = {
     "the state is junk": lambda room, log: [("HSET", room, "state", "{junk", "v", "other")],
     "the state is another's": lambda room, log: [("HSET", room, "state", '{"format":1}', "v", "other")],
     "the state is gone": lambda room, log: [("HDEL", room, "state"), ("HSET", room, "v", "other")],
-    "the standing is junk": lambda room, log: [("HSET", room, "standing", "[]", "v", "other")],
-    "the standing is gone": lambda room, log: [("HDEL", room, "standing"), ("HSET", room, "v", "other")],
-    "the charter is junk": lambda room, log: [("HSET", room, "charter", b"\xff\x00", "v", "other")],
+    "the cold state is junk": lambda room, log: [("HSET", room, "standing", "[]", "v", "other")],
+    "the cold state is gone": lambda room, log: [("HDEL", room, "standing"), ("HSET", room, "v", "other")],
+    "the config is junk": lambda room, log: [("HSET", room, "charter", b"\xff\x00", "v", "other")],
     "the presence is junk": lambda room, log: [("HSET", room, "presence", "junk", "v", "other")],
     "the hold is junk": lambda room, log: [("HSET", room, "hold", "junk")],
     "the version is junk": lambda room, log: [("HSET", room, "v", 'a"b c')],
@@ -175,7 +175,7 @@ async def test_a_corrupt_room_alone_fails_and_its_batch_is_whole(start_node, con
     fresh = await connect(start_node(redis_url=store.url))
     assert {card["id"] for card in (await fresh.ask("rooms"))["rooms"]} >= set(sound)
     for name, room in damaged.items():
-        if "state" in name or "charter" in name:
+        if "the state" in name or "config" in name:
             assert (await fresh.request("join", room=room))["code"] == "internal"
     for room in sound:
         await fresh.join(room)

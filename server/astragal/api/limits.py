@@ -54,8 +54,8 @@ class Allowance:
     def wait(self, who: Hashable) -> float:
         return self._buckets[who].wait() if who in self._buckets else 0
 
-    def check(self, who: Hashable, patience: float = 0) -> None:
-        if (wait := self.wait(who)) > patience:
+    def check(self, who: Hashable, longest_wait: float = 0) -> None:
+        if (wait := self.wait(who)) > longest_wait:
             raise rate_limited(self._rule, wait)
 
     def charge(self, who: Hashable, amount: float) -> None:

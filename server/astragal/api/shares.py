@@ -104,7 +104,7 @@ class Shares:
                     _charge(storage, cost.stored)
 
     def admits_push(self, address: str, connection: Hashable, message: bytes) -> bool:
-        """The receiver pays, or a large audience would cost a player their moves."""
+        """The receiver pays, or many spectators would cost a player their moves."""
         allowance, who = self._own_pushes, connection
         if allowance.wait(who):
             allowance, who = self._more_pushes, address
@@ -115,7 +115,7 @@ class Shares:
 
     async def pace_http(self, address: str) -> None:
         """Slow an address down before refusing it: a browser does not ask again for a page's files."""
-        self._http.check(address, patience=TIMEOUT)
+        self._http.check(address, longest_wait=TIMEOUT)
         wait = self._http.wait(address)
         self._http.charge(address, 1)
         if wait:
