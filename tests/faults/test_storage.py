@@ -175,7 +175,7 @@ async def test_a_corrupt_room_alone_fails_and_its_batch_is_whole(start_node, con
     fresh = await connect(start_node(redis_url=store.url))
     assert {card["id"] for card in (await fresh.ask("rooms"))["rooms"]} >= set(sound)
     for name, room in damaged.items():
-        if "the state" in name or "config" in name:
+        if name.startswith(("the state", "the config")):
             assert (await fresh.request("join", room=room))["code"] == "internal"
     for room in sound:
         await fresh.join(room)
