@@ -116,5 +116,5 @@ class AsgiSocket:
             await self._websocket.close(*item)
 
     def _require_hello(self) -> None:
-        if not self._session.player:
+        if not self._session.caller.player:
             self.close(POLICY_VIOLATION, f"no hello in {self._gateway.settings.hello_timeout:g} s")

@@ -267,5 +267,5 @@ class WebSocket(asyncio.Protocol):
 
     def _require_hello(self) -> None:
         self._wire.cancel_timer()
-        if self._session is not None and not self._session.player:
+        if self._session is not None and not self._session.caller.player:
             self.close(POLICY_VIOLATION, f"no hello in {self._gateway.settings.hello_timeout:g} s")
