@@ -89,3 +89,13 @@ async def test_a_duty_that_fails_ends_the_others(new_node, monkeypatch):
     with pytest.raises(ExceptionGroup):
         await node.run(BotPool({}, {}, 1))
     assert not [task for task in asyncio.all_tasks() if task.get_coro().__qualname__ == "Heartbeat.run"]
+
+
+async def test_a_node_that_has_closed_reports_no_more_absences(redis_url, prefix, monkeypatch):
+    monkeypatch.setattr(absence, "AWAY_AFTER", 1000)
+    async with open_node(Settings(redis_url=redis_url, prefix=prefix), {"relay": Relay}) as node:
+        await node.context.heartbeat.beat()
+        room = (await start_relay(node, Member("bob"))).room.config.id
+        live = node.rooms.live[room]
+    node.rooms.live.evict(live)
+    assert all(handle.cancelled() for handle in node.rooms.live.absences._pending.values())

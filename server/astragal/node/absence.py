@@ -21,10 +21,11 @@ class Absences:
         self._open_room = open_room
         self._pending: dict[tuple[str, str], asyncio.TimerHandle] = {}
         """By room and player."""
+        self._closed = False
 
     def review(self, live: LiveRoom) -> None:
         room = live.cache.room
-        if room is None or not (watched := absence.watched(room.config, room.state)):
+        if self._closed or room is None or not (watched := absence.watched(room.config, room.state)):
             return
         present = live.everyone().players
         for player, taken_for_present in watched.items():
@@ -38,6 +39,8 @@ class Absences:
                 self._pending[key] = asyncio.get_running_loop().call_later(wait, self._tell, *key, online)
 
     def close(self) -> None:
+        """For good: rooms are still dropped afterwards, as their tasks end."""
+        self._closed = True
         for handle in self._pending.values():
             handle.cancel()
 
