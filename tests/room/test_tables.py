@@ -280,3 +280,18 @@ def test_later_options_at_their_default_are_left_out():
         "clock": None,
         "start_within": 5,
     }
+
+
+def test_nobody_loses_their_seat_by_going_away_in_a_pause():
+    room = run(open_room(StandIns, {"most": 3}, 3), Attend("p2", online=False))
+    room = act(act(room, "p0", "pause"), "p1", "pause")
+    assert watched(room.config, room.state) == {"p2": False}
+    room = act(act(room, "p0", "resume"), "p1", "resume")
+    assert watched(room.config, room.state) == {"p0": True, "p1": True, "p2": False}
+
+
+def test_a_pause_ends_when_its_last_person_has_quit():
+    room = act(act(open_room(StandIns, players=2), "p0", "pause"), "p1", "pause")
+    room = act(room, "p0", "resign")
+    assert section(room)["paused"]
+    assert shown(act(room, "p1", "resign"))["turn"] == [0]

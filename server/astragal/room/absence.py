@@ -15,7 +15,8 @@ def watched(config: Config, state: State) -> dict[str, bool]:
     seating = state.seating
     if seating.status != "playing" or "on_presence" not in config.definition.hooks:
         return dict.fromkeys(seating.lapsing, True)
-    people = (seat.player for seat in seating.seats if seat and not seat.player.startswith(BOT_PREFIX))
+    seated = (seat.player for seat in seating.seats if seat and not seat.player.startswith(BOT_PREFIX))
+    people = seating.away if seating.paused else seated  # People pause in order to go away.
     # One who has used up their share by coming and going stays away.
     return {
         player: player not in seating.away

@@ -102,7 +102,7 @@ def _time_out(draft: Draft, on_quit: Callable[[int, str], None]) -> None:
 def follow_turn(draft: Draft) -> None:
     """After a command in play, bring the clock and the bots' timer into line with whose turn it is."""
     state, control = draft.state, draft.config.time_control
-    if state.seating.asking:
+    if state.seating.asking or state.seating.paused:
         pausing.settle(draft)
     if state.unmoved:
         no_shows.follow_turn(draft)
