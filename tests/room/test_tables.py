@@ -295,3 +295,15 @@ def test_a_pause_ends_when_its_last_person_has_quit():
     room = act(room, "p0", "resign")
     assert section(room)["paused"]
     assert shown(act(room, "p1", "resign"))["turn"] == [0]
+
+
+@pytest.mark.parametrize("how", ["resign", "timeout"])
+def test_giving_a_seat_up_and_reclaiming_it_cannot_be_repeated_for_time(how):
+    def given_up(room):
+        return act(room, "p1", "resign") if how == "resign" else run_due(room, room.deadline)
+
+    room = act(open_room(StandIns, {"clock": {"per_move": 5}}, 2), "p0", "go")
+    room = given_up(act(given_up(room), "p1", "reclaim"))
+    assert refusal(room, "p1", "reclaim") == "bot_to_move"
+    room = act(run(room, BotMove(1, {"type": "go"}, 0)), "p0", "go")
+    assert "bot" not in section(act(room, "p1", "reclaim"))["seats"][1]

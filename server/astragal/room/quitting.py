@@ -18,9 +18,14 @@ def quit(draft: Draft, seat: int, how: str) -> None:
 
 
 def reclaim(draft: Draft, seat: int) -> None:
-    seating = draft.state.seating
+    state, seating = draft.state, draft.state.seating
     if not seating.has_stand_in(seat):
         raise illegal("no_stand_in", "no bot has your seat")
+    if state.clock is not None and seat in state.seats_to_act():
+        # A hand-over stops the clock, and a timeout renews it, so doing both in turn would be time for free.
+        if seat in state.reclaimed:
+            raise illegal("bot_to_move", "you have taken your seat back once for this move: let the bot play")
+        state.reclaimed += (seat,)
     draft.change_seat(seat, replace(draft.seats[seat], bot=None))
     draft.change_seating(quit=tuple(other for other in seating.quit if other != seat))
     draft.tell({"type": "reclaimed", "seat": seat})

@@ -158,6 +158,8 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
     """The room's own timers; see timing.py."""
     unmoved: dict[int, float] = {}
     """For each seat that has never moved, since when it has been due, or 0."""
+    reclaimed: tuple[int, ...] = ()
+    """The seats that were taken back from a bot on their turn, and have not moved since."""
     bot_due: float | None = None
     used: dict[str, tuple[int, int]] = {}
     """Updates and bytes by player; see shares.py."""

@@ -112,6 +112,8 @@ def follow_turn(draft: Draft) -> None:
     _follow_bots(draft)
     if (clock := state.clock) is not None and control is not None:
         state.clock_started |= draft.mover is not None
+        if state.reclaimed:
+            state.reclaimed = tuple(seat for seat in state.reclaimed if seat != draft.mover)
         running = (state.turn or ()) if state.clock_started else ()
         if state.bot_due is not None:  # The turn does not start a bot's clock: see bots.py.
             running = tuple(seat for seat in running if seat in clock.running or not draft.seats[seat].bot)
