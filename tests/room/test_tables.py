@@ -307,3 +307,10 @@ def test_giving_a_seat_up_and_reclaiming_it_cannot_be_repeated_for_time(how):
     assert refusal(room, "p1", "reclaim") == "bot_to_move"
     room = act(run(room, BotMove(1, {"type": "go"}, 0)), "p0", "go")
     assert "bot" not in section(act(room, "p1", "reclaim"))["seats"][1]
+
+
+def test_one_who_has_resigned_neither_aborts_nor_gives_others_the_right_to():
+    room = act(open_room(Scoreboard, {"players": 3}, 3), "p2", "resign")
+    assert refusal(room, "p2", "abort", at=START + 99) == "not_in_play"
+    room = act(act(room, "p0", "add", values=[1]), "p1", "add", values=[9])
+    assert refusal(room, "p0", "abort", at=START + 99) == "nobody_absent"

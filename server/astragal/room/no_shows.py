@@ -29,10 +29,13 @@ def follow_turn(draft: Draft) -> None:
 
 
 def abort(draft: Draft, player: str) -> None:
+    out = draft.state.seating.quit
+    if draft.seats_of(player)[0] in out:
+        raise illegal("not_in_play", "you are out of this game")
     waits = [
         draft.now - since
         for seat, since in draft.state.unmoved.items()
-        if since and draft.seats[seat].player != player
+        if since and draft.seats[seat].player != player and seat not in out
     ]
     if not waits:
         raise illegal("nobody_absent", "the game waits for nobody else who has yet to make a first move")
