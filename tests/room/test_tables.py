@@ -314,3 +314,16 @@ def test_one_who_has_resigned_neither_aborts_nor_gives_others_the_right_to():
     assert refusal(room, "p2", "abort", at=START + 99) == "not_in_play"
     room = act(act(room, "p0", "add", values=[1]), "p1", "add", values=[9])
     assert refusal(room, "p0", "abort", at=START + 99) == "nobody_absent"
+
+
+def test_seats_that_run_out_together_rank_together():
+    class Race(Round):
+        def act(self, table, seat, action):
+            table.turn = [1, 2]
+
+        def on_quit(self, table, seat, how):
+            ranks = [3 if each == seat else 1 for each in range(3)]
+            table.finish([each for each in range(3) if each != seat], how, ranks=ranks)
+
+    room = run_due(act(open_room(Race, {"most": 3, "clock": {"per_move": 5}}, 3), "p0", "go"), START + 5)
+    assert section(room)["result"] == {"winners": [0], "how": "timeout", "ranks": [1, 2, 2]}

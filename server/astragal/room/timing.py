@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from msgspec.structs import replace
-
 from astragal.game import Game
 from astragal.room import clock as clocks
 from astragal.room import leading, no_shows, pausing, quitting
 from astragal.room.draft import Draft
 from astragal.room.legal import due_bots
+from astragal.room.results import fallen_together
 from astragal.room.state import State
 
 # A bot pauses only for people's sake, and those who chose a fast game want less of it.
@@ -93,8 +92,7 @@ def _time_out(draft: Draft, on_quit: Callable[[int, str], None]) -> None:
     first, *others = clocks.fallen(state.clock, draft.now)
     on_quit(first, "timeout")
     if (result := state.seating.result) is not None:
-        winners = tuple(seat for seat in result.winners if seat not in others)
-        draft.change_seating(result=replace(result, winners=winners))
+        draft.change_seating(result=fallen_together(result, first, others))
     else:
         state.clock = control.after_timeout(state.clock, draft.now, first)
 
