@@ -327,3 +327,8 @@ def test_seats_that_run_out_together_rank_together():
 
     room = run_due(act(open_room(Race, {"most": 3, "clock": {"per_move": 5}}, 3), "p0", "go"), START + 5)
     assert section(room)["result"] == {"winners": [0], "how": "timeout", "ranks": [1, 2, 2]}
+
+
+def test_bots_that_are_due_as_the_wait_ends_come_in_time():
+    room = open_room(Round, {"start_within": 30, "fill": {"level": "random", "after": 30}})
+    assert run_due(room, START + 30).status == "playing"

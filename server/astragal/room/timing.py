@@ -67,7 +67,7 @@ class Tick:
             if falls and (self.past_timers or falls == deadline(state)):
                 _time_out(draft, partial(quitting.quit, draft))
                 return
-        for name, due in state.due.items():
+        for name, due in sorted(state.due.items()):  # So `fill` comes before a `no_show` of the same moment.
             if due == deadline(state):
                 if not (name == "no_show" and no_shows.allow_for_outage(draft, due, self.outage_end)):
                     draft.set_due(name, None)
