@@ -17,6 +17,8 @@ _ON_THE_SERVERS_WORD = {
     "timeout": "that the loser's time had run out",
     "closed": "that the operator closed the room",
     "limit": "that the room had reached its limit of updates",
+    "aborted": "that a first move was 30 s late, and the other player aborted",
+    "no_show": "that the time to come and make a first move had run out",
 }
 
 

@@ -27,6 +27,7 @@ from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
 from astragal.room.options import checked
 from astragal.room.room import Command, Room
+from astragal.room.seats import stir
 from astragal.room.state import BOT_PREFIX
 from astragal.room.update import Update
 from astragal.rules.gear import Catalogue
@@ -176,11 +177,11 @@ class Replay:
         if how == "closed":
             return close
         if kind == "time_given" and self._options.get("clock"):
-            return lambda draft: draft.tell({"type": kind, "seat": _seat(first), "by": 1 - _seat(first)})
+            return self._request(1 - _seat(first), partial(_give_time, _seat(first)), entropy)
         if kind == "resumed":
             return _resume_after_a_day
         if how == "aborted":
-            return _abort
+            return _abort if entropy is None else self._request(_seat(events[0]), _abort, entropy)
         if how == "no_show" or kind == "start_extended":
             return partial(_wait_for_the_first_move, extended=how is None)
         if how == "timeout" or kind == "clock_extended":
@@ -190,19 +191,29 @@ class Replay:
         raise BadRecord(f"an event is missing or false: no request begins with `{kind:.40}`")
 
     def _act(self, seat: int, action: dict[str, Any], entropy: str | None) -> Command:
-        # A server that could add entropy for its own bot could choose the throw that follows.
-        if entropy is not None and self._seats[seat].bot:
-            raise BadRecord("the bot's action has entropy, and bots send none")
-
         def act(draft: Draft) -> None:
             try:
-                Act(self._seats[seat].player, action, entropy=entropy)(draft)
+                Act(self._seats[seat].player, action)(draft)
             except Refused as refusal:
                 raise BadRecord(
                     f"the rules refuse seat {seat}'s {_json(action)}: {refusal.message}"
                 ) from None
 
-        return act
+        return self._request(seat, act, entropy)
+
+    def _request(self, seat: int, command: Command, entropy: str | None) -> Command:
+        """Any request may bring entropy, which goes in first."""
+        if entropy is None:
+            return command
+        # A server that could add entropy for its own bot could choose the throw that follows.
+        if self._seats[seat].bot:
+            raise BadRecord("the bot's action has entropy, and bots send none")
+
+        def stirred(draft: Draft) -> None:
+            stir(draft, seat, entropy)
+            command(draft)
+
+        return stirred
 
 
 def _told_by_events(room: dict[str, Any]) -> dict[str, Any]:
@@ -214,6 +225,12 @@ def _run_out_of_time(draft: Draft) -> None:
     if draft.finished or draft.game is None:
         raise BadRecord("time runs out after the room has finished")
     draft.call_game(draft.game.on_quit, draft.turn[0], "timeout")
+
+
+def _give_time(seat: int, draft: Draft) -> None:
+    if draft.finished:
+        raise BadRecord("time is given after the room has finished")
+    draft.tell({"type": "time_given", "seat": seat, "by": 1 - seat})
 
 
 def _resume_after_a_day(draft: Draft) -> None:
