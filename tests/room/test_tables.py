@@ -5,7 +5,7 @@ import json
 import pytest
 
 from astragal.config import DAY
-from astragal.game import Action, Game, Options, Seat, Seats
+from astragal.game import Action, Game, Illegal, Options, Seat, Seats
 from astragal.games.scoreboard import Scoreboard
 from astragal.refusal import Refused
 from astragal.room.absence import Attend, watched
@@ -332,3 +332,13 @@ def test_seats_that_run_out_together_rank_together():
 def test_bots_that_are_due_as_the_wait_ends_come_in_time():
     room = open_room(Round, {"start_within": 30, "fill": {"level": "random", "after": 30}})
     assert run_due(room, START + 30).status == "playing"
+
+
+def test_one_who_resigned_does_not_win_by_a_timeout_that_the_game_refuses():
+    class Strict(Round):
+        def on_quit(self, table, seat, how):
+            if how == "timeout":
+                raise Illegal("play on")
+
+    room = act(open_room(Strict, {"most": 3, "clock": {"per_move": 5}}, 3), "p0", "go")
+    assert section(run_due(act(room, "p2", "resign"), START + 5))["result"]["winners"] == [0]

@@ -17,6 +17,12 @@ def quit(draft: Draft, seat: int, how: str) -> None:
         draft.change_seating(quit=before)
 
 
+def concede(draft: Draft, seat: int, how: str) -> None:
+    """Without asking the game, which has refused: the others win, but for those who quit before."""
+    out = {seat, *draft.state.seating.quit}
+    draft.finish([other for other in range(len(draft.seats)) if other not in out], how)
+
+
 def reclaim(draft: Draft, seat: int) -> None:
     state, seating = draft.state, draft.state.seating
     if not seating.has_stand_in(seat):

@@ -124,7 +124,7 @@ class Room(msgspec.Struct, gc=False, eq=False):
         except Refused as refusal:
             if refusal.code != "illegal_action":
                 raise
-        return self.apply(timing.forfeit, now)
+        return self.apply(timing.time_out_regardless, now)
 
 
 def _complete(draft: Draft, before: State, unknown: UnknownFields | None) -> Game | None:

@@ -1,6 +1,5 @@
 """Each player's share of a room's updates and bytes, so that nobody can void a result by using them up."""
 
-from astragal.game import Game
 from astragal.refusal import Refused
 from astragal.room import quitting
 from astragal.room.config import Config
@@ -79,8 +78,8 @@ def forfeit(draft: Draft) -> None:
 
 
 def forfeit_regardless(draft: Draft) -> None:
-    assert draft.state.forfeit is not None and draft.game is not None
-    Game.on_quit(draft.game, draft, draft.state.forfeit, "limit")
+    assert draft.state.forfeit is not None
+    quitting.concede(draft, draft.state.forfeit, "limit")
 
 
 def _awaited_in_vain(draft: Draft) -> int | None:

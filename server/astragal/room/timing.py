@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from astragal.game import Game
 from astragal.room import clock as clocks
 from astragal.room import leading, no_shows, pausing, quitting
 from astragal.room.draft import Draft
@@ -79,10 +78,9 @@ class Tick:
         draft.call_game(game.on_timer, name)
 
 
-def forfeit(draft: Draft) -> None:
+def time_out_regardless(draft: Draft) -> None:
     """A game may refuse a resignation, but a timeout that it refuses ends the room in the usual way."""
-    assert draft.game is not None
-    _time_out(draft, partial(Game.on_quit, draft.game, draft))
+    _time_out(draft, partial(quitting.concede, draft))
 
 
 def _time_out(draft: Draft, on_quit: Callable[[int, str], None]) -> None:
