@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from astragal.game import Action, Game, Options
 from astragal.refusal import Refused
 from astragal.room.creating import rematch_spec
-from tests.support.rooms import START, act, open_room, reopened, shown
+from tests.support.rooms import START, act, open_room, reopened, run_due, shown
 
 
 class Go(Action):
@@ -183,3 +183,22 @@ def test_a_change_of_the_options_does_not_outlive_its_command(then_raises):
         assert then_raises
     state = shown(act(room, "p0", "chat", text="hi"))
     assert state["game"]["options"]["cards"] == state["room"]["options"]["cards"] == [1]
+
+
+def test_a_game_can_give_up_a_name_that_every_room_now_has():
+    def upgrade_options(cls, options, format):
+        return {"colour": options["fill"]}
+
+    room = open_room(game_of(options=[("fill", str, "red"), ("private", bool, True)]))
+    renamed = game_of(options=[("colour", str, "")], format=2, upgrade_options=classmethod(upgrade_options))
+    assert shown(through(room, renamed))["game"]["options"] == {"colour": "red"}
+
+    ended = act(act(through(room, game_of()), "p0", "resign"), "p0", "rematch")
+    rematch = rematch_spec(ended).create("next", bytes(32), START)[0]
+    assert (rematch.status, rematch.config.private) == ("playing", False)
+
+
+def test_a_game_can_take_up_a_name_that_its_open_rooms_use():
+    room = reopened(open_room(game_of(), {"start_within": 5}), game_of(options=[("start_within", str, "a")]))
+    assert shown(room)["game"]["options"] == {"start_within": "a"}
+    assert shown(run_due(room, START + 5))["room"]["result"]["how"] == "no_show"

@@ -13,7 +13,6 @@ from astragal.room.draft import Draft
 from astragal.room.room import Room
 from astragal.room.state import NOTHING, State, StoredConfig
 from astragal.room.update import Update
-from astragal.room.vocabulary import RESERVED_OPTIONS
 
 
 class _NoGame(Game):
@@ -38,7 +37,6 @@ def close_stored(
     """The room before and after, which are fit to store but not to show, and the update."""
     stand_in = GameDefinition(_NoGame, limits)
     stand_in.reveal_seed = False if known is None else known.reveal_seed  # An unknown game may have secrets.
-    stand_in.room_options = RESERVED_OPTIONS
     config = Config.without_game(stored, stand_in)
     before = Room.load(config, replace(state, game=NOTHING, gear=NOTHING))
     after, update = before.apply(close, now)

@@ -28,20 +28,20 @@ class Config(StoredConfig, frozen=True, kw_only=True):
 
     @classmethod
     def load(cls, stored: StoredConfig, definition: GameDefinition) -> "Config":
-        upgraded = options.upgraded(definition, stored.options, stored.game_format)
+        upgraded = options.upgraded(definition, stored)
         stored = replace(stored, options=upgraded, game_format=definition.game.format)
         gear = None if stored.catalogue is None else Catalogue.from_data(stored.catalogue)
-        return cls._of(stored, definition, GameOptions(definition, upgraded), gear)
+        return cls._of(stored, definition, GameOptions(definition, upgraded, stored.shared_options), gear)
 
     @classmethod
     def without_game(cls, stored: StoredConfig, stand_in: GameDefinition) -> "Config":
-        return cls._of(stored, stand_in, GameOptions(stand_in, {}), None)
+        return cls._of(stored, stand_in, GameOptions(stand_in, {}, ()), None)
 
     @classmethod
     def _of(
         cls, stored: StoredConfig, definition: GameDefinition, own: GameOptions, gear: Catalogue | None
     ) -> "Config":
-        shared = options.of_room(definition, stored.options)
+        shared = options.of_room(stored.options, stored.shared_options)
         return cls(
             **asdict(stored),
             definition=definition,

@@ -36,12 +36,14 @@ class RoomSpec:
     players: Sequence[Seat] = ()
     """For a rematch: who takes the seats."""
     seniority: tuple[str, ...] | None = None
+    shared_options: tuple[str, ...] = ()
 
     def create(self, room_id: str, seed: bytes, now: float, kind: type[Room] = Room) -> tuple[Room, Update]:
         definition = self.definition
         # A rematch keeps its options, even if the game would no longer take them from a request.
         options = dict(self.options) if self.players else checked(definition, self.options)
-        typed, shared = of_game(definition, options), of_room(definition, options)
+        names = self.shared_options or tuple(name for name in definition.room_options if name in options)
+        typed, shared = of_game(definition, options, names), of_room(options, names)
         seats = definition.seats(typed)
         count = self._count(seats)
         catalogue = definition.call(definition.game.catalogue, typed)
@@ -59,6 +61,7 @@ class RoomSpec:
             origin=self.origin,
             opened_at=now,
             private=shared.private,
+            shared_options=names,
             game_format=definition.game.format,
         )
         state = State(FORMAT, 0, now, Seating("waiting", (None,) * count, seniority=self.seniority))
@@ -129,4 +132,5 @@ def rematch_spec(room: Room) -> RoomSpec:
         origin=config.origin,
         players=players[-1:] + players[:-1] if config.definition.rotates else players,
         seniority=seating.seniority,
+        shared_options=config.shared_options,
     )

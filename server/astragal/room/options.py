@@ -1,7 +1,8 @@
 """A room's options: checked as they are asked for, and forgiven once they are stored."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -10,28 +11,30 @@ from astragal.game import Options
 from astragal.room import leniency
 from astragal.room.definition import GameDefinition
 from astragal.room.errors import GAME_ERRORS, GameFault
-from astragal.room.state import encode
+from astragal.room.state import StoredConfig, encode
 from astragal.room.vocabulary import RESERVED_OPTIONS, RoomOptions
 
 
 class GameOptions:
     """The options that a game is given. What it changes in them does not last."""
 
-    __slots__ = ("_definition", "_given", "_original", "_stored")
+    __slots__ = ("_given", "_original", "_read")
 
-    def __init__(self, definition: GameDefinition, stored: Mapping[str, Any]) -> None:
-        self._definition, self._stored = definition, stored
-        self._original, self._given = of_game(definition, stored), of_game(definition, stored)
+    def __init__(
+        self, definition: GameDefinition, stored: Mapping[str, Any], shared: Collection[str]
+    ) -> None:
+        self._read = partial(of_game, definition, stored, shared)
+        self._original, self._given = self._read(), self._read()
 
     def get(self) -> Options:
         if self._given != self._original:
-            self._given = of_game(self._definition, self._stored)
+            self._given = self._read()
         return self._given
 
 
 def checked(definition: GameDefinition, given: Mapping[str, Any]) -> dict[str, Any]:
     """A request's options as they are stored. Defaults are filled in, but for the room's later options."""
-    own, shared = _split(definition, given)
+    own, shared = _split(given, definition.room_options)
     options = (
         definition.convert(own, definition.game.Options, "options"),
         definition.convert(shared, RoomOptions, "options"),
@@ -49,13 +52,14 @@ def checked(definition: GameDefinition, given: Mapping[str, Any]) -> dict[str, A
     }
 
 
-def upgraded(definition: GameDefinition, stored: dict[str, Any], format: int) -> dict[str, Any]:
-    """Options that were stored under this `format` of the game, as its present code has them."""
+def upgraded(definition: GameDefinition, config: StoredConfig) -> dict[str, Any]:
+    """A room's options as the game's present code has them."""
+    stored, format = config.options, config.game_format
     definition.require_format(format)
     upgrade = definition.hooks.get("upgrade_options")
     if upgrade is None or format == definition.game.format:
         return stored
-    own, shared = _split(definition, copy.deepcopy(stored))
+    own, shared = _split(copy.deepcopy(stored), config.shared_options)
     for older in range(format, definition.game.format):
         own = definition.call(upgrade, own, older)
     try:
@@ -64,8 +68,10 @@ def upgraded(definition: GameDefinition, stored: dict[str, Any], format: int) ->
         raise GameFault(definition.name, "upgrade_options() must return a dict that JSON can hold") from error
 
 
-def of_game(definition: GameDefinition, stored: Mapping[str, Any]) -> Options:
-    shape, own = definition.game.Options, msgspec.json.decode(encode(_split(definition, stored)[0]))
+def of_game(definition: GameDefinition, stored: Mapping[str, Any], shared: Collection[str] = ()) -> Options:
+    """`shared` names those that are the room's, if the options were not checked just now."""
+    shape = definition.game.Options
+    own = msgspec.json.decode(encode(_split(stored, shared or definition.room_options)[0]))
     for name in own.keys() - set(shape.__struct_encode_fields__):
         del own[name]
         definition.warn(
@@ -79,11 +85,11 @@ def of_game(definition: GameDefinition, stored: Mapping[str, Any]) -> Options:
         return options
 
 
-def of_room(definition: GameDefinition, stored: Mapping[str, Any]) -> RoomOptions:
-    return msgspec.convert(_split(definition, stored)[1], RoomOptions)
+def of_room(stored: Mapping[str, Any], shared: Collection[str]) -> RoomOptions:
+    return msgspec.convert(_split(stored, shared)[1], RoomOptions)
 
 
-def _split(definition: GameDefinition, options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def _split(options: Mapping[str, Any], names: Collection[str]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The game's, and those that every room has."""
-    shared = {name: options[name] for name in definition.room_options if name in options}
+    shared = {name: options[name] for name in names if name in options}
     return {name: value for name, value in options.items() if name not in shared}, shared
