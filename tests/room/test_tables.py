@@ -342,3 +342,12 @@ def test_one_who_resigned_does_not_win_by_a_timeout_that_the_game_refuses():
 
     room = act(open_room(Strict, {"most": 3, "clock": {"per_move": 5}}, 3), "p0", "go")
     assert section(run_due(act(room, "p2", "resign"), START + 5))["result"]["winners"] == [0]
+
+
+def test_one_who_resigned_does_not_win_by_a_no_show():
+    class PlaysOn(Round):
+        def on_quit(self, table, seat, how):
+            pass
+
+    room = act(open_room(PlaysOn, {"most": 3, "start_within": 5}, 3), "p2", "resign")
+    assert section(run_due(room, START + 5))["result"] == {"winners": [1], "how": "no_show"}

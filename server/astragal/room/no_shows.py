@@ -48,7 +48,8 @@ def no_show(draft: Draft) -> None:
     """The option `start_within` has come due."""
     seats, reserve = draft.state.seating.seats, draft.config.reserve or ()
     if draft.game is not None:
-        winners = [number for number in range(len(seats)) if number not in draft.turn]
+        out = {*draft.turn, *draft.state.seating.quit}
+        winners = [number for number in range(len(seats)) if number not in out]
     elif any(player is not None and seat is None for player, seat in zip(reserve, seats, strict=False)):
         winners = [number for number, seat in enumerate(seats) if seat is not None and not seat.bot]
     else:
