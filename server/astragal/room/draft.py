@@ -15,7 +15,8 @@ from astragal.room.config import Config
 from astragal.room.declarations import overrides
 from astragal.room.errors import GAME_ERRORS, GameFault
 from astragal.room.results import result_of
-from astragal.room.state import Clock, Score, State, encode
+from astragal.room.scores import announce_winners, stored_score
+from astragal.room.state import Clock, State, encode
 from astragal.room.update import Hidden, Update
 from astragal.room.vocabulary import RESERVED_EVENTS
 from astragal.rules import dice
@@ -24,7 +25,6 @@ from astragal.rules.score import Outcome, Player
 
 # A timer set for "now" from its own callback would otherwise hold up the room's other commands.
 _SHORTEST_TIMER = 0.01
-_LARGEST_EXACT_SCORE = 2**53 - 1
 
 
 class Draft(Table):
@@ -260,22 +260,11 @@ class Draft(Table):
             self.state.gear = msgspec.Raw(encode([kit.dump() for kit in self._kits]))
             self._kits = None  # Read back for the views, which proves that it loads.
         if self._players is not None:
-            self.state.scores = tuple(map(_stored_score, self._players))
+            self.state.scores = tuple(map(stored_score, self._players))
         result = self.state.seating.result
         if self._announce_result and result is not None and result.winners:
-            self._announce(result.winners)
-
-    def _announce(self, winners: tuple[int, ...]) -> None:
-        scores = list(self.state.scores or ())
-        for seat in (*winners, *(seat for seat in range(len(self.seats)) if seat not in winners)):
-            verdict, flag = ("victory", "has_won") if seat in winners else ("defeat", "has_lost")
-            name, score, told = self.seats[seat].name, None, False
-            if scores:
-                name, score, told = scores[seat].name, scores[seat].score, getattr(scores[seat], flag)
-                scores[seat] = replace(scores[seat], **{flag: True})
-            if not told:
-                self.tell({"type": verdict, "seat": seat, "name": name, "score": score})
-        self.state.scores = tuple(scores) or None
+            for event in announce_winners(self.state, result.winners):
+                self.tell(event)
 
     def _hear_score(self, seat: int, outcome: Outcome) -> None:
         if outcome in ("victory", "defeat"):
@@ -302,13 +291,6 @@ class Draft(Table):
             if type(seat) is not int or not 0 <= seat < len(self.seats):
                 raise ValueError(f"`{what}` holds {seat!r}, but the seats are 0 to {len(self.seats) - 1}")
         return numbers if len(numbers) < 2 else tuple(sorted(set(numbers)))
-
-
-def _stored_score(player: Player) -> Score:
-    name, score = player.name(), player.score()
-    if type(name) is not str or type(score) not in (int, float) or abs(score) > _LARGEST_EXACT_SCORE:
-        raise ValueError("a score must have a name, and be a number that JSON carries exactly")
-    return Score(name, score, player.has_won(), player.has_lost())
 
 
 def _read_only(deed: str) -> RuntimeError:
