@@ -14,6 +14,7 @@ from astragal.room.bots import BotMove
 from astragal.room.creating import RoomSpec, rematch_spec
 from astragal.room.schema import describe
 from astragal.room.seats import Sit, Stand
+from astragal.room.state import decode_config, encode
 from tests.support.rooms import START, act, definition_of, open_room, reopened, run_due, shown
 
 
@@ -351,3 +352,12 @@ def test_one_who_resigned_does_not_win_by_a_no_show():
 
     room = act(open_room(PlaysOn, {"most": 3, "start_within": 5}, 3), "p2", "resign")
     assert section(run_due(room, START + 5))["result"] == {"winners": [1], "how": "no_show"}
+
+
+@pytest.mark.parametrize(
+    ("reserve", "is_arranged"), [(["a", "b"], True), (["a", "backend"], False), (["a", None], False)]
+)
+def test_a_match_that_was_arranged_in_format_2_still_is(reserve, is_arranged):
+    stored = json.loads(encode(arranged().config.stored()))
+    del stored["arranged"]
+    assert decode_config(encode(stored | {"format": 2, "reserve": reserve})).arranged == is_arranged

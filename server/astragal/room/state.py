@@ -226,8 +226,11 @@ def decode_state(hot: bytes, cold: bytes, before: State | None = None) -> State:
 
 
 def decode_config(data: bytes) -> StoredConfig:
-    _format_of(data)  # A newer config may not even fit these fields.
-    return msgspec.json.decode(data, type=StoredConfig)
+    format = _format_of(data)  # A newer config may not even fit these fields.
+    config = msgspec.json.decode(data, type=StoredConfig)
+    if format < 3 and config.reserve and not {None, config.host} & {*config.reserve}:
+        return replace(config, arranged=True)  # It was not stored then, but no seat was open to the host.
+    return config
 
 
 def _format_of(data: bytes) -> int:
