@@ -73,16 +73,17 @@ def test_the_image_and_heroku_set_only_variables_that_exist():
     assert {"ASTRAGAL_HOST", "ASTRAGAL_REQUIRE_REDIS"} <= set(re.findall(r"ASTRAGAL_\w+", text)) <= VARIABLES
 
 
-def test_the_wheel_holds_every_file_of_both_packages(tmp_path):
+def test_the_wheel_holds_every_file_of_every_package(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
     )
     (wheel,) = tmp_path.iterdir()
     source = {
         path.relative_to(ROOT / tree).as_posix()
-        for tree in ("server", "client")
+        for tree in ("server", "client/python", "client/terminal", "client/web")
         for path in (ROOT / tree).rglob("[!.]*.*")
         if path.suffix != ".pyc"
     }
+    source.add("astragal_web/astragal.js")
     assert source - set(zipfile.ZipFile(wheel).namelist()) == set()
     assert {Path(name).suffix for name in source} >= {".lua", ".toml", ".html", ".js"}

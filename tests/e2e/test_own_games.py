@@ -54,12 +54,21 @@ async def test_games_serves_the_declared_types(node, connect):
     games = {game["name"]: game for game in (await (await connect(node)).ask("games"))["games"]}
     assert set(games) == {"ur", "scoreboard", "cards", "auction", "shop"}
     options = games["auction"]["options"]["properties"]
-    assert list(options) == ["target", "seconds", "bot", "listed", "clock"]
+    assert list(options) == ["target", "seconds", "bot", "listed", "clock", "private", "start_within", "fill"]
     assert options["target"] == {"type": "integer", "default": 10}
     actions = {
         shape["properties"]["type"]["enum"][0]: shape for shape in games["auction"]["actions"]["anyOf"]
     }
-    assert list(actions) == ["offer", "wave", "start", "resign", "chat", "rematch"]
+    assert list(actions)[:6] == ["offer", "wave", "start", "resign", "chat", "rematch"]
+    assert list(actions)[6:] == [
+        "withdraw_rematch",
+        "kick",
+        "abort",
+        "give_time",
+        "pause",
+        "resume",
+        "reclaim",
+    ]
     assert actions["offer"]["description"] == "A sealed bid."
     assert actions["offer"]["properties"]["coins"] == {"type": "integer", "minimum": 0, "maximum": 9}
     assert set(actions["offer"]["required"]) == {"type", "coins"}

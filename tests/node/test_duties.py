@@ -36,7 +36,7 @@ async def start_relay(node, second):
     return joined
 
 
-async def test_a_timer_that_fires_too_soon_is_set_no_later_than_commits_take_it_to_be(new_node, monkeypatch):
+async def test_a_timer_that_fires_too_soon_sets_itself_again(new_node, monkeypatch):
     monkeypatch.setattr(absence, "AWAY_AFTER", 1000)
     node = await new_node()
     room, version, *_ = await start_relay(node, Member("bob"))
@@ -50,7 +50,7 @@ async def test_a_timer_that_fires_too_soon_is_set_no_later_than_commits_take_it_
 
     running = asyncio.create_task(node.run(BotPool({}, {}, 1)))
     try:
-        assert await eventually(set_again) == round(at + 1000, 3)
+        assert await eventually(set_again) >= round(at + 1000, 3)
     finally:
         running.cancel()
 

@@ -12,8 +12,8 @@ from astragal.room.definition import GameDefinition, Limits
 from astragal.room.effects import effects
 from astragal.room.room import Room
 from astragal.room.seats import Sit
-
-START = 1000
+from tests.e2e.games.tables import Relay
+from tests.support.rooms import START, act, open_room
 
 
 def waiting(**options):
@@ -57,6 +57,11 @@ def test_a_timer_is_written_when_it_appears_gets_earlier_or_goes():
         assert stored <= round(after.wakes_at * 1000)
     resigned = room.apply(Act("0", {"type": "resign"}), START + 90)[0]
     assert effects(room, resigned)["timer"] == 0
+
+
+def test_a_deadline_is_written_though_a_look_at_presence_may_have_been_set_for_sooner():
+    room = open_room(Relay, {"clock": {"per_move": 12}}, players=2)
+    assert effects(room, act(room, "p0", "go", START + 1))["timer"] == (START + 11) * 1000
 
 
 @pytest.mark.parametrize("reloaded", [False, True])

@@ -164,6 +164,12 @@ def test_a_game_can_be_aborted_once_another_has_been_due_for_half_a_minute_and_n
     assert refusal(act(room, "p1", "go"), "p1", "abort", at=START + 999) == "nobody_absent"
 
 
+def test_a_game_without_turns_cannot_be_aborted_once_another_has_played():
+    room = open_room(Scoreboard, {"players": 3}, 3)
+    assert act(room, "p1", "abort", at=START + 30).status == "finished"
+    assert refusal(act(room, "p0", "step"), "p1", "abort", at=START + 30) == "nobody_absent"
+
+
 def test_an_arranged_room_keeps_its_terms():
     room = run(run(arranged({"clock": {"initial": 60}}), Sit("p0", "p0")), Sit("p1", "p1"))
     for type, fields in [("abort", {}), ("pause", {}), ("give_time", {"seat": 0, "seconds": 1})]:

@@ -101,13 +101,14 @@ class Addresses:
             return str(ipaddress.ip_network((parsed, _IPV6_HOUSEHOLD), strict=False))
         return str(parsed)
 
-    def connect(self, address: str, spare: int = 0) -> bool:
-        """Whether it is within the limit. Only `spare` more are let in."""
+    def connect(self, address: str, spare: int = 0) -> str:
+        """Returns what to `disconnect`: the address or, past its limit, one of its `spare` places."""
         most = self._settings.address_connections
-        if self._limited and self._open[address] >= most + spare:
-            raise Refused("too_many", f"one address may have {most} connections open")
-        self._open[address] += 1
-        return not self._limited or self._open[address] <= most
+        for account, places in ((address, most), (f"{address} spare", spare)):
+            if not self._limited or self._open[account] < places:
+                self._open[account] += 1
+                return account
+        raise Refused("too_many", f"one address may have {most} connections open")
 
     def disconnect(self, address: str) -> None:
         self._open[address] -= 1

@@ -272,7 +272,7 @@ class LiveRoom:
                 self.check_at = min(self.check_at, time.monotonic() + expires_in)
 
     def _on_idle(self) -> None:
-        if not self.members.players:
+        if not (self.members.players or self._checking):
             if self.cache.announced == NOBODY:
                 self._owner.evict(self)
             else:

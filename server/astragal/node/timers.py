@@ -106,7 +106,7 @@ class Timers:
         wait = due - self._context.heartbeat.now()
         if room_id in self._rooms:
             room = self._rooms[room_id].cache.room
-            wanted = room and _next_timer(room, self._context.heartbeat.now())
+            wanted = room and room.timer_at(self._context.heartbeat.now())
             self._schedule(room_id, 0 if wanted and wanted > due + _LOOK_AHEAD else wait)
         elif wait <= _POLL_PAUSE:
             self._schedule(room_id, wait + _STRANGER_DELAY)
@@ -151,7 +151,7 @@ class Timers:
         if room is None or not room.is_due(live.now()):
             room = await live.cache.refresh()
             if not room.is_due(live.now()):
-                due = _next_timer(room, live.now())
+                due = room.timer_at(live.now())
                 await self._context.store.indexes.reset_timer(live.keys, live.cache.version, due)
         self._rooms.absences.review(live)
         return await live.run_due(room)
@@ -179,9 +179,3 @@ class Timers:
                 pause = min(2 * self._backing_off[room_id][1], _LONGEST_BACKOFF)
             self._backing_off[room_id] = (time.monotonic() + pause, pause)
             log.warning("room %s: its timer waits %g s, because %s", room_id, pause, refusal.message)
-
-
-def _next_timer(room: Room, now: float) -> float | None:
-    """No later than the last commit wanted, until that has passed: the next commit takes it to be stored."""
-    planned = room.timer_at(room.state.at)
-    return planned if planned is None or planned > now else room.timer_at(now)

@@ -73,9 +73,9 @@ def milliseconds(seconds: float) -> int:
 def _must_set_timer(before: Room | None, after: Room, renewed: bool) -> bool:
     """A timer that fires too soon sets itself again, so one that has only got later can stay as it is."""
     old, new = None if before is None else before.timer_at(before.state.at), after.timer_at(after.state.at)
-    if old is None or new is None:
+    if before is None or old is None or new is None:
         return old != new
-    return renewed or new < old or old <= after.state.at
+    return renewed or old <= after.state.at or (after.wakes_at or math.inf) < (before.wakes_at or math.inf)
 
 
 def _lobby_entry(before: Room | None, after: Room) -> LobbyEntry:

@@ -37,7 +37,10 @@ def abort(draft: Draft, player: str) -> None:
         for seat, since in draft.state.unmoved.items()
         if since and draft.seats[seat].player != player and seat not in out
     ]
-    if not waits:
+    others = (seat for seat in range(len(draft.seats)) if draft.seats[seat].player != player)
+    # A game without turns waits for nobody, and may be nearly won while one seat only looks on.
+    under_way = draft.state.turn is None and any(seat not in draft.state.unmoved for seat in others)
+    if under_way or not waits:
         raise illegal("nobody_absent", "the game waits for nobody else who has yet to make a first move")
     if max(waits) < ABORT_AFTER:
         raise illegal("too_soon", f"they have {ABORT_AFTER - max(waits):.0f} s more for their first move")

@@ -52,11 +52,10 @@ class HttpConnection(HttpToolsProtocol):
         if not addresses.may_be_proxy(peer):
             address = addresses.client(peer, ())
             try:
-                self._spare = not addresses.connect(address, _SPARE_CONNECTIONS)
+                self._address = addresses.connect(address, _SPARE_CONNECTIONS)
+                self._spare = self._address != address
             except Refused as refusal:
                 self._refuse(refusal)
-            else:
-                self._address = address
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from astragal.game import Game, Illegal, Seats, Table, clean_name
+from astragal.game import Game, Illegal, Seats, Table
 from astragal.games.scoreboard.actions import Add, Finish, Rename, Scoring, Set, Step, Subtract, Undo
 from astragal.games.scoreboard.options import ScoreboardOptions
 from astragal.games.scoreboard.values import plain, require_exact_sum
@@ -61,7 +61,7 @@ class Scoreboard(Game):
             self._require_undecided()
             target = self._target(table, seat, action.seat)
             if isinstance(action, Rename):
-                name = table.scores[target].name(clean_name(action.name) or table.options.default_name)
+                name = table.scores[target].name(table.options.name_for(action.name))
                 table.rename(target, name)
                 table.emit({"type": "renamed", "seat": target, "name": name})
             else:

@@ -70,12 +70,16 @@ class ScoreboardOptions(Options):
                 setattr(self, setting, default)
             elif isinstance(value, float):
                 setattr(self, setting, plain(value))
-        self.default_name = clean_name(str(self.default_name)) or _DEFAULTS["default_name"]
+        self.default_name = self.default_name and (clean_name(self.default_name) or _DEFAULTS["default_name"])
         if self.preset is None:
             settings = {setting: getattr(self, setting) for setting in _DEFAULTS}
             self.preset = next((name for name in _PRESETS if _DEFAULTS | _PRESETS[name] == settings), None)
         if isinstance(self.players, list):
-            self.players = [clean_name(name or "") or self.default_name for name in self.players]
+            self.players = [self.name_for(name) for name in self.players]
+
+    def name_for(self, given: str | None) -> str:
+        """One that is left empty on purpose stays so. One that only looks it does not."""
+        return "" if given == "" else clean_name(given or "") or str(self.default_name)
 
     def rules(self) -> Rules:
         return Rules(**msgspec.to_builtins({setting: getattr(self, setting) for setting in _DEFAULTS}))
