@@ -59,7 +59,7 @@ def certify(folder, name, *signer, usage=True):
     command += ["-nodes", "-subj", f"/CN={name}", "-out", files[0], "-keyout", files[1]]
     if signer:
         command += ["-CA", signer[0], "-CAkey", signer[1], "-addext", "subjectAltName=IP:127.0.0.1"]
-    elif usage:
+    if usage:
         command += ["-addext", "keyUsage=keyCertSign,digitalSignature"]
     subprocess.run(command, check=True, capture_output=True)
     return files

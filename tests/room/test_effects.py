@@ -12,6 +12,7 @@ from astragal.room.definition import GameDefinition, Limits
 from astragal.room.effects import effects
 from astragal.room.room import Room
 from astragal.room.seats import Sit
+from astragal.room.state import decode_state, encode_state
 from tests.e2e.games.tables import Relay
 from tests.support.rooms import START, act, open_room
 
@@ -71,6 +72,14 @@ def test_the_expiry_moves_after_a_step_of_time_or_a_reload(reloaded):
         room = Room.load(room.config, room.state)
     assert ("expiry" in effects(room, move(room, START + 1))) == reloaded
     assert "expiry" in effects(room, move(room, START + DAY))
+
+
+def test_a_room_that_caught_up_with_another_node_commits_on_its_own_two_keys():
+    """Only those can be used while a Cluster moves their slot."""
+    room = playing()
+    theirs = move(room, START)
+    caught_up = Room.load(room.config, decode_state(*encode_state(theirs.state, None)), room)
+    assert effects(caught_up, move(caught_up, START)) == {}
 
 
 def test_a_finish_moves_the_lobby_entry_and_writes_one_result():

@@ -53,7 +53,7 @@ class Room(msgspec.Struct, gc=False, eq=False):
         )
         draft = cls.draft_type(config, state, game)
         views = render(draft) if before is None else render(draft, before.state, before.views)
-        reloaded = before is None or before.reloaded or state.seating is not before.state.seating
+        reloaded = before is None or before.reloaded or state.seating.status != before.status
         return cls(config, state, views, *timing.alarms(state), reloaded, unknown)
 
     @property

@@ -101,9 +101,11 @@ class RoomStore:
             cost.stored += _growth(commit, effects)
         keys: tuple[bytes, ...]
         name, keys, arguments = "commit", (room.room, room.log), astuple(commit)
-        if effects or presence or contested:
+        if contested:
+            arguments += (1,)
+        if effects or presence:
             indexes = (self._keys.of(room.shard, index) for index in _INDEXES)
-            arguments = (room.id, msgspec.json.encode(effects), presence, *arguments, int(contested))
+            arguments = (room.id, msgspec.json.encode(effects), presence, *arguments)
             name, keys = "commit_with_effects", (*keys, *indexes)
         return self._run(name, room.shard, keys, arguments, kind, confirm=True)
 
