@@ -21,10 +21,11 @@ from astragal.store.indexes import IndexStore
 from astragal.store.keys import NODES, Keys
 from astragal.store.nodes import NodeStore
 from astragal.store.rooms import RoomStore
+from astragal.store.whole import WholeRoomStore
 
 log = logging.getLogger(__name__)
 
-_PARTS = ("prelude", "listing", "rooms", "effects", "indexes", "codes", "nodes")
+_PARTS = ("prelude", "listing", "rooms", "effects", "indexes", "codes", "whole", "nodes")
 _SCRIPT = Script(
     "\n".join((files(__package__) / "lua" / f"{part}.lua").read_text("utf-8") for part in _PARTS)
 )
@@ -38,6 +39,7 @@ class Store:
         self.batcher = Batcher(topology, _SCRIPT, self.node_id, settings.wait_replicas)
         self.subscriptions = Subscriptions(topology)
         self.rooms = RoomStore(self.batcher, self.keys)
+        self.whole = WholeRoomStore(self.batcher, self.keys, self.rooms)
         self.indexes = IndexStore(self.batcher, self.keys)
         self.codes = CodeStore(self.batcher, self.keys)
         self.nodes = NodeStore(self.batcher, self.keys)
