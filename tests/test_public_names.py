@@ -86,16 +86,20 @@ def command_names(command, path):
             yield from command_names(command.get_command(context, name), f"{path} {name}")
 
 
-def documented(heading):
-    """The quoted words in the first column of the first table of a section of the protocol."""
-    section = PROTOCOL.read_text("utf-8").split(f"\n## {heading}\n")[1]
+def documented(heading, page=PROTOCOL):
+    """The quoted words in the first column of the first table of a section of the manual."""
+    section = page.read_text("utf-8").split(f"\n## {heading}\n")[1]
     rows = re.search(r"(^\|.*\n)+", section, re.MULTILINE)[0].splitlines()
     return [word for row in rows for word in re.findall("`(.*?)`", row.split("|")[1])]
 
 
 def route_names(node):
     """A node cannot list its routes, so these are the manual's, where the node serves them."""
-    for route in ["/ws", "/web/icon.svg", *documented("HTTP")]:
+    for route in [
+        "/ws",
+        "/web/icon.svg",
+        *documented("Pages and public routes", PROTOCOL.with_name("http-api.md")),
+    ]:
         reply = fetch(node.http + route.partition("?")[0])
         if reply.status != 404 or reply.json()["code"] == "no_room":
             yield f"route GET {route}"

@@ -28,7 +28,12 @@ class Identity(NamedTuple):
 
 
 def issue(
-    secret: str, player: str, name: str | None = None, expires_in: float | None = None, admin: bool = False
+    secret: str,
+    player: str,
+    name: str | None = None,
+    expires_in: float | None = None,
+    admin: bool = False,
+    manage: bool = False,
 ) -> str:
     """Raises ValueError for an id that no node would accept."""
     if fault := _fault_in_player_id(player):
@@ -40,6 +45,8 @@ def issue(
         claims["exp"] = round(time.time() + expires_in)
     if admin:
         claims["admin"] = True
+    if manage:
+        claims["manage"] = True
     return jwt.encode(claims, _key(secret), _ALGORITHM)
 
 

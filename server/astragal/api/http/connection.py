@@ -30,8 +30,8 @@ _HANDSHAKE_HEADERS = (
     b"content-length",
     b"transfer-encoding",
 )
-_REQUEST_TIME = 30.0
-"""From the end of a head until the answer has gone."""
+_REQUEST_TIME = 40.0
+"""From the end of a head until the answer has gone. A long poll may take 30 s of it."""
 
 
 class HttpConnection(HttpToolsProtocol):
@@ -96,6 +96,8 @@ class HttpConnection(HttpToolsProtocol):
         _check_head(len(self.url) + sum(len(name) + len(value) + 4 for name, value in self.headers))
         if len(self.pipeline) >= _MOST_PIPELINED:
             raise ValueError("too many are waiting")
+        if self._offers_another_protocol():
+            return
         self._in_head, self._head_bytes = False, 0
         self._wire.abort_after(_REQUEST_TIME)
         self.server_state.default_headers = [(b"date", email.utils.formatdate(usegmt=True).encode())]
@@ -107,6 +109,10 @@ class HttpConnection(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
         super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        if not self._offers_another_protocol():
+            super().on_message_complete()
 
     def on_response_complete(self) -> None:
         if self.transport.is_closing():
@@ -127,7 +133,25 @@ class HttpConnection(HttpToolsProtocol):
         is_next = not self.pipeline and not self._owes_an_answer()
         return is_ours and is_next and super()._should_upgrade()
 
+    def _offers_another_protocol(self) -> bool:
+        """Such as h2c, which Java's client and `curl --http2` offer."""
+        offers = (value for name, value in self.headers if name == b"upgrade")
+        return self.parser.should_upgrade() and any(offer.lower() != b"websocket" for offer in offers)
+
+    def _read_without_the_offer(self, rest: bytes) -> None:
+        """The parser has stopped short of the body, so a new one reads the request from its start."""
+        version = self.parser.get_http_version().encode()
+        head = [b"%b %b HTTP/%b" % (self.parser.get_method(), self.url, version)]
+        head += [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
+        self.parser = httptools.HttpRequestParser(self)
+        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)
+        self._head_bytes = 0
+        self.data_received(b"\r\n".join([*head, b"", rest]))
+
     def _upgrade(self, rest: bytes) -> None:
+        if self._offers_another_protocol():
+            self._read_without_the_offer(rest)
+            return
         if not self._should_upgrade():  # It is answered as plain HTTP, but the parser cannot go on.
             self._reading = self.cycle.keep_alive = False
             return

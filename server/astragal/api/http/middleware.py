@@ -17,7 +17,11 @@ ALREADY_COUNTED = "astragal.counted"
 """In a request's state: its connection already counts against its address."""
 
 _HEALTH_ROUTES = ("/healthz", "/readyz")
-_PREFLIGHT = {"Access-Control-Allow-Headers": "Authorization", "Access-Control-Allow-Methods": "GET, HEAD"}
+_IS_BACKEND = "astragal.is_backend"
+_PREFLIGHT = {
+    "Access-Control-Allow-Headers": "Authorization, Content-Type, Idempotency-Key",
+    "Access-Control-Allow-Methods": "GET, HEAD, POST, PUT, DELETE",
+}
 
 
 def gateway_of(request: HTTPConnection) -> Gateway:
@@ -33,6 +37,24 @@ def peer_of(request: HTTPConnection) -> str:
 
 def address_of(request: HTTPConnection) -> str:
     return gateway_of(request).addresses.client(peer_of(request), request.headers.getlist("X-Forwarded-For"))
+
+
+def bearer(request: Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Refused("unauthorized", "this route needs the header `Authorization: Bearer TOKEN`")
+    return token.strip()
+
+
+def is_backend(request: Request) -> bool:
+    """A backend is trusted, and one address of it speaks for every player, so no limit holds it back."""
+    if _IS_BACKEND not in request.scope:
+        try:
+            claims = gateway_of(request).tokens.verify(bearer(request))
+        except Refused:
+            claims = {}
+        request.scope[_IS_BACKEND] = claims.get("manage") is True
+    return bool(request.scope[_IS_BACKEND])
 
 
 def path_of(request: Request) -> str:
@@ -66,7 +88,7 @@ class CommonRules:
 
     async def _answer_within_limits(self, request: Request, send: Send) -> None:
         gateway = gateway_of(request)
-        shares = None if path_of(request) in _HEALTH_ROUTES else gateway.shares
+        shares = None if path_of(request) in _HEALTH_ROUTES or is_backend(request) else gateway.shares
         with contextlib.ExitStack() as stack:
             if shares:
                 address = address_of(request)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from http import HTTPStatus
 
+import msgspec
 import orjson
 from starlette.responses import Response
 
@@ -18,11 +19,16 @@ _STATUS_OF_CODE = {
     "no_room": 404,
     "unknown_game": 404,
     "method_not_allowed": 405,
+    "gone": 410,
     "too_large": 413,
+    "key_reused": 422,
     "rate_limited": 429,
     "too_many": 429,
+    "internal": 500,
     "unavailable": 503,
 }
+_CONFLICT = 409
+"""Every other refusal is of something that the room's state does not allow."""
 
 
 def response(
@@ -36,11 +42,12 @@ def response(
 
 
 def json_response(value: object, status: int = 200) -> Response:
-    return response(orjson.dumps(value), "application/json", status)
+    body = orjson.dumps(value, default=lambda struct: orjson.Fragment(msgspec.json.encode(struct)))
+    return response(body, "application/json", status)
 
 
 def refusal_response(refusal: Refused) -> Response:
-    reply = json_response(refusal.fields(), _STATUS_OF_CODE.get(refusal.code, 500))
+    reply = json_response(refusal.fields(), _STATUS_OF_CODE.get(refusal.code, _CONFLICT))
     if refusal.retry_after is not None:
         reply.headers["Retry-After"] = str(math.ceil(refusal.retry_after))
     if refusal.code == "unauthorized":

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 import msgspec
 import orjson
 
+from astragal.api.nesting import check_nesting
 from astragal.config import Settings
 from astragal.refusal import Refused
 from astragal.room.definition import MOST_SEATS
@@ -121,9 +122,7 @@ def id_as_json(given: object) -> bytes | None:
 
 
 def read_request(message: dict[str, Any], text: bytes, settings: Settings) -> Request:
-    # Counting brackets is far cheaper than walking, and nearly always settles it.
-    if text.count(b"{") + text.count(b"[") > settings.max_depth and _deeper_than(message, settings.max_depth):
-        raise Refused("bad_request", f"the request is nested deeper than {settings.max_depth} levels")
+    check_nesting(message, text, settings.max_depth)
     name = message.get("type")
     shape = _SHAPES.get(name) if type(name) is str else None
     if shape is None:
@@ -142,11 +141,3 @@ def read_request(message: dict[str, Any], text: bytes, settings: Settings) -> Re
             "bad_request", f"`key` and `entropy` may each have at most {settings.max_key} characters"
         )
     return request
-
-
-def _deeper_than(value: Any, most: int) -> bool:
-    level = [value]
-    for _ in range(most):
-        inside = (item for box in level for item in (box.values() if type(box) is dict else box))
-        level = [item for item in inside if type(item) in (dict, list)]
-    return bool(level)
