@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 DAY = 86_400.0
+FOREVER = 100 * 365 * DAY
+"""The longest that anything is kept."""
 BACKLOG = 65_535
 """Of a listening socket; the kernel cuts it down. After a restart, every player returns at once."""
 
@@ -12,6 +14,8 @@ class Settings:
     redis_url: str = field(repr=False)
     prefix: str = "astragal"
     wait_replicas: int = 0
+    database_url: str | None = field(default=None, repr=False)
+    archive_after: float = 600
 
     secrets: tuple[str, ...] = field(default=(), repr=False)
     guests: bool = True

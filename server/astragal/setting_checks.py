@@ -10,11 +10,11 @@ from typing import Any
 
 import msgspec
 
-from astragal.config import DAY, Settings, SetupError
+from astragal.config import FOREVER, Settings, SetupError
 
 TYPES: dict[str, Any] = {field.name: field.type for field in dataclasses.fields(Settings)}
 
-_TTL = (0.001, int(100 * 365 * DAY))
+_TTL = (0.001, int(FOREVER))
 _COUNT = (1, 2**40)
 _RANGES: dict[str, tuple[float, float]] = {
     "wait_replicas": (0, 1000),
@@ -25,6 +25,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "playing_ttl": _TTL,
     "finished_ttl": _TTL,
     "results_ttl": _TTL,
+    "archive_after": _TTL,
     "rate_limit": (0, 10**9),
     "max_depth": (2, 200),
     "hello_timeout": (0.001, 3600),
@@ -81,8 +82,16 @@ def proxy(text: str) -> str:
     return text
 
 
+def database_url(text: str) -> str:
+    """The message never quotes it, as it may hold a password."""
+    if not re.fullmatch(r"(sqlite:///(?!:memory:)[^?]|postgres(ql)?(\+psycopg)?://).*", text, re.IGNORECASE):
+        raise ValueError("must be sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE")
+    return text
+
+
 _TEXT_CHECKS: dict[str, Callable[[str], str]] = {
     "prefix": prefix,
+    "database_url": database_url,
     "secrets": secret,
     "allow_origins": origin,
     "trusted_proxies": proxy,
@@ -98,6 +107,8 @@ def checked_settings(given: Mapping[str, object]) -> Settings:
             raise SetupError(f"there is no setting {name}{guess}")
         try:
             plain = os.fspath(value) if isinstance(value, os.PathLike) else value
+            if (name, plain) == ("finished_ttl", "forever"):
+                plain = FOREVER
             fields[name] = _checked(name, msgspec.convert(plain, TYPES[name]))
         except (ValueError, msgspec.ValidationError) as error:
             raise SetupError(f"{name}: {error}") from None

@@ -30,7 +30,8 @@ def redis_address(url: str) -> str:
 
 
 def secrets_of(settings: Settings) -> tuple[str, ...]:
-    passwords = [match["password"] for match in URL_PASSWORD.finditer(settings.redis_url)]
+    urls = f"{settings.redis_url} {settings.database_url}"
+    passwords = [match["password"] for match in URL_PASSWORD.finditer(urls)]
     return (*settings.secrets, settings.metrics_token or "", *passwords, *map(unquote, passwords))
 
 

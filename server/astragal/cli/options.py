@@ -78,6 +78,11 @@ REDIS = [
         "--data-dir", values.folder, "The private Redis's folder.", default="astragal-data", metavar="PATH"
     ),
     Setting("--prefix", Text("WORD", setting_checks.prefix), "What every Redis key starts with."),
+    Setting(
+        "--database-url",
+        Text("URL", setting_checks.database_url),
+        "The archive of finished rooms: sqlite:///PATH or postgresql://...",
+    ),
 ]
 
 WAIT_REPLICAS = number("--wait-replicas", "Replicas that must have a move before it counts.")
@@ -86,7 +91,12 @@ KEEPING = [
     WAIT_REPLICAS,
     number("--waiting-ttl", "How long an idle waiting room is kept.", "SECONDS"),
     number("--playing-ttl", "How long an idle room in play is kept.", "SECONDS"),
-    number("--finished-ttl", "How long a finished room is kept.", "SECONDS"),
+    Setting(
+        "--finished-ttl",
+        values.Lifetime(*setting_checks.range_of("finished_ttl")),
+        "How long a finished room is kept, in Redis and the archive together.",
+    ),
+    number("--archive-after", "How long an idle finished room stays in Redis.", "SECONDS"),
     number("--results-ttl", "How long a result is kept.", "SECONDS"),
 ]
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from astragal.config import FOREVER
 from astragal.setting_checks import check_range
 
 
@@ -26,6 +27,14 @@ class Number(click.ParamType[float]):
         except ValueError as error:
             self.fail(str(error))
         return number
+
+
+class Lifetime(Number):
+    def __init__(self, least: float, most: float) -> None:
+        super().__init__(float, least, most, "SECONDS|forever")
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        return FOREVER if str(value).strip().lower() == "forever" else super().convert(value, param, ctx)
 
 
 class Port(Number):
