@@ -21,7 +21,7 @@ from astragal.room.creating import RoomSpec
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
 from astragal.room.errors import GameFault
-from astragal.room.room import Command, Room
+from astragal.room.room import Room
 from astragal.room.seats import Sit
 from astragal.room.state import BOT_PREFIX
 from astragal.room.thinking import question
@@ -159,7 +159,7 @@ class Playtest:
         is_news = watched(self._room.config, self._room.state).get(player, online) != online
         return self._run(Attend(player, online)) if is_news else []
 
-    def _run(self, command: Command, seat: int | None = None) -> list[Event]:
+    def _run(self, command: Callable[[Draft], None], seat: int | None = None) -> list[Event]:
         return self._step(lambda: self._room.apply(command, self._now), seat)
 
     def _step(self, change: Callable[[], tuple[Room, Update]], seat: int | None = None) -> list[Event]:

@@ -43,4 +43,4 @@ def test_a_moving_room_keeps_its_seats_and_its_timers_until_it_opens_again():
         with pytest.raises(Refused) as refusal:
             moving.apply(command, START)
         assert refusal.value.code == "unavailable"
-    assert moving.apply(merging.reopen, START)[0].needs_tick(START + 9, 0)
+    assert moving.apply(merging.Reopen(), START)[0].needs_tick(START + 9, 0)

@@ -15,6 +15,7 @@ from astragal.room.absence import Attend, watched
 from astragal.room.acting import Act, choices
 from astragal.room.bots import BotMove
 from astragal.room.creating import RoomSpec, rematch_spec
+from astragal.room.replay import Replay
 from astragal.room.seats import Sit, Stand
 from astragal.room.thinking import question
 from astragal.verify import verify
@@ -47,13 +48,14 @@ def any_walk(game, dice):
 
 class Walk:
     def __init__(self, game, options, dice=None, role=None, **settings):
-        self.dice, self.now, self.updates = dice or Random(0), START, []
+        self.dice, self.now, self.updates, self.history = dice or Random(0), START, [], []
         definition = definition_of(game, **settings)
         spec = RoomSpec(definition=definition, options=options, host=Seat("p0", "p0"), role=role)
         self.keep(*spec.create("room", self.dice.randbytes(32), START))
 
     def keep(self, room, update):
         self.room = room
+        self.history.append(update)
         self.updates.append({"seq": update.seq, "events": json.loads(update.public)})
 
     def send(self, command):
@@ -136,6 +138,9 @@ def test_a_room_copes_with_whatever_its_people_do(game):
         assert shown(reopened(room, game)) == shown(room)
         if room.state.seating.next is not None:
             assert rematch_spec(room).create("next", bytes(32), walk.now)[0].status == "playing"
+        replay = Replay(room.config)
+        assert all(map(replay.follow, walk.history))
+        assert (replay.differs, shown(replay.room)) == (None, shown(room))
         if game is Ur:
             verify(walk.record())
 

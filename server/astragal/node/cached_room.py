@@ -4,14 +4,12 @@ import asyncio
 import time
 
 from astragal.node.context import Context
-from astragal.node.decoding import read_config, read_room, read_state, read_updates
+from astragal.node.decoding import load_config, read_config, read_room, read_state, read_updates
 from astragal.node.members import Members
 from astragal.node.messages import Change
 from astragal.node.presence import NO_OTHERS, NOBODY, Presence, StoredPresence
 from astragal.redis.errors import Damaged, Unavailable
-from astragal.room.config import Config
 from astragal.room.effects import Effects
-from astragal.room.errors import Unsupported
 from astragal.room.ids import no_room
 from astragal.room.room import Room
 from astragal.room.state import encode_state
@@ -112,7 +110,7 @@ class CachedRoom:
     async def _catch_up(self, newer: Newer) -> None:
         state = read_state(newer.state, newer.cold)
         if newer.config is not None or self.room is None:
-            room = read_room(self._load_config(newer.config or b""), state, None)
+            room = read_room(load_config(read_config(newer.config or b""), self._context.games), state, None)
             self.room, self.version = room, newer.version
             self._members.send_reset(room, newer.version)
             return
@@ -129,10 +127,3 @@ class CachedRoom:
         for entry, update in zip(entries, overtaken, strict=False):
             self._members.send_update(Change(room, room, update, entry.version))  # Events, and no state.
         self._members.send_update(Change(None, room, latest, newer.version))
-
-    def _load_config(self, data: bytes) -> Config:
-        stored = read_config(data)
-        definition = self._context.games.get(stored.game)
-        if definition is None:
-            raise Unsupported(f"this node does not have the game {stored.game!r}")
-        return Config.load(stored, definition)

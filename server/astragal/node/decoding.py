@@ -1,12 +1,14 @@
 """Stored bytes become a room's values here. What cannot be read is reported as damage to that room."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar, TypeVarTuple
 
 import msgspec
 
 from astragal.redis.errors import Damaged
 from astragal.room.config import Config
+from astragal.room.definition import GameDefinition
+from astragal.room.errors import Unsupported
 from astragal.room.room import Room
 from astragal.room.state import State, StoredConfig, decode_config, decode_state
 from astragal.room.update import Update
@@ -18,6 +20,12 @@ Stored = TypeVarTuple("Stored")
 
 def read_config(data: bytes) -> StoredConfig:
     return _read("config", decode_config, data)
+
+
+def load_config(stored: StoredConfig, games: Mapping[str, GameDefinition]) -> Config:
+    if stored.game not in games:
+        raise Unsupported(f"this node does not have the game {stored.game!r}")
+    return Config.load(stored, games[stored.game])
 
 
 def read_state(hot: bytes, cold: bytes, before: State | None = None) -> State:

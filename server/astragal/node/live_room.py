@@ -17,11 +17,12 @@ from astragal.node.queue import RoomQueue
 from astragal.node.rematches import Rematches
 from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused, as_refusal
+from astragal.room.commands import Command
 from astragal.room.config import require_entry
 from astragal.room.creating import RoomSpec
 from astragal.room.effects import effects, expiry_of
 from astragal.room.errors import Duplicate, GameFault
-from astragal.room.room import Command, Room
+from astragal.room.room import Room
 from astragal.room.state import BOT_PREFIX, NOTHING
 from astragal.room.update import Update
 from astragal.store.rooms import Commit

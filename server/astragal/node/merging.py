@@ -8,8 +8,9 @@ from astragal.node.context import Context
 from astragal.node.live_room import LiveRoom
 from astragal.refusal import Refused
 from astragal.room import merging
+from astragal.room.commands import Command
 from astragal.room.errors import Duplicate
-from astragal.room.room import Command, Room
+from astragal.room.room import Room
 from astragal.room.state import Move
 
 # After this long any node takes up a move, in case the one that began it has died.
@@ -70,7 +71,8 @@ async def settle(open_room: Callable[[str], LiveRoom], room: Room) -> None:
     """Carry out the room's move. It holds one room's turn at a time, as two may be moving to each other."""
     move = room.state.seating.moving
     assert move is not None
-    ending, target = merging.finish, open_room(move.to)
+    ending: Command = merging.Merge()
+    target = open_room(move.to)
     try:
         with contextlib.suppress(Duplicate):
             async with target.queue:
@@ -78,7 +80,7 @@ async def settle(open_room: Callable[[str], LiveRoom], room: Room) -> None:
     except Refused as refusal:
         if refusal.code == "unavailable":
             raise
-        ending = merging.reopen
+        ending = merging.Reopen()
     source = open_room(room.config.id)
     async with source.queue:
         await source.play(lambda latest: ending if latest.state.seating.moving == move else None)

@@ -19,11 +19,12 @@ from astragal.redis.batcher import TIMEOUT
 from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused
 from astragal.room import keys, merging
+from astragal.room.commands import Command
 from astragal.room.creating import RoomSpec, quickplay_seats
 from astragal.room.errors import Duplicate
 from astragal.room.ids import derived_id, random_id
 from astragal.room.options import checked, of_game
-from astragal.room.room import Command, Room
+from astragal.room.room import Room
 from astragal.room.seats import Sit, renaming
 from astragal.store.indexes import Ticket
 
@@ -114,8 +115,7 @@ async def _sit(live: LiveRoom, spec: RoomSpec, said_to_wait_here: bool) -> None:
         if room.seat_of(player) is not None:
             if said_to_wait_here and seating.status != "waiting":
                 raise Refused("room_full", "the queue was behind: that game has begun")
-            command = merging.change_of_mind(room, spec.host, spec.follow)
-            return command or renaming(room.config, room.state, player, spec.host.name)
+            return renaming(room.config, room.state, player, spec.host.name, spec.follow)
         keys.check(room.state, player, spec.key)
         waiters = merging.waiters(room, live.everyone().players, live.now())
         if not waiters or seating.moving is not None:

@@ -14,9 +14,11 @@ from astragal.node.context import Context
 from astragal.node.decoding import read_config, read_state, read_updates
 from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused
+from astragal.room.commands import decode_command
 from astragal.room.config import require_entry, room_section
 from astragal.room.ids import clean_id, no_room
 from astragal.room.state import State, StoredConfig, encode
+from astragal.room.update import Update
 from astragal.shards import SHARDS
 from astragal.store.rooms import PAGE_BYTES, fills_a_page
 
@@ -41,14 +43,21 @@ async def record(context: Context, room_id: str, since: int, reader: Reader) -> 
     if config.private and (player := reader()) is not None:
         require_entry(config, state.seating, player)
     entries = await context.store.rooms.history(context.store.keys.of_room(config.id), since + 1, state.seq)
-    updates = read_updates(entries, since + 1)
+    updates, with_commands = read_updates(entries, since + 1), config.open_moves or state.revealed
     return {
         "format": _RECORD_FORMAT,
         "room": orjson.Fragment(encode(room_section(config, state.seating))),
         **({} if config.catalogue is None else {"catalogue": config.catalogue}),
-        "updates": [{"seq": u.seq, "at": u.at, "events": orjson.Fragment(u.public)} for u in updates],
+        "updates": [_as_recorded(update, with_commands) for update in updates],
         "next": entries[-1].seq if fills_a_page(entries) and entries[-1].seq < state.seq else None,
     }
+
+
+def _as_recorded(update: Update, with_command: bool) -> dict[str, Any]:
+    shown = {"seq": update.seq, "at": update.at, "events": orjson.Fragment(update.public)}
+    if with_command and update.command and (command := decode_command(update.command).public()):
+        shown["command"] = orjson.Fragment(encode(command))
+    return shown
 
 
 async def every_room(context: Context) -> AsyncIterator[dict[str, Any]]:

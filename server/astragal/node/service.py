@@ -20,10 +20,11 @@ from astragal.node.rooms import LiveRooms
 from astragal.refusal import Refused
 from astragal.room.absence import Attend
 from astragal.room.acting import Act, choices
+from astragal.room.commands import Command
 from astragal.room.config import require_entry
 from astragal.room.creating import Role, RoomSpec
 from astragal.room.ids import clean_id, derived_id, random_id
-from astragal.room.room import Command, Room
+from astragal.room.room import Room
 from astragal.room.seats import Sit, Stand, free_seat, renaming
 from astragal.store.keys import RoomKeys
 

@@ -1,8 +1,7 @@
 """What a room does when a player has been away for a while, and when they are back."""
 
-from dataclasses import dataclass
-
 from astragal.room import rematch, shares
+from astragal.room.commands import Command
 from astragal.room.config import Config
 from astragal.room.draft import Draft
 from astragal.room.state import BOT_PREFIX, State
@@ -25,8 +24,7 @@ def watched(config: Config, state: State) -> dict[str, bool]:
     }
 
 
-@dataclass(slots=True)
-class Attend:
+class Attend(Command):
     """For a watched player who has been away for `AWAY_AFTER`, or is back."""
 
     player: str

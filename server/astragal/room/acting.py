@@ -1,21 +1,22 @@
 """The command behind `act`: the way to the game's actions, and to those that every room has."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
-import msgspec
+from msgspec.structs import replace
 
 from astragal.game import Action, Game
 from astragal.refusal import Refused, illegal
 from astragal.room import keys, leading, no_shows, pausing, quitting, rematch, seats, shares
 from astragal.room import vocabulary as say
+from astragal.room.commands import Command
 from astragal.room.draft import Draft
 from astragal.room.legal import legal_actions
 
 _ROOM_ACTIONS = frozenset(say.ROOM_ACTIONS)
 
 
-class Act(msgspec.Struct, gc=False):
+class Act(Command):
     player: str
     action: Mapping[str, Any]
     key: str | None = None
@@ -45,6 +46,9 @@ class Act(msgspec.Struct, gc=False):
             self._of_every_room(draft, seat, action)
         else:
             _play(draft, seat, action)
+
+    def recorded(self) -> Self:
+        return replace(self, key=None, seen=None, name=None)
 
     def _of_every_room(self, draft: Draft, seat: int, action: Action) -> None:
         player = self.player

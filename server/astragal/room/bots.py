@@ -5,11 +5,11 @@ The clock runs as a person's does only from a thought that failed until one that
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from astragal.room import clock as clocks
 from astragal.room.acting import Act
+from astragal.room.commands import Command
 from astragal.room.draft import Draft
 from astragal.room.state import State
 
@@ -18,8 +18,7 @@ def time_for_thought(state: State, seat: int) -> float:
     return state.clock.left[seat] if state.clock and state.clock_started and state.turn else math.inf
 
 
-@dataclass(slots=True)
-class BotMove:
+class BotMove(Command):
     seat: int
     action: Mapping[str, Any]
     seconds: float
@@ -33,8 +32,7 @@ class BotMove:
             state.clock = clocks.stop_seat(state.clock, draft.now, seat)
 
 
-@dataclass(slots=True)
-class StartClock:
+class StartClock(Command):
     """After a thought that failed or took all the bot's time."""
 
     seat: int

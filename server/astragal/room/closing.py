@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from astragal.game import Game, Table
 from astragal.refusal import Refused
+from astragal.room.commands import Command
 from astragal.room.config import Config
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
@@ -25,10 +26,11 @@ class _NoGame(Game):
         return {}
 
 
-def close(draft: Draft) -> None:
-    if draft.finished:
-        raise Refused("not_playing", "the room has already finished")
-    draft.finish((), "closed")
+class Close(Command):
+    def __call__(self, draft: Draft) -> None:
+        if draft.finished:
+            raise Refused("not_playing", "the room has already finished")
+        draft.finish((), "closed")
 
 
 def close_stored(
@@ -39,6 +41,6 @@ def close_stored(
     stand_in.reveal_seed = False if known is None else known.reveal_seed  # An unknown game may have secrets.
     config = Config.without_game(stored, stand_in)
     before = Room.load(config, replace(state, game=NOTHING, gear=NOTHING))
-    after, update = before.apply(close, now)
+    after, update = before.apply(Close(), now)
     after.state.game, after.state.gear = state.game, state.gear
-    return before, after, update
+    return before, after, replace(update, checksum=b"")

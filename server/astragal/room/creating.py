@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from astragal.game import Seat, Seats
 from astragal.refusal import Refused
 from astragal.room.config import Config
+from astragal.room.declarations import is_set
 from astragal.room.definition import GameDefinition
 from astragal.room.options import checked, of_game, of_room
 from astragal.room.room import Room
 from astragal.room.seats import Open, bot_seat, free_seat
-from astragal.room.state import FORMAT, Seating, State, StoredConfig
+from astragal.room.state import FORMAT, Seating, StoredConfig
 from astragal.room.update import Update
 
 Role = Literal["player", "spectator"]
@@ -63,17 +64,15 @@ class RoomSpec:
             private=shared.private,
             shared_options=names,
             game_format=definition.game.format,
+            open_moves=is_set(definition.game, "perfect_information"),
         )
-        state = State(FORMAT, 0, now, Seating("waiting", (None,) * count, seniority=self.seniority))
-        if self.follow:
-            state.seating = replace(state.seating, followers=(self.host.player,))
-        if shared.clock is not None:
-            state.clock = shared.clock.new_clock(count, now)
         seated = self._first_seated(config, seats, count)
         if self.reserve is not None and all(seat.player != config.host for seat in seated.values()):
             config = replace(config, arranged=True)
-        empty = kind.load(Config.load(config, definition), state)
-        return empty.apply(Open(seated, self.entropy, self.key), now)
+        first = Open(
+            tuple(map(seated.get, range(count))), self.entropy, self.key, self.follow, self.seniority
+        )
+        return kind.empty(Config.load(config, definition)).apply(first, now)
 
     def _count(self, seats: Seats) -> int:
         if self.players:

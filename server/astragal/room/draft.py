@@ -249,9 +249,11 @@ class Draft(Table):
             size += len(event)
         return size
 
-    def update(self) -> Update:
+    def update(self, command: bytes, checksum: bytes) -> Update:
         hidden = encode(self.hidden) if self.hidden else b""
-        return Update(self.state.seq, self.state.at, b"[%b]" % b",".join(self.events), hidden)
+        return Update(
+            self.state.seq, self.state.at, b"[%b]" % b",".join(self.events), hidden, command, checksum
+        )
 
     def store_scores_and_gear(self) -> None:
         """Store the scores and gear that the game has touched, and announce the result if there is one."""

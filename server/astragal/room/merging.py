@@ -6,15 +6,14 @@ the same outcome, and a node that wakes after the room has opened again can seat
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 from astragal.game import Seat
 from astragal.refusal import Refused
-from astragal.room import shares
+from astragal.room.commands import Command
 from astragal.room.draft import Draft
 from astragal.room.errors import Duplicate
-from astragal.room.room import Command, Room
-from astragal.room.seats import Sit, put, unseat
+from astragal.room.room import Room
+from astragal.room.seats import Sit, unseat
 from astragal.room.state import Move
 
 _TIME_TO_FOLLOW = 5.0
@@ -33,26 +32,12 @@ def may_move(room: Room, present: Collection[str], now: float) -> bool:
     return is_open and bool(everyone) and everyone <= set(present) & set(seating.followers)
 
 
-def change_of_mind(room: Room, seat: Seat, follow: bool) -> Command | None:
-    """The command for a waiter who has asked again, if `follow` is not as it was."""
-    seating, number = room.state.seating, room.seat_of(seat.player)
-    if number is None or seating.status != "waiting" or follow == (seat.player in seating.followers):
-        return None
-    if shares.has_used(room.config, room.state, seat.player, shares.HALF):
-        return None
-
-    def sit_again(draft: Draft) -> None:
-        draft.sender = seat.player
-        put(draft, number, seat)
-        draft.change_seating(followers=tuple(sorted({*seating.followers} ^ {seat.player})))
-
-    return sit_again
-
-
-@dataclass(slots=True)
-class Depart:
+class Depart(Command):
     move: Move
     absent: Collection[str]
+
+    def public(self) -> None:
+        """A room's id is its invitation, and they may never get there."""
 
     def __call__(self, draft: Draft) -> None:
         unseat(draft, self.absent)
@@ -60,8 +45,7 @@ class Depart:
         draft.tell({"type": "moving"})
 
 
-@dataclass(slots=True)
-class Arrive:
+class Arrive(Command):
     """For the room that they move to. Raises Duplicate if they have arrived already."""
 
     move: Move
@@ -83,13 +67,15 @@ class Arrive:
                 Sit(seat.player, seat.name, follow=True)(draft)
 
 
-def finish(draft: Draft) -> None:
-    assert draft.state.seating.moving is not None
-    draft.change_seating(next=draft.state.seating.moving.to)
-    draft.tell({"type": "merged", "room": draft.state.seating.next})
-    draft.finish((), "merged")
+class Merge(Command):
+    def __call__(self, draft: Draft) -> None:
+        assert draft.state.seating.moving is not None
+        draft.change_seating(next=draft.state.seating.moving.to)
+        draft.tell({"type": "merged", "room": draft.state.seating.next})
+        draft.finish((), "merged")
 
 
-def reopen(draft: Draft) -> None:
-    draft.change_seating(moving=None)
-    draft.tell({"type": "reopened"})
+class Reopen(Command):
+    def __call__(self, draft: Draft) -> None:
+        draft.change_seating(moving=None)
+        draft.tell({"type": "reopened"})

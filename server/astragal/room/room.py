@@ -11,16 +11,15 @@ from astragal.game import Game
 from astragal.refusal import Refused
 from astragal.room import absence, shares, timing
 from astragal.room import clock as clocks
+from astragal.room.commands import Command
 from astragal.room.config import Config
 from astragal.room.draft import Draft
 from astragal.room.errors import GAME_ERRORS, GameFault
 from astragal.room.seats import seat_of
-from astragal.room.state import FORMAT, NOTHING, State, Status, encode
+from astragal.room.state import FORMAT, NOTHING, Seating, State, Status, encode
 from astragal.room.unknown_fields import UnknownFields
 from astragal.room.update import Update
 from astragal.room.views import Views, render
-
-Command = Callable[[Draft], None]
 
 
 class Room(msgspec.Struct, gc=False, eq=False):
@@ -39,6 +38,11 @@ class Room(msgspec.Struct, gc=False, eq=False):
     """Whether the stored game holds fields that this node's code does not declare."""
     spare_game: Game | None = None
     """The copy that proved that the stored game loads. The first command to need a copy takes it."""
+
+    @classmethod
+    def empty(cls, config: Config) -> "Room":
+        """Before its first update."""
+        return cls.load(config, State(FORMAT, 0, config.opened_at, Seating("waiting", ())))
 
     @classmethod
     def load(cls, config: Config, state: State, before: "Room | None" = None) -> "Room":
@@ -71,7 +75,7 @@ class Room(msgspec.Struct, gc=False, eq=False):
         game = None if self.state.game == NOTHING else self.config.definition.load(self.state.game)
         return self.draft_type(self.config, replace(self.state), game)
 
-    def apply(self, command: Command, now: float) -> tuple["Room", Update]:
+    def apply(self, command: Callable[[Draft], None], now: float) -> tuple["Room", Update]:
         """The next room and its update. Raises Refused or Duplicate; this room stays as it is either way."""
         config, before = self.config, self.state
         game, self.spare_game = self.spare_game, None
@@ -81,15 +85,16 @@ class Room(msgspec.Struct, gc=False, eq=False):
         state = replace(before, format=FORMAT, seq=before.seq + 1, at=max(now, before.at))
         draft = self.draft_type(config, state, game)
 
+        recorded = encode(command.recorded()) if isinstance(command, Command) else b""
         command(draft)
-        spare_game = _complete(draft, before, unknown)
+        spare_game = _complete(draft, before, unknown, len(recorded))
 
         views = render(draft, before, self.views)
         deadline, wakes_at = timing.alarms(state)
         room = type(self)(
             config, state, views, deadline, wakes_at, False, self.has_unknown_fields, spare_game
         )
-        return room, draft.update()
+        return room, draft.update(recorded, views.checksum())
 
     def is_due(self, now: float) -> bool:
         return self.wakes_at is not None and self.wakes_at <= now
@@ -109,11 +114,11 @@ class Room(msgspec.Struct, gc=False, eq=False):
 
     def tick(self, now: float, outage_end: float) -> tuple["Room", Update]:
         """Apply the first thing that is due. A clock that has run out counts, whatever the game raises."""
-        if self.state.forfeit is not None:
+        if (seat := self.state.forfeit) is not None:
             try:
-                return self.apply(shares.forfeit, now)
+                return self.apply(shares.Forfeit(seat), now)
             except Refused:
-                return self.apply(shares.forfeit_regardless, now)
+                return self.apply(shares.Forfeit(seat, regardless=True), now)
         try:
             return self.apply(timing.Tick(outage_end), now)
         except Refused:
@@ -124,10 +129,10 @@ class Room(msgspec.Struct, gc=False, eq=False):
         except Refused as refusal:
             if refusal.code != "illegal_action":
                 raise
-        return self.apply(timing.time_out_regardless, now)
+        return self.apply(timing.TimeOutRegardless(), now)
 
 
-def _complete(draft: Draft, before: State, unknown: UnknownFields | None) -> Game | None:
+def _complete(draft: Draft, before: State, unknown: UnknownFields | None, command_size: int) -> Game | None:
     """Bring all that a command has done into the draft's state. Returns a copy of the game as stored."""
     state, game, copy, was_finished = draft.state, draft.game, None, before.seating.status == "finished"
     if game is not None and not was_finished:
@@ -138,7 +143,7 @@ def _complete(draft: Draft, before: State, unknown: UnknownFields | None) -> Gam
             draft.store_scores_and_gear()
         except GAME_ERRORS as error:
             raise GameFault(draft.config.game, "its scores or gear cannot be stored") from error
-    shares.charge(draft, growth=len(state.game) - len(before.game))
+    shares.charge(draft, growth=max(len(state.game) - len(before.game), 0) + command_size)
     if draft.finished and not was_finished:
         _conclude(draft)
     elif game is not None and not was_finished:
@@ -152,4 +157,5 @@ def _conclude(draft: Draft) -> None:
     assert result is not None
     reveal = not draft.state.had_secrets if definition.reveal_seed is None else definition.reveal_seed
     seed = draft.config.seed.hex() if reveal else None
+    draft.state.finished_at, draft.state.revealed = draft.now, bool(reveal)
     draft.tell({"type": "finished", **msgspec.to_builtins(result), "seed": seed})

@@ -1,11 +1,14 @@
 """Commands that take and free seats, and the start of play."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Collection
+from typing import Self
+
+from msgspec.structs import replace
 
 from astragal.game import Game, Seat
 from astragal.refusal import Refused
 from astragal.room import keys, no_shows, shares
+from astragal.room.commands import Command
 from astragal.room.config import Config
 from astragal.room.draft import Draft
 from astragal.room.errors import GameFault
@@ -95,19 +98,29 @@ def _expect_bots(draft: Draft) -> None:
         draft.set_due("fill", config.opened_at + fill.after - draft.now if wanted else None)
 
 
-@dataclass(slots=True)
-class Open:
+class Open(Command):
     """A room's first update: these people and bots sit down."""
 
-    seats: dict[int, Seat]
+    seats: tuple[Seat | None, ...]
     entropy: str | None = None
     key: str | None = None
+    follow: bool = False
+    seniority: tuple[str, ...] | None = None
+
+    def recorded(self) -> Self:
+        return replace(self, key=None)
 
     def __call__(self, draft: Draft) -> None:
+        count, control = len(self.seats), draft.config.time_control
+        followers = (draft.host,) if self.follow else ()
+        draft.change_seating(seats=(None,) * count, seniority=self.seniority, followers=followers)
+        if control is not None:
+            draft.state.clock = control.new_clock(count, draft.now)
         no_shows.expect_seats(draft)
         _expect_bots(draft)
-        for number, seat in sorted(self.seats.items()):
-            put(draft, number, seat)
+        for number, seat in enumerate(self.seats):
+            if seat is not None:
+                put(draft, number, seat)
         own_seat = seat_of(draft.state.seating, draft.host)
         if self.entropy is not None and own_seat is not None:
             stir(draft, own_seat, self.entropy)
@@ -116,8 +129,7 @@ class Open:
             start(draft)
 
 
-@dataclass(slots=True)
-class Sit:
+class Sit(Command):
     player: str
     name: str
     entropy: str | None = None
@@ -125,6 +137,9 @@ class Sit:
     absent: Collection[str] = ()
     """Players who give up their seats first, because quickplay must pair nobody with them."""
     follow: bool = False
+
+    def recorded(self) -> Self:
+        return replace(self, key=None)
 
     def __call__(self, draft: Draft) -> None:
         state = draft.state
@@ -149,8 +164,7 @@ class Sit:
             start(draft)
 
 
-@dataclass(slots=True)
-class Stand:
+class Stand(Command):
     """Free a seat of a waiting room."""
 
     seat: int
@@ -160,20 +174,28 @@ class Stand:
         put(draft, self.seat, None)
 
 
-def renaming(config: Config, state: State, player: str, name: str) -> Callable[[Draft], None] | None:
-    """The command for a player who comes back to their seat, if the room waits and has their old name."""
-    number = seat_of(state.seating, player)
-    if (
-        number is None
-        or state.seating.status != "waiting"
-        or state.seating.seats[number] == Seat(player, name)
-    ):
-        return None
-    if shares.has_used(config, state, player, shares.HALF):
-        return None
+class SitAgain(Command):
+    """For a waiter who has another name by now, or has changed their mind about being moved."""
 
-    def rename(draft: Draft) -> None:
-        draft.sender = player
-        put(draft, number, Seat(player, name))
+    seat: int
+    name: str
+    follow: bool
 
-    return rename
+    def __call__(self, draft: Draft) -> None:
+        draft.sender = player = draft.seats[self.seat].player
+        put(draft, self.seat, Seat(player, self.name))
+        others = tuple(other for other in draft.state.seating.followers if other != player)
+        draft.change_seating(followers=(*others, player) if self.follow else others)
+
+
+def renaming(
+    config: Config, state: State, player: str, name: str, follow: bool | None = None
+) -> SitAgain | None:
+    """The command for a player who comes back to their seat, if the room waits and is behind the times."""
+    seating, number = state.seating, seat_of(state.seating, player)
+    if number is None or seating.status != "waiting" or shares.has_used(config, state, player, shares.HALF):
+        return None
+    followed = player in seating.followers
+    if seating.seats[number] == Seat(player, name) and follow in (None, followed):
+        return None
+    return SitAgain(number, name, followed if follow is None else follow)

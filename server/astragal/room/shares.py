@@ -2,6 +2,7 @@
 
 from astragal.refusal import Refused
 from astragal.room import quitting
+from astragal.room.commands import Command
 from astragal.room.config import Config
 from astragal.room.draft import Draft
 from astragal.room.state import State
@@ -42,11 +43,11 @@ def require(draft: Draft, player: str, part: float = 1) -> None:
 
 
 def charge(draft: Draft, growth: int) -> None:
-    """Add this update, and the `growth` of the game's state, to its sender's account."""
+    """Add this update, and the `growth` of the state and the history besides, to its sender's account."""
     state, sender, size = draft.state, draft.sender, draft.size()
     if size > (most := draft.config.limits.max_update_bytes) and sender is not None:
         raise Refused("too_many", f"that would make {size} bytes of events, and an update may have {most}")
-    size += _BYTES_AN_UPDATE + max(growth, 0)
+    size += _BYTES_AN_UPDATE + growth
     state.used = used = state.used.copy()
     if sender is not None:
         _add(used, sender, size)
@@ -65,21 +66,22 @@ def begin_play(draft: Draft) -> None:
     draft.state.used = {player: used for player, used in draft.state.used.items() if player in seated}
 
 
-def forfeit(draft: Draft) -> None:
-    """The command for a seat that is awaited in vain. The game decides what follows."""
-    seat = draft.state.forfeit
-    assert seat is not None
-    if len(_seated(draft)) == 1:
-        draft.finish((), "limit")  # There is nobody to lose to.
-        return
-    quitting.quit(draft, seat, "limit")
-    if seat in (draft.state.turn or ()) and not (draft.turn_set or draft.seats[seat].bot):
-        forfeit_regardless(draft)
+class Forfeit(Command):
+    """For a seat that is awaited in vain. The game decides what follows, unless this is `regardless`."""
 
+    seat: int
+    regardless: bool = False
 
-def forfeit_regardless(draft: Draft) -> None:
-    assert draft.state.forfeit is not None
-    quitting.concede(draft, draft.state.forfeit, "limit")
+    def __call__(self, draft: Draft) -> None:
+        seat = self.seat
+        if len(_seated(draft)) == 1:
+            draft.finish((), "limit")  # There is nobody to lose to.
+            return
+        if not self.regardless:
+            quitting.quit(draft, seat, "limit")
+            if seat not in (draft.state.turn or ()) or draft.turn_set or draft.seats[seat].bot:
+                return
+        quitting.concede(draft, seat, "limit")
 
 
 def _awaited_in_vain(draft: Draft) -> int | None:

@@ -40,6 +40,13 @@ class StoredConfig(msgspec.Struct, frozen=True, kw_only=True):
     """Which of `options` are the room's. The game's code may later take up such a name, or give it up."""
     game_format: int = 1
     """The game's `format` that `options` are in."""
+    open_moves: bool = False
+    """Whether its record shows commands as they are played."""
+    meta: Any = None
+    seat_data: tuple[Any, ...] = ()
+    """What a backend gave, for the game's eyes and its own."""
+    parent: str | None = None
+    """The room whose game opened this one."""
 
     def __repr__(self) -> str:
         return f"<Config of {self.id}>"  # The seed must not reach a log.
@@ -170,6 +177,10 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
     new_names: dict[int, str] = {}
     """By seat, for the rematch."""
     had_secrets: bool = False
+    revealed: bool = False
+    """Whether its end has shown the seed."""
+    finished_at: float = 0.0
+    """0 until then, and in a room that finished in format 1 or 2."""
 
     def seats_to_act(self) -> tuple[int, ...]:
         seating = self.seating

@@ -1,11 +1,11 @@
 """What happens to a room because time passes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from astragal.room import clock as clocks
 from astragal.room import leading, no_shows, pausing, quitting
+from astragal.room.commands import Command
 from astragal.room.draft import Draft
 from astragal.room.legal import due_bots
 from astragal.room.results import fallen_together
@@ -46,8 +46,7 @@ def has_fallen(state: State, now: float) -> bool:
     return state.clock is not None and bool(clocks.fallen(state.clock, now))
 
 
-@dataclass(slots=True)
-class Tick:
+class Tick(Command):
     """Settle the one thing that is due first: the grace after an outage, a clock or a timer."""
 
     outage_end: float
@@ -78,9 +77,11 @@ class Tick:
         draft.call_game(game.on_timer, name)
 
 
-def time_out_regardless(draft: Draft) -> None:
+class TimeOutRegardless(Command):
     """A game may refuse a resignation, but a timeout that it refuses ends the room in the usual way."""
-    _time_out(draft, partial(quitting.concede, draft))
+
+    def __call__(self, draft: Draft) -> None:
+        _time_out(draft, partial(quitting.concede, draft))
 
 
 def _time_out(draft: Draft, on_quit: Callable[[int, str], None]) -> None:

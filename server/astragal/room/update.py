@@ -18,14 +18,20 @@ class Update(msgspec.Struct, frozen=True, gc=False):
     """The JSON list of the events that everyone sees."""
     hidden: bytes = b""
     """The other events, if any, as a JSON list of `Hidden`."""
+    command: bytes = b""
+    """What brought it about, as JSON. Formats 1 and 2 kept none."""
+    checksum: bytes = b""
+    """Of the game's views, by which a replay finds where it differs."""
 
     @classmethod
     def decode(cls, seq: int, entry: bytes) -> "Update":
-        at, public, hidden, *_later_additions = entry.split(b"\n")
-        return cls(seq, float(at), public, hidden)
+        at, *parts = entry.split(b"\n")
+        if len(parts) < 2:
+            raise ValueError("an update has too few parts")
+        return cls(seq, float(at), *parts[:4])
 
     def encode(self) -> bytes:
-        return b"\n".join((encode(self.at), self.public, self.hidden))
+        return b"\n".join((encode(self.at), self.public, self.hidden, self.command, self.checksum))
 
     def events_for(self, seat: int | None) -> bytes:
         if not self.hidden or seat is None:

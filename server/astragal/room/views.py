@@ -1,5 +1,6 @@
 """What members see of a room, encoded once for all who see the same."""
 
+import zlib
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -42,6 +43,10 @@ class Views(msgspec.Struct, frozen=True, gc=False):
                 if section != old:
                     changed += section
         return b"{%b}" % changed[1:]
+
+    def checksum(self) -> bytes:
+        """Short, since it is stored with every update: one that it misses, it sees in the next."""
+        return b"%04x" % (zlib.crc32(b"".join((self.game, *self.game_by_seat))) & 0xFFFF)
 
     def _game(self, seat: int | None) -> bytes:
         return self.game if seat is None or not self.game_by_seat else self.game_by_seat[seat]

@@ -1,11 +1,16 @@
 """Where everything is in Redis. The braces put all the keys of a shard in one Cluster slot."""
 
+import hashlib
 import sys
 
 import msgspec
 
+from astragal.shards import SHARDS
+
 NODES = "nodes"
 """The shard of what belongs to no room."""
+_PLAYER_SHARDS = SHARDS[:64]
+"""Shards may be added for rooms, but a player's must stay the same."""
 
 
 class RoomKeys(msgspec.Struct, frozen=True, gc=False):
@@ -25,6 +30,12 @@ class Keys:
         shard = sys.intern(room_id[:2])
         room, log = self.of(shard, f"room:{room_id}"), self.of(shard, f"log:{room_id}")
         return RoomKeys(room_id, shard, room, log)
+
+    def of_player(self, player: str, name: str) -> tuple[str, bytes]:
+        """The player's shard, and their key there. The id is users' text, so it is hashed."""
+        digest = hashlib.sha256(player.encode()).digest()
+        shard = _PLAYER_SHARDS[digest[0] % len(_PLAYER_SHARDS)]
+        return shard, self.of(shard, f"{name}:{digest[:12].hex()}")
 
     def of(self, shard: str, name: str) -> bytes:
         return f"{self._prefix}:{{{shard}}}:{name}".encode()

@@ -7,7 +7,7 @@ from the seed is the business of `check_dice`.
 
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import zip_longest
@@ -21,12 +21,12 @@ from astragal.games.ur import Ur
 from astragal.refusal import Refused
 from astragal.room import no_shows, pausing
 from astragal.room.acting import Act
-from astragal.room.closing import close
+from astragal.room.closing import Close
 from astragal.room.creating import RoomSpec
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
 from astragal.room.options import checked
-from astragal.room.room import Command, Room
+from astragal.room.room import Room
 from astragal.room.seats import stir
 from astragal.room.state import BOT_PREFIX
 from astragal.room.update import Update
@@ -34,6 +34,8 @@ from astragal.rules.gear import Catalogue
 from astragal.verify.reading import Event, events_of
 from astragal_client.errors import BadRecord
 from astragal_client.records import Record
+
+Command = Callable[[Draft], None]
 
 _NO_LIMITS = Limits.of(
     Settings(redis_url="", max_updates=sys.maxsize, max_room_bytes=sys.maxsize, max_chat=sys.maxsize)
@@ -175,7 +177,7 @@ class Replay:
                 return _forfeit
             return self._act(loser, {"type": "resign"}, entropy)
         if how == "closed":
-            return close
+            return Close()
         if kind == "time_given" and self._options.get("clock"):
             return self._request(1 - _seat(first), partial(_give_time, _seat(first)), entropy)
         if kind == "resumed":
