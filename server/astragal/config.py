@@ -1,6 +1,7 @@
 """A node's settings. docs/operations.md gives the flag and the environment variable of each."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 DAY = 86_400.0
 FOREVER = 100 * 365 * DAY
@@ -19,11 +20,14 @@ class Settings:
 
     secrets: tuple[str, ...] = field(default=(), repr=False)
     guests: bool = True
+    who_creates: Literal["anyone", "backend"] = "anyone"
+    private_rooms: bool = False
     allow_origins: tuple[str, ...] = ()
     trusted_proxies: tuple[str, ...] = ()
     metrics_token: str | None = field(default=None, repr=False)
 
     games: tuple[str, ...] = ()
+    only_games: tuple[str, ...] = ()
     gear: str | None = None
     game_timeout: float = 5
     bot_delay: float = 0.8

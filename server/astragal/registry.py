@@ -37,6 +37,14 @@ def load_games(given: Sequence[type[Game] | str] = (), gear: str | None = None) 
     return games
 
 
+def only(games: dict[str, type[Game]], names: Sequence[str]) -> dict[str, type[Game]]:
+    """Those that are named, if any is."""
+    for name in names:
+        if name not in games:
+            raise SetupError(f"--only-game: there is no game {name!r}; there are {', '.join(games)}")
+    return {name: games[name] for name in names} or games
+
+
 def game_loaders(given: Sequence[type[Game] | str], gear: str | None) -> dict[str, Callable[[], type[Game]]]:
     """By name, how another process can load each game. It cannot load every class."""
     specs = tuple(each for each in given if isinstance(each, str))

@@ -18,7 +18,7 @@ from astragal.node.node import Node, open_node
 from astragal.node.watchdog import Watchdog
 from astragal.redis.discovery import warn_of_risks
 from astragal.refusal import Refused
-from astragal.registry import game_loaders, load_games
+from astragal.registry import game_loaders, load_games, only
 from astragal.setting_checks import checked_settings
 from astragal.tasks import wait_until
 
@@ -40,7 +40,7 @@ class Server:
             raise SetupError(f"games: give a list, such as [{games!r}]")
         given = list(games)
         self._settings = checked_settings({"redis_url": redis_url, **settings})
-        self._games = load_games(given, self._settings.gear)
+        self._games = only(load_games(given, self._settings.gear), self._settings.only_games)
         self._loaders = game_loaders(given, self._settings.gear)
         self._watchdog = Watchdog(self._settings.game_timeout)
         self._app = new_app(self._settings)

@@ -1,6 +1,7 @@
 """The Python client of an Astragal server. docs/python-sdk.md is its manual."""
 
 from astragal_client.addresses import DEFAULT_URL, http_url, split_link
+from astragal_client.backend import AsyncBackend, Backend
 from astragal_client.client import Client
 from astragal_client.errors import (
     AstragalError,
@@ -28,6 +29,8 @@ from astragal_client.shapes import Event, State, Update
 __all__ = [
     "DEFAULT_URL",
     "AstragalError",
+    "AsyncBackend",
+    "Backend",
     "BadRecord",
     "BadRequest",
     "Client",

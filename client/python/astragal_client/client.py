@@ -102,12 +102,16 @@ class Client:
         *,
         role: Role | None = None,
         reserve: Sequence[str | None] | None = None,
+        key: str | None = None,
     ) -> Room:
-        """Open a room as its host. `reserve` names the player, or None for anyone, of each seat."""
+        """Open a room as its host. `reserve` names the player, or None for anyone, of each seat.
+
+        With the same `key` this player gets the same room again, even in another process.
+        """
         entropy = fresh()
         fields = {"game": game, "options": dict(options or {}), "as": role, "reserve": reserve}
-        room = await self._enter({"type": "create", **fields, "key": fresh(), "entropy": entropy})
-        if room.seat is not None:
+        room = await self._enter({"type": "create", **fields, "key": key or fresh(), "entropy": entropy})
+        if room.seat is not None and not key:  # With one, an earlier request may have opened it.
             room._witness.sent(None, entropy)
         return room
 

@@ -64,7 +64,7 @@ class TooMany(AstragalError):
 
 
 class Unavailable(AstragalError):
-    """No node answered. Only a first connection and a fetched record give up like this."""
+    """No node answered. Only a first connection and a request over HTTP give up like this."""
 
     code = "unavailable"
 

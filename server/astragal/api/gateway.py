@@ -62,7 +62,9 @@ class Gateway:
         return address
 
     def admit_new_room(self, address: str) -> None:
-        """Count a request that may open a room. Raises Refused."""
+        """Count a player's request that may open a room. Raises Refused."""
+        if self.settings.who_creates == "backend":
+            raise Refused("forbidden", "on this server only its backend opens rooms")
         self.node.memory.check_room_to_spare()
         if self.shares:
             self.shares.new_rooms.check(address)

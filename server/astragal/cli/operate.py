@@ -29,14 +29,17 @@ T = TypeVar("T")
 @click.option("--name", type=Text("NAME"), help="The name that others see. The player cannot change it.")
 @click.option("--expires-in", type=Number(float, 1, 10**10, "SECONDS"), help="By default it never expires.")
 @click.option("--admin", is_flag=True, help="Let it read /api/results.")
-def token(player: str, name: str | None, expires_in: float | None, admin: bool, **fields: Any) -> None:
+@click.option("--manage", is_flag=True, help="Make it a backend's, which may call every route.")
+def token(
+    player: str, name: str | None, expires_in: float | None, admin: bool, manage: bool, **fields: Any
+) -> None:
     """Print a token for PLAYER, an id of your choice.
 
     It is signed with the first secret or, if none is set, with the one that the nodes keep in Redis.
     """
     secret = fields["secrets"][0] if fields["secrets"] else _operate(_shared_secret, **fields)
     try:
-        click.echo(issue(secret, player, name=name, expires_in=expires_in, admin=admin))
+        click.echo(issue(secret, player, name=name, expires_in=expires_in, admin=admin, manage=manage))
     except ValueError as error:
         raise click.ClickException(str(error)) from None
 

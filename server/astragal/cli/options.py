@@ -110,6 +110,8 @@ SECRET = Setting(
 ACCESS = [
     SECRET,
     Setting("--guests/--no-guests", bool, "Whether people without a token may play."),
+    Setting("--who-creates", click.Choice(["anyone", "backend"], False), "Who may open rooms."),
+    Setting("--private-rooms", bool, "Make every room private, whatever its options.", is_flag=True),
     Setting(
         "--allow-origin",
         Listed("ORIGIN", setting_checks.origin),
@@ -131,6 +133,7 @@ GAMES = [
 ]
 
 RUNNING_GAMES = [
+    Setting("--only-game", Listed("NAME"), "Serve this game, and none that is not named.", "only_games"),
     number("--game-timeout", "How long a game's code may run at a time.", "SECONDS"),
     number("--bot-delay", "How long a bot waits before it moves.", "SECONDS"),
     number("--bot-processes", "Processes in which each worker's bots think."),

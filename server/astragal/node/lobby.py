@@ -39,6 +39,8 @@ class Lobby:
             self._context.definition(game)
         if status is not None and status not in _PARTS:
             raise Refused("bad_request", f"`status` must be one of {', '.join(_PARTS)}")
+        if self._context.settings.private_rooms:
+            return {"rooms": [], "cursor": None}
         parts = _PARTS["waiting"] + _PARTS["playing"] if status is None else _PARTS[status]
         rooms: list[dict[str, Any]] = []
         for _ in range(_MOST_ROUNDS):
