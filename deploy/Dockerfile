@@ -5,10 +5,10 @@ RUN pip install --no-cache-dir "uv>=0.13,<0.14"
 WORKDIR /src
 ENV UV_PROJECT_ENVIRONMENT=/opt/astragal UV_PYTHON=python3.13 UV_PYTHON_DOWNLOADS=never UV_COMPILE_BYTECODE=1
 COPY pyproject.toml uv.lock README.md LICENSE ./
-RUN uv sync --locked --no-dev --no-install-project
+RUN uv sync --locked --no-dev --extra postgres --no-install-project
 COPY server server
 COPY client client
-RUN uv sync --locked --no-dev --no-editable
+RUN uv sync --locked --no-dev --extra postgres --no-editable
 
 FROM python:3.13-slim
 COPY --from=build /opt/astragal /opt/astragal

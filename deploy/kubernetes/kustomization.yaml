@@ -5,6 +5,7 @@ resources:
   - astragal.yaml
   - ingress.yaml
   - redis.yaml
+# components: [archive]
 images:
   - name: astragal
     newName: registry.example.com/astragal

@@ -23,8 +23,9 @@ ROOT = Path(__file__).parents[2]
 KUBERNETES = ROOT / "deploy/kubernetes"
 RESOURCES = {
     (resource["kind"], resource["metadata"]["name"]): resource
-    for name in yaml.safe_load((KUBERNETES / "kustomization.yaml").read_text())["resources"]
-    for resource in yaml.safe_load_all((KUBERNETES / name).read_text())
+    for folder in (KUBERNETES, KUBERNETES / "archive")
+    for name in yaml.safe_load((folder / "kustomization.yaml").read_text())["resources"]
+    for resource in yaml.safe_load_all((folder / name).read_text())
 }
 VARIABLES = {variable for option in serve.params for variable in option.envvar}
 
@@ -66,6 +67,25 @@ def test_compose_reads_its_file():
         node = services[address.removesuffix(":8000")]
         assert set(node["environment"]) <= VARIABLES
         assert Path(node["build"]["context"], node["build"]["dockerfile"]).is_file()
+
+
+def test_compose_and_kubernetes_lead_the_nodes_to_their_postgres():
+    files = ["-f", ROOT / "deploy/compose.yaml", "-f", ROOT / "deploy/compose.archive.yaml"]
+    command = [need("docker-compose"), *files, "config", "--format", "json"]
+    config = subprocess.check_output(command, env=clean_env({"DATABASE_PASSWORD": "secret"}))
+    services = json.loads(config)["services"]
+    assert services["postgres"]["environment"] == {"POSTGRES_USER": "astragal", "POSTGRES_PASSWORD": "secret"}
+    for node in ("node1", "node2"):
+        env = services[node]["environment"]
+        assert {"REDIS_URL"} < set(env) <= VARIABLES
+        assert env["ASTRAGAL_DATABASE_URL"] == "postgresql://astragal:secret@postgres/astragal"
+
+    patch = yaml.safe_load((KUBERNETES / "archive/nodes.yaml").read_text())
+    password, url = patch["spec"]["template"]["spec"]["containers"][0]["env"]
+    postgres = pod_of("StatefulSet", "astragal-postgres")["containers"][0]
+    assert {**password, "name": "POSTGRES_PASSWORD"} in postgres["env"]
+    assert url["name"] in VARIABLES
+    assert ("Service", re.search(r"@(.*)/", url["value"])[1]) in RESOURCES
 
 
 def test_the_image_and_heroku_set_only_variables_that_exist():
