@@ -20,6 +20,10 @@ class Settings:
 
     secrets: tuple[str, ...] = field(default=(), repr=False)
     guests: bool = True
+    jwks_url: str | None = None
+    token_issuer: str | None = None
+    token_audience: str | None = None
+    token_prefix: str = "oidc:"
     who_creates: Literal["anyone", "backend"] = "anyone"
     private_rooms: bool = False
     allow_origins: tuple[str, ...] = ()

@@ -119,6 +119,8 @@ async def _do_duties(gateway: Gateway, bots: BotPool) -> None:
         async with asyncio.TaskGroup() as duties:
             duties.create_task(gateway.node.run(bots))
             duties.create_task(gateway.run())
+            if gateway.tokens.issuer:
+                duties.create_task(gateway.tokens.issuer.run())
     except Exception:
         log.exception("this node has failed, and serves no more")
         await _drain(gateway)

@@ -89,10 +89,31 @@ def database_url(text: str) -> str:
     return text
 
 
+def jwks_url(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#]+\S*", text, re.IGNORECASE):
+        raise ValueError(f"{text!r} is not a URL such as https://example.com/.well-known/jwks.json")
+    return text
+
+
+def token_prefix(text: str) -> str:
+    if len(text) > 32 or any(taken.startswith(text[: len(taken)]) for taken in ("guest:", "bot:")):
+        raise ValueError(f"{text!r} must have 1 to 32 characters, and not begin as guest: or bot: does")
+    return text
+
+
+def check_issuer(settings: Settings) -> None:
+    """Without all three, a token that the issuer made for any other application would do."""
+    given = [settings.jwks_url, settings.token_issuer, settings.token_audience]
+    if any(given) and not all(given):
+        raise SetupError("give --jwks-url, --token-issuer and --token-audience together")
+
+
 _TEXT_CHECKS: dict[str, Callable[[str], str]] = {
     "prefix": prefix,
     "database_url": database_url,
     "secrets": secret,
+    "jwks_url": jwks_url,
+    "token_prefix": token_prefix,
     "allow_origins": origin,
     "trusted_proxies": proxy,
 }
@@ -113,6 +134,7 @@ def checked_settings(given: Mapping[str, object]) -> Settings:
         except (ValueError, msgspec.ValidationError) as error:
             raise SetupError(f"{name}: {error}") from None
     settings = Settings(**fields)
+    check_issuer(settings)
     if len(settings.trusted_proxies) > 1 and any(map(str.isdigit, settings.trusted_proxies)):
         raise SetupError("trusted_proxies: give either addresses or one number of proxies")
     return settings

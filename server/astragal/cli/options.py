@@ -110,6 +110,10 @@ SECRET = Setting(
 ACCESS = [
     SECRET,
     Setting("--guests/--no-guests", bool, "Whether people without a token may play."),
+    Setting("--jwks-url", Text("URL", setting_checks.jwks_url), "The keys of a hosted issuer of tokens."),
+    Setting("--token-issuer", Text("ISS"), "The `iss` that its tokens must have."),
+    Setting("--token-audience", Text("AUD"), "The `aud` that its tokens must name."),
+    Setting("--token-prefix", Text("TEXT", setting_checks.token_prefix), "Put before its players' ids."),
     Setting("--who-creates", click.Choice(["anyone", "backend"], False), "Who may open rooms."),
     Setting("--private-rooms", bool, "Make every room private, whatever its options.", is_flag=True),
     Setting(

@@ -5,7 +5,7 @@ import base64
 import binascii
 import re
 import zlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 import orjson
@@ -27,7 +27,7 @@ _RESULTS_A_SHARD = 16
 _PLACE = re.compile(r"\d{1,15}-\d{1,15}", re.ASCII)
 _START = "0-0"
 
-Reader = Callable[[], str | None]
+Reader = Callable[[], Awaitable[str | None]]
 """Asked only for a private room: gives a player, or None for a backend, or refuses."""
 
 
@@ -38,9 +38,9 @@ async def peek(context: Context, room_id: str) -> tuple[StoredConfig, State]:
     return read_config(stored.config), read_state(stored.state, stored.cold)
 
 
-async def record(context: Context, room_id: str, since: int, reader: Reader) -> dict[str, Any]:
+async def record(context: Context, room_id: str, since: int, reader: Reader | None) -> dict[str, Any]:
     config, state = await peek(context, room_id)
-    if config.private and (player := reader()) is not None:
+    if config.private and reader and (player := await reader()) is not None:
         require_entry(config, state.seating, player)
     entries = await context.store.rooms.history(context.store.keys.of_room(config.id), since + 1, state.seq)
     updates, with_commands = read_updates(entries, since + 1), config.open_moves or state.revealed

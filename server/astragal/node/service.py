@@ -197,7 +197,7 @@ class RoomService:
     async def lobby(self, game: str | None, status: str | None, cursor: str | None) -> dict[str, Any]:
         return await self._lobby.page(game, status, cursor)
 
-    async def record(self, room_id: str, since: int, reader: records.Reader = lambda: None) -> dict[str, Any]:
+    async def record(self, room_id: str, since: int, reader: records.Reader | None = None) -> dict[str, Any]:
         return await records.record(self._context, room_id, since, reader)
 
     async def results(self, cursor: str | None) -> dict[str, Any]:

@@ -43,12 +43,12 @@ class Call:
     A repeat reaches the handler if no answer was stored, so the effect must record this in its own step.
     """
 
-    def claims(self) -> dict[str, Any]:
-        return self.gateway.tokens.verify(bearer(self.request))
+    async def claims(self) -> dict[str, Any]:
+        return await self.gateway.tokens.claims(bearer(self.request))
 
-    def reader(self) -> str | None:
+    async def reader(self) -> str | None:
         """The token's player, or None for a backend."""
-        return None if is_backend(self.request) else str(self.claims()["sub"])
+        return None if is_backend(self.request) else str((await self.claims())["sub"])
 
 
 @dataclass
@@ -68,7 +68,7 @@ class Route:
         if is_backend(request):
             return await self._run(call, parameters)
         shares, address = call.gateway.shares, address_of(request)
-        self._guard(call, parameters)
+        await self._guard(call, parameters)
         if shares is None:
             return await self._run(call, parameters)
         async with shares.charging(Client(address), "other", line=(address, "other")) as cost:
@@ -76,10 +76,10 @@ class Route:
             cost.handled += len(reply.body)
         return reply
 
-    def _guard(self, call: Call, parameters: dict[str, str]) -> None:
+    async def _guard(self, call: Call, parameters: dict[str, str]) -> None:
         if self.who == "anyone":
             return
-        claims, needed = call.claims(), "a backend's token, with `manage: true`"
+        claims, needed = await call.claims(), "a backend's token, with `manage: true`"
         if self.who == "player" and claims["sub"] != parameters["player"]:
             raise Refused("forbidden", f"this route needs that player's token, or {needed}")
         if self.who == "admin" and claims.get("admin") is not True:

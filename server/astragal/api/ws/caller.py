@@ -67,7 +67,7 @@ class Caller:
                     return orjson.dumps({"type": "ok", "duplicate": True, "seq": duplicate.seq})
                 return (change if room_id in self.rooms else change.for_a_stranger()).message_for(self.player)
             case requests.Hello():
-                return self._hello(request)
+                return await self._hello(request)
             case requests.Create():
                 spec = RoomSpec(
                     definition=gateway.node.context.definition(request.game),
@@ -109,10 +109,10 @@ class Caller:
             case requests.Ping():
                 return orjson.dumps({"type": "ok", "at": gateway.node.context.heartbeat.now()})
 
-    def _hello(self, request: requests.Hello) -> bytes:
+    async def _hello(self, request: requests.Hello) -> bytes:
         if self.player:
             raise Refused("bad_request", "this connection has already said `hello`")
-        identity = self._gateway.tokens.identify(request.token, request.name)
+        identity = await self._gateway.tokens.identify(request.token, request.name)
         self.player, self.name = identity.player, identity.name
         if not self.closed:
             self._gateway.rooms.connect(self)

@@ -35,7 +35,16 @@ class Socket(Protocol):
 class Session:
     """Each request is a task, and they begin in the order of arrival."""
 
-    __slots__ = ("_gateway", "_rate", "_refusals", "_resuming", "_socket", "_unanswered", "caller")
+    __slots__ = (
+        "_gateway",
+        "_greeting",
+        "_rate",
+        "_refusals",
+        "_resuming",
+        "_socket",
+        "_unanswered",
+        "caller",
+    )
 
     def __init__(self, gateway: Gateway, socket: Socket, address: str) -> None:
         send: Send = socket.send
@@ -47,6 +56,8 @@ class Session:
         self._socket = socket
         self._gateway = gateway
         self._unanswered = 0
+        self._greeting = asyncio.Lock()
+        """Held by a `hello`, and then for a moment by each request behind it, which keeps them in order."""
         self._resuming: dict[str, asyncio.Task[None]] = {}
         """For a room that is being resumed, the last request in line."""
         rate = gateway.settings.rate_limit
@@ -86,6 +97,7 @@ class Session:
     async def _answer(self, text: bytes | None, wait: float) -> None:
         settings, request_id, outcome, follow_up = self._gateway.settings, None, "ok", b""
         self._unanswered += 1
+        is_hello = False
         try:
             if text is None:
                 raise Refused("bad_request", "requests are text frames, not binary ones")
@@ -96,7 +108,10 @@ class Session:
             if self._unanswered > _MOST_UNANSWERED:
                 raise rate_limited(f"{_MOST_UNANSWERED} unanswered requests", 0.5)
             request, room_id = requests.read_request(message, text, settings), ""
-            if not self.caller.player and type(request) is not requests.Hello:
+            await self._greeting.acquire()
+            if not (is_hello := type(request) is requests.Hello):
+                self._greeting.release()
+            if not self.caller.player and not is_hello:
                 raise Refused("unauthorized", "send `hello` first")
             if isinstance(request, requests.ABOUT_A_ROOM):
                 room_id = request.room.strip().lower()
@@ -111,6 +126,8 @@ class Session:
         except Exception as error:
             refusal = as_refusal(error, "a connection")
             reply, outcome = orjson.dumps({"type": "error", **refusal.fields()}), refusal.code
+        if is_hello:
+            self._greeting.release()
         self._unanswered -= 1
         self._gateway.stats.outcomes[outcome] += 1
         self._socket.send(reply if request_id is None else b'{"id":%b,%b' % (request_id, reply[1:]))
