@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: [".*/", "dist/", "bench/"] },
+  { ignores: [".*/", "**/dist/", "bench/"] },
   js.configs.recommended,
   {
     rules: {

@@ -377,6 +377,70 @@ const SCENARIOS = {
     assert.deepEqual(requests.slice(-2), ["leave", "games"]);
   },
 
+  async survivesStrictMode() {
+    const host = await (await open()).create("scoreboard", { players: 3 });
+    const client = await open();
+    const assertIsAlive = async (room) => {
+      await host.act({ type: "chat", text: "still there?" });
+      await until(() => room.seq === host.seq);
+      assert.equal(room.seat, 1);
+    };
+    // The first effect's clean-up leaves once its join resolves, by when the second has asked too.
+    for (const name of [host.id, await host.code()]) {
+      const cleanedUp = client.join(name).then((room) => room.leave());
+      const room = await client.join(name);
+      await cleanedUp;
+      await assertIsAlive(room);
+      const left = room.leave();
+      const again = await client.join(name);
+      await left;
+      await assertIsAlive(again);
+      await again.leave();
+      await until(() => host.state.room.seats[1] === null);
+    }
+  },
+
+  async leavesOnceHoweverOftenItJoined() {
+    const host = await (await open()).create("scoreboard", { players: 3 });
+    const client = await open();
+    await client.join(host.id, { as: "spectator" });
+    const [room] = await Promise.all([client.join(host.id), client.join(host.id)]);
+    await until(() => host.state.room.seats[1]);
+    await room.leave();
+    await until(() => host.state.room.seats[1] === null);
+  },
+
+  async countsJoinsThatHaveASignal() {
+    const host = await (await open()).create("scoreboard", { players: 3 });
+    const requests = [];
+    const client = await open({ WebSocket: sending(({ type }) => requests.push(type)) });
+    const [first, second, third, fourth] = Array.from({ length: 4 }, () => new AbortController());
+    const join = ({ signal }) => client.join(host.id, { signal });
+    const abandoned = join(first);
+    first.abort();
+    await assert.rejects(abandoned, { name: "AbortError" });
+    const [room] = await Promise.all([join(second), join(third)]);
+    second.abort();
+    third.abort();
+    assert.equal(await join(fourth), room);
+    await room.act({ type: "chat", text: "still here" });
+    assert.ok(!requests.includes("leave"));
+    fourth.abort();
+    await until(() => eventsOf(host.history, "unseated").length);
+
+    const late = new AbortController();
+    const hasty = await open({ WebSocket: sending(({ entropy }) => entropy && late.abort()) });
+    await assert.rejects(hasty.join(host.id, { signal: late.signal }), { name: "AbortError" });
+    await until(() => eventsOf(host.history, "unseated").length === 2);
+  },
+
+  async createsOneRoomForAKey() {
+    const client = await open();
+    const room = await client.create("ur", {}, { key: "once" });
+    const again = await (await open({ token: client.token })).create("ur", {}, { key: "once" });
+    assert.equal(again.id, room.id);
+  },
+
   async freesItsSeatAfterAReconnection() {
     let socket;
     const client = await open({ WebSocket: sending((_, current) => (socket = current)) });
