@@ -23,7 +23,17 @@ _HELD_PAUSE = 0.01
 class CachedRoom:
     """Use it in the room's turn. Members hear from here of whatever it finds that other nodes have stored."""
 
-    __slots__ = ("_context", "_keys", "_members", "announced", "fresh_at", "others", "room", "version")
+    __slots__ = (
+        "_context",
+        "_issued",
+        "_keys",
+        "_members",
+        "announced",
+        "fresh_at",
+        "others",
+        "room",
+        "version",
+    )
 
     def __init__(self, context: Context, keys: RoomKeys, members: Members) -> None:
         self.room: Room | None = None
@@ -34,6 +44,8 @@ class CachedRoom:
         self.announced: Presence | None = NOBODY
         """This node's stored presence; None while it is not known whether a write of it got through."""
         self._context = context
+        self._issued = b""
+        """The version of this copy's last attempt to commit."""
         self._keys = keys
         self._members = members
 
@@ -68,7 +80,7 @@ class CachedRoom:
             presence = Presence.among({*self._members.players, joining}, after.state.seating.seats)
             entry, self.announced = presence.encode(), None
 
-        version = new_version()
+        version = self._issued = new_version(self._issued)
         hot, cold = encode_state(after.state, None if before is None else before.state)
         commit = Commit(self.version, version, update.seq, update.encode(), hot, cold)
         while (reply := await rooms.commit(self._keys, commit, effects, entry, contested)) != STORED:

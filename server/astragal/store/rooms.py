@@ -159,8 +159,9 @@ class RoomStore:
         return bool(await self._run("claim_thinking", room.shard, (room.room,), (version,)))
 
 
-def new_version() -> bytes:
-    return b"%016x" % _versions.getrandbits(64)
+def new_version(after: bytes = b"") -> bytes:
+    """A random one, or the next `after` one that the caller was given last, which the archive packs well."""
+    return b"%016x" % (int(after, 16) + 1 if after else _versions.getrandbits(64))
 
 
 def fills_a_page(entries: list[Entry]) -> bool:
