@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Action", "Game", "Illegal", "Options", "Seat", "Seats", "Table", "clean_name"]
 
-_LATER_HOOKS = ("legal_actions", "on_presence", "upgrade_options")
-_LATER_NAMES = (*_LATER_HOOKS, "bot_levels", "perfect_information", "rotate_on_rematch")
+_LATER_HOOKS = ("on_server", "legal_actions", "on_presence", "upgrade_options")
+_LATER_NAMES = (*_LATER_HOOKS, "server_actions", "bot_levels", "perfect_information", "rotate_on_rematch")
 """A game may be older than these members of `Game`, and have a meaning of its own for their names."""
 
 
@@ -170,6 +170,15 @@ class Table(ABC):
         """The host or, once the host has given up a seat, the person seated longest."""
         return self.host
 
+    @property
+    def meta(self) -> Any:
+        """The `meta` that a backend gave the room, or None. Players see only what the game shows of it."""
+        return None
+
+    def seat_data(self, seat: int) -> Any:
+        """Likewise, the `data` that it gave for this seat's player."""
+        return None
+
     def hand_to_bot(self, seat: int, level: str) -> None:
         """Have a bot play a person's seat until they `reclaim` it. One who quit and never did cannot win."""
         raise NotImplementedError
@@ -198,6 +207,8 @@ class Game(msgspec.Struct):
     """Whether nothing in its fields is hidden. With `legal_actions`, that gives it the bot level `search`."""
     bot_levels: ClassVar[Sequence[str]] = ()
     """The levels that its own `bot` plays."""
+    server_actions: ClassVar[Sequence[type[Action]]] = ()
+    """What only a backend may send. They go to `on_server`, and are in no record."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -245,6 +256,10 @@ class Game(msgspec.Struct):
 
     def on_presence(self, table: Table, seat: int, online: bool) -> None:
         """A seat's player has been away for 10 s, or is back."""
+
+    def on_server(self, table: Table, action: Any) -> None:
+        """Play one of `server_actions`, or raise `Illegal`."""
+        raise NotImplementedError(f"{type(self).__name__} must define on_server()")
 
     def on_quit(self, table: Table, seat: int, how: str) -> None:
         """A seat has `"resigned"`, had a `"timeout"` or reached its `"limit"`: play for it, drop it, or end.

@@ -21,6 +21,7 @@ from astragal.room.creating import RoomSpec
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
 from astragal.room.errors import GameFault
+from astragal.room.managing import ServerAct
 from astragal.room.room import Room
 from astragal.room.seats import Sit
 from astragal.room.state import BOT_PREFIX
@@ -39,8 +40,8 @@ class Playtest:
     `draws` are the first results of `table.draw`; after them the room's own dice, from `seed`, take over.
     `players` is how many sit down: by default, the fewest that the game takes, or one if bots of the level
     `fill` take the other seats. `state` (a game, or some of its fields), `turn` and `scores` replace what
-    `setup` made, and `draws` then come after it. A refusal is raised as `Refused`, and an exception from the
-    game as itself.
+    `setup` made, and `draws` then come after it. `seat_data`, by seat, and `meta` are what a backend gave.
+    A refusal is raised as `Refused`, and an exception from the game as itself.
     """
 
     def __init__(
@@ -55,6 +56,8 @@ class Playtest:
         state: Game | Mapping[str, Any] | None = None,
         turn: Iterable[int] | None = None,
         scores: Sequence[float] | None = None,
+        seat_data: Sequence[Any] = (),
+        meta: Any = None,
     ) -> None:
         self.events: list[Event] = []
         """Every event so far that a spectator saw."""
@@ -66,7 +69,13 @@ class Playtest:
         definition = GameDefinition(
             game, Limits.of(Settings(redis_url="", bot_delay=0, max_update_bytes=sys.maxsize))
         )
-        spec = RoomSpec(definition=definition, options=options or {}, host=Seat("p0", "p0"))
+        spec = RoomSpec(
+            definition=definition,
+            options=options or {},
+            host=Seat("p0", "p0"),
+            seat_data=_as_sent(seat_data),
+            meta=_as_sent(meta),
+        )
         with _own_errors():
             self._keep(*spec.create("playtest", seed or bytes(32), self._now, _scripted_room(self._script)))
         seats = self._room.state.seating.seats
@@ -112,6 +121,10 @@ class Playtest:
         player = self._player(seat)
         as_bot = seat if player.startswith(BOT_PREFIX) else None
         return self._run(Act(player, _as_sent(action), entropy=entropy, seat=as_bot), seat)
+
+    def server_act(self, action: Action | Mapping[str, Any]) -> list[Event]:
+        """Send one of the game's `server_actions`, as a backend does, and return the public events."""
+        return self._run(ServerAct(_as_sent(action)))
 
     def legal(self, seat: int) -> list[Action] | None:
         """The actions that this seat may send now, or None if the game does not say."""
@@ -198,8 +211,8 @@ def _arrange(
             player.restore(score)
 
 
-def _as_sent(action: Action | Mapping[str, Any]) -> Any:
-    return msgspec.json.decode(msgspec.json.encode(action))
+def _as_sent(value: object) -> Any:
+    return msgspec.json.decode(msgspec.json.encode(value))
 
 
 @contextmanager

@@ -63,7 +63,7 @@ class Act(Command):
             case say.WithdrawRematch():
                 rematch.withdraw(draft, player)
             case say.Reclaim():
-                _game_in_play(draft)
+                game_in_play(draft)
                 shares.require(draft, player)
                 quitting.reclaim(draft, seat)
             case say.Abort():
@@ -103,20 +103,20 @@ def choices(draft: Draft, player: str, seat: int | None = None) -> list[Action] 
     return legal_actions(draft, seat)
 
 
-def _game_in_play(draft: Draft) -> Game:
+def game_in_play(draft: Draft) -> Game:
     if draft.finished or draft.game is None:
         raise Refused("not_playing", "the room has finished" if draft.finished else "play has not started")
     return draft.game
 
 
 def _require_informal(draft: Draft) -> None:
-    _game_in_play(draft)
+    game_in_play(draft)
     if draft.config.arranged:
         raise illegal("arranged", "this match was arranged for its players, who cannot change its terms")
 
 
 def _play(draft: Draft, seat: int, action: Action) -> None:
-    game = _game_in_play(draft)
+    game = game_in_play(draft)
     if draft.state.seating.paused:
         raise illegal("paused", "the game is paused")
     if draft.sender is not None:
@@ -135,7 +135,7 @@ def _play(draft: Draft, seat: int, action: Action) -> None:
 
 
 def _resign(draft: Draft, seat: int) -> None:
-    _game_in_play(draft)
+    game_in_play(draft)
     if seat in draft.state.seating.quit:  # The first time, even one who has used up their share may.
         shares.require(draft, draft.seats[seat].player)
     quitting.quit(draft, seat, "resigned")

@@ -43,7 +43,7 @@ class Config(StoredConfig, frozen=True, kw_only=True):
     ) -> "Config":
         shared = options.of_room(stored.options, stored.shared_options)
         return cls(
-            **asdict(stored),
+            **asdict(replace(stored, private=stored.private or definition.limits.private_rooms)),
             definition=definition,
             limits=definition.limits,
             game_options=own,

@@ -38,6 +38,12 @@ class RoomSpec:
     """For a rematch: who takes the seats."""
     seniority: tuple[str, ...] | None = None
     shared_options: tuple[str, ...] = ()
+    arranged: bool = False
+    """Whether a backend or another room sets it up. Its host then takes no seat."""
+    seated: Sequence[Seat] | None = None
+    """Given to start at once, clocks and all: the players of the reserved seats."""
+    meta: Any = None
+    seat_data: Sequence[Any] = ()
 
     def create(self, room_id: str, seed: bytes, now: float, kind: type[Room] = Room) -> tuple[Room, Update]:
         definition = self.definition
@@ -64,13 +70,24 @@ class RoomSpec:
             private=shared.private,
             shared_options=names,
             game_format=definition.game.format,
+            arranged=self.arranged,
+            meta=self.meta,
+            seat_data=tuple(self.seat_data),
             open_moves=is_set(definition.game, "perfect_information"),
         )
         seated = self._first_seated(config, seats, count)
         if self.reserve is not None and all(seat.player != config.host for seat in seated.values()):
             config = replace(config, arranged=True)
+        if self.seated is not None and len(seated) < count:
+            empty = min(set(range(count)) - seated.keys())
+            raise Refused("bad_request", f"`start` needs every seat filled, and `seats` leaves {empty} empty")
         first = Open(
-            tuple(map(seated.get, range(count))), self.entropy, self.key, self.follow, self.seniority
+            tuple(map(seated.get, range(count))),
+            self.entropy,
+            self.key,
+            self.follow,
+            self.seniority,
+            self.seated is not None,
         )
         return kind.empty(Config.load(config, definition)).apply(first, now)
 
@@ -81,15 +98,16 @@ class RoomSpec:
             return quickplay_seats(seats)
         if self.reserve is None:
             return seats.most
+        field = "`seats`" if self.arranged else "`reserve`"
         count, named = len(self.reserve), [player for player in self.reserve if player is not None]
         fewest = max(seats.fewest or seats.most, *(number + 1 for number in seats.bots), len(seats.names))
         if not fewest <= count <= seats.most:
             span = seats.most if fewest == seats.most else f"{fewest} to {seats.most}"
-            raise Refused("bad_request", f"`reserve` needs an entry for each of {span} seats, not {count}")
+            raise Refused("bad_request", f"{field} needs an entry for each of {span} seats, not {count}")
         if len(set(named)) < len(named):
-            raise Refused("bad_request", "`reserve` names a player twice")
+            raise Refused("bad_request", f"{field} names a player twice")
         if (named and seats.names) or any(self.reserve[number] for number in seats.bots):
-            raise Refused("bad_request", "`reserve` names a player for a seat that the options have filled")
+            raise Refused("bad_request", f"{field} names a player for a seat that the options have filled")
         return count
 
     def _first_seated(self, config: StoredConfig, seats: Seats, count: int) -> dict[int, Seat]:
@@ -98,7 +116,8 @@ class RoomSpec:
         if seats.names:
             return {number: Seat(self.host.player, name) for number, name in enumerate(seats.names)}
         taken = {number: bot_seat(level) for number, level in seats.bots.items()}
-        if self.role != "spectator":
+        taken |= {(self.reserve or ()).index(seat.player): seat for seat in self.seated or ()}
+        if self.role != "spectator" and not self.arranged:
             seating = Seating("waiting", tuple(map(taken.get, range(count))))
             own = free_seat(config, seating, self.host.player)
             if own is not None:

@@ -29,6 +29,20 @@ def actions_of(game: type[Game]) -> dict[str, type[Action]]:
     return actions
 
 
+def server_actions_of(game: type[Game]) -> dict[str, type[Action]]:
+    """By name. A game without the hook `on_server` may mean something else by `server_actions`."""
+    actions = inspect.getattr_static(game, "server_actions")
+    if "on_server" not in later_hooks(game) or not _are_actions(actions):
+        return {}
+    return {action_name(action): action for action in actions}
+
+
+def _are_actions(given: object) -> bool:
+    return isinstance(given, list | tuple) and all(
+        isinstance(action, type) and issubclass(action, Action) for action in given
+    )
+
+
 def overrides(game: type[Game], name: str) -> bool:
     return inspect.getattr_static(game, name) is not vars(Game)[name]
 
@@ -118,10 +132,8 @@ def _check_methods(game: type[Game], title: str) -> None:
 
 
 def _check_actions(game: type[Game], title: str) -> None:
-    actions = getattr(game, "actions", None)
-    if not isinstance(actions, list | tuple) or not all(
-        isinstance(action, type) and issubclass(action, Action) for action in actions
-    ):
+    actions: Any = getattr(game, "actions", None)
+    if not _are_actions(actions):
         raise TypeError(f"{title}.actions must be a tuple of astragal.game.Action subclasses")
     names = [action_name(action) for action in actions]
     for action, name in zip(actions, names, strict=True):

@@ -17,6 +17,7 @@ from astragal.room.declarations import (
     our_levels,
     overrides,
     own_levels,
+    server_actions_of,
 )
 from astragal.room.errors import GAME_ERRORS, GameFault, Unsupported
 from astragal.room.explaining import explain
@@ -41,6 +42,7 @@ class Limits(msgspec.Struct, frozen=True):
     bot_delay: float
     ttls: dict[Status, float]
     results_ttl: float
+    private_rooms: bool
 
     @classmethod
     def of(cls, settings: Settings) -> "Limits":
@@ -69,6 +71,7 @@ class GameDefinition:
         self.bot_levels = (*own_levels(game), *self._our_levels)
         self.rotates = is_set(game, "rotate_on_rematch")
         self.actions = actions_of(game)
+        self._server_actions = server_actions_of(game)
         own_options = game.Options.__struct_encode_fields__
         self.room_options = tuple(name for name in RoomOptions.__struct_fields__ if name not in own_options)
         self._warned: set[str] = set()
@@ -103,10 +106,19 @@ class GameDefinition:
             raise Refused("bad_request", f"`fill`: {self.name} has no bot level {level!r}; {known}")
 
     def parse_action(self, action: Mapping[str, Any]) -> Action:
+        return self._parse(action, self.actions)
+
+    def parse_server_action(self, action: Mapping[str, Any]) -> Action:
+        if not self._server_actions:
+            why = f"{self.name} takes no `action` from a backend: that needs `server_actions` and on_server()"
+            raise Refused("bad_request", why)
+        return self._parse(action, self._server_actions)
+
+    def _parse(self, action: Mapping[str, Any], shapes: Mapping[str, type[Action]]) -> Action:
         try:
-            shape = self.actions[action["type"]]
+            shape = shapes[action["type"]]
         except (KeyError, TypeError):
-            why = f"action `type` must be one of {', '.join(self.actions)}; not {action.get('type')!r}"
+            why = f"action `type` must be one of {', '.join(shapes)}; not {action.get('type')!r}"
             raise Refused("bad_request", why) from None
         return self.convert(action, shape, "action")
 

@@ -1,5 +1,6 @@
 """The working copy of a room during one command, which is also its game's `Table`."""
 
+import copy
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -75,6 +76,20 @@ class Draft(Table):
     @property
     def leader(self) -> str | None:
         return self.state.seating.leader(self.config.host)
+
+    @property
+    def meta(self) -> Any:
+        return copy.deepcopy(self.config.meta)
+
+    def seat_data(self, seat: int) -> Any:
+        (seat,), given, reserve = (
+            self._seat_numbers([seat], "seat"),
+            self.config.seat_data,
+            self.config.reserve,
+        )
+        if reserve:  # Seats move up if play starts with some empty, so go by the player.
+            return copy.deepcopy(dict(zip(reserve, given, strict=False)).get(self.seats[seat].player))
+        return copy.deepcopy(dict(enumerate(given)).get(seat))
 
     @property
     def now(self) -> float:

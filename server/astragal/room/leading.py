@@ -20,15 +20,22 @@ def start(draft: Draft, player: str, fill: str | None) -> None:
 
 def kick(draft: Draft, player: str, number: int) -> None:
     _require_leader(draft, player, "kick a player")
-    seating = draft.state.seating
     if draft.config.quickplay:
         raise illegal("quickplay", "nobody can be kicked in quickplay")
-    seat = dict(enumerate(seating.seats)).get(number)
-    if seat is None or seat.bot or seat.player == player:
+    turn_out(draft, number, by=player)
+
+
+def turn_out(draft: Draft, number: int, by: str | None = None) -> None:
+    seat = dict(enumerate(draft.state.seating.seats)).get(number)
+    if seat is None or seat.bot or seat.player == by:
         raise illegal("no_seat", f"no other person sits in seat {number}")
-    draft.change_seating(kicked=(*seating.kicked, seat.player)[-_KICKED_KEPT:])
-    draft.tell({"type": "kicked", "seat": number})
+    mark_kicked(draft, number)
     seats.put(draft, number, None)
+
+
+def mark_kicked(draft: Draft, number: int) -> None:
+    draft.change_seating(kicked=(*draft.state.seating.kicked, draft.seats[number].player)[-_KICKED_KEPT:])
+    draft.tell({"type": "kicked", "seat": number})
 
 
 def fill(draft: Draft) -> None:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from astragal.refusal import illegal
+from astragal.refusal import Refused, illegal
 from astragal.room.draft import Draft
 
 
@@ -27,6 +27,8 @@ def reclaim(draft: Draft, seat: int) -> None:
     state, seating = draft.state, draft.state.seating
     if not seating.has_stand_in(seat):
         raise illegal("no_stand_in", "no bot has your seat")
+    if draft.seats[seat].player in seating.kicked:
+        raise Refused("forbidden", "you were kicked from this room, and may not take your seat back")
     if state.clock is not None and seat in state.seats_to_act():
         # A hand-over stops the clock, and a timeout renews it, so doing both in turn would be time for free.
         if seat in state.reclaimed:

@@ -106,6 +106,8 @@ class Open(Command):
     key: str | None = None
     follow: bool = False
     seniority: tuple[str, ...] | None = None
+    start_clocks: bool = False
+    """At once, and not with the first move."""
 
     def recorded(self) -> Self:
         return replace(self, key=None)
@@ -127,6 +129,7 @@ class Open(Command):
         keys.accept(draft.state, draft.host, self.key)
         if all(draft.state.seating.seats):
             start(draft)
+            draft.state.clock_started |= self.start_clocks
 
 
 class Sit(Command):

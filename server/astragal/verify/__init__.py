@@ -18,6 +18,7 @@ _ON_THE_SERVERS_WORD = {
     "closed": "that the operator closed the room",
     "limit": "that the room had reached its limit of updates",
     "aborted": "that a first move was 30 s late, and the other player aborted",
+    "adjudicated": "that its backend decided the result",
     "no_show": "that the time to come and make a first move had run out",
 }
 

@@ -25,6 +25,7 @@ from astragal.room.closing import Close
 from astragal.room.creating import RoomSpec
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
+from astragal.room.managing import Adjudicate, Announce, Expel
 from astragal.room.options import checked
 from astragal.room.room import Room
 from astragal.room.seats import stir
@@ -40,7 +41,7 @@ Command = Callable[[Draft], None]
 _NO_LIMITS = Limits.of(
     Settings(redis_url="", max_updates=sys.maxsize, max_room_bytes=sys.maxsize, max_chat=sys.maxsize)
 )
-_BEFORE_PLAY = ("seated", "unseated", "entropy", "chat", "kicked", "start_extended", "finished")
+_BEFORE_PLAY = ("seated", "unseated", "entropy", "chat", "kicked", "announced", "start_extended", "finished")
 _OF_A_MERGE = ("moving", "reopened", "merged")
 
 # The event that an action begins with: that action, and the fields that the two share.
@@ -128,6 +129,8 @@ class Replay:
     def _may_end_unplayed(self, finished: Event) -> bool:
         if finished["how"] == "no_show":
             return bool(self._options.get("start_within")) and set(finished["winners"]) <= self._seats.keys()
+        if finished["how"] == "adjudicated":
+            return set(finished["winners"]) <= self._seats.keys()
         if finished["how"] == "merged":
             named = [event["room"] for event in events_of(self._record, "merged")]
             return named == [self._record["room"].get("next")] and not finished["winners"]
@@ -171,6 +174,12 @@ class Replay:
             action, shared = _ACTIONS[kind]
             seat = 1 - _seat(first) if kind == "took_back" else _seat(first)
             return self._act(seat, action | {name: first[name] for name in shared}, entropy)
+        if kind == "announced":
+            return Announce(first["text"])
+        if kind == "kicked":
+            return Expel(_seat(first))
+        if how == "adjudicated":
+            return Adjudicate(tuple(events[-1]["winners"]))
         if how in ("resigned", "limit") and kind in ("victory", "defeat"):
             loser = 1 - _seat(first) if kind == "victory" else _seat(first)
             if how == "limit":
