@@ -3,13 +3,15 @@
 import hashlib
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import Any, Self
+from urllib.parse import quote
 
 from astragal_client import callbacks
-from astragal_client.addresses import DEFAULT_URL, as_code, split_link
+from astragal_client.addresses import DEFAULT_URL, as_code, http_url, split_link
 from astragal_client.connection import Connection, Status, Token, without_none
 from astragal_client.errors import AstragalError, Forbidden
+from astragal_client.records import fetch_json, from_any
 from astragal_client.room import Room, fresh, moved_to
-from astragal_client.shapes import GameInfo, Message, Role, RoomStatus, RoomSummary
+from astragal_client.shapes import GameInfo, Message, MyRoom, Notice, Role, RoomStatus, RoomSummary
 
 
 class Client:
@@ -35,6 +37,7 @@ class Client:
         self._rooms: dict[str, Room] = {}
         self._salt = fresh()
         self._status_listeners: list[Callable[[Status], object]] = []
+        self._notice_listeners: list[Callable[[Notice], object]] = []
         self._connection = Connection(
             [urls] if isinstance(urls, str) else urls,
             name=name,
@@ -168,13 +171,21 @@ class Client:
         self, game: str | None = None, status: RoomStatus | None = None
     ) -> AsyncIterator[RoomSummary]:
         """The listed rooms, fetched a page at a time."""
-        cursor = None
-        while True:
-            page = await self._request({"type": "rooms", "game": game, "status": status, "cursor": cursor})
-            for summary in page["rooms"]:
-                yield summary
-            if (cursor := page["cursor"]) is None:
-                return
+        async for summary in self._pages({"type": "rooms", "game": game, "status": status}):
+            yield summary
+
+    async def my_rooms(self, status: RoomStatus | None = None) -> AsyncIterator[MyRoom]:
+        """Where you sit or are invited, the latest first. Without a `status`, those that are unfinished."""
+        async for room in self._pages({"type": "my_rooms", "status": status}):
+            yield room
+
+    def on_notice(self, listener: Callable[[Notice], object]) -> None:
+        """Call `listener(notice)`, plain or async, when one of your rooms that you are not in wants you."""
+        self._notice_listeners.append(listener)
+
+    async def profile(self, player: str | None = None) -> dict[str, Any]:
+        """`{player, name, ratings}`; by default, your own."""
+        return await self._get(f"players/{quote(player or self.player, safe='')}")
 
     async def games(self) -> dict[str, GameInfo]:
         """The server's games by name, with their bots' levels and the JSON Schema of options and actions."""
@@ -186,6 +197,19 @@ class Client:
 
     async def _request(self, request: Message) -> Message:
         return await self._connection.request(lambda: without_none(request))
+
+    async def _pages(self, request: Message) -> AsyncIterator[Any]:
+        cursor = None
+        while True:
+            page = await self._request({**request, "cursor": cursor})
+            for room in page["rooms"]:
+                yield room
+            if (cursor := page["cursor"]) is None:
+                return
+
+    async def _get(self, route: str) -> dict[str, Any]:
+        urls, timeout = self._connection.urls, self._connection.timeout
+        return await from_any(urls, timeout, lambda url: fetch_json(f"{http_url(url)}/api/{route}", timeout))
 
     async def _enter(self, request: Message) -> Room:
         return await self._entered(await self._request(request))
@@ -210,7 +234,10 @@ class Client:
         room_id = message.get("room")
         if not isinstance(room_id, str):
             return
-        if room := self._rooms.get(room_id):
+        if message["type"] == "notice":
+            for listener in self._notice_listeners:
+                callbacks.call(listener, Notice(kind=message["kind"], room=room_id, game=message["game"]))
+        elif room := self._rooms.get(room_id):
             room._receive(message)
         elif message["type"] == "joined" and "id" in message and not moved_to(message, self.player):
             self._rooms[room_id] = Room(self._connection, message, join=self.join, rooms=self._rooms)

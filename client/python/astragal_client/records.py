@@ -5,7 +5,7 @@ import hashlib
 import hmac
 import itertools
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from http.client import HTTPException
 from typing import Any
@@ -49,13 +49,16 @@ def fetch_record(server: str, room: str, timeout: float = 10, *, token: str | No
 async def fetch_record_from_any(
     servers: Sequence[str], room: str, timeout: float, token: str | None = None
 ) -> Record:
+    return await from_any(servers, timeout, lambda server: fetch_record(server, room, timeout, token=token))
+
+
+async def from_any(servers: Sequence[str], timeout: float, fetch: Callable[[str], Record]) -> Record:
     """Ask each node in turn, for `timeout` seconds or until all have been asked."""
     deadline = time.monotonic() + timeout
     failures = 0
     while True:
         try:
-            server = servers[failures % len(servers)]
-            return await asyncio.to_thread(fetch_record, server, room, timeout, token=token)
+            return await asyncio.to_thread(fetch, servers[failures % len(servers)])
         except Unavailable:
             failures += 1
             if failures >= len(servers) and time.monotonic() > deadline:
@@ -64,6 +67,13 @@ async def fetch_record_from_any(
 
 
 def _fetch_page(url: str, timeout: float, token: str | None) -> Record:
+    page = fetch_json(url, timeout, token)
+    if not isinstance(page.get("updates"), list):
+        raise BadRecord(f"{url} is not a room's record")
+    return page
+
+
+def fetch_json(url: str, timeout: float, token: str | None = None) -> dict[str, Any]:
     request = Request(url)
     if token:  # A redirect may lead to another host.
         request.add_unredirected_header("Authorization", f"Bearer {token.strip()}")
@@ -79,8 +89,6 @@ def _fetch_page(url: str, timeout: float, token: str | None) -> Record:
             time.sleep(backoff(attempt))
         except (OSError, HTTPException) as error:
             raise Unavailable(f"cannot fetch {url}: {getattr(error, 'reason', error)}") from None
-    if not isinstance(page.get("updates"), list):
-        raise BadRecord(f"{url} is not a room's record")
     return page
 
 

@@ -66,6 +66,24 @@ class State(TypedDict):
     clock: NotRequired[Clock]
 
 
+class MyRoom(TypedDict):
+    id: str
+    game: str
+    status: RoomStatus
+    seats: list[Seat | None]
+    seat: int
+    turn: list[int]
+    clock: Clock | None
+    result: Result | None
+    at: float
+
+
+class Notice(TypedDict):
+    kind: Literal["invited", "started", "turn", "finished"]
+    room: str
+    game: str
+
+
 class GameInfo(TypedDict):
     name: str
     options: dict[str, Any]

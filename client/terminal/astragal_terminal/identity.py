@@ -62,6 +62,11 @@ def folder_for(server: str) -> Path:
     return Path(state, "astragal", "players", quote(address.replace("://", "-").replace(":", "-"), safe=""))
 
 
+def guests_in(folder: Path, warn: Callable[[str], None]) -> dict[Path, Guest]:
+    """Also those that other terminals are using."""
+    return {path: guest for path in sorted(folder.glob("*.json")) if (guest := _read(path, warn))}
+
+
 @contextlib.contextmanager
 def claim(
     folder: Path, room: str | None, name: str | None, warn: Callable[[str], None]
@@ -87,7 +92,7 @@ def _candidates(
     def fit(guest: Guest) -> tuple[bool, ...]:
         return room in guest.rooms, bool(name) and guest.name == name, guest.terminal == terminal
 
-    known = {path: guest for path in sorted(folder.glob("*.json")) if (guest := _read(path, warn))}
+    known = guests_in(folder, warn)
     # Someone who gives another name is another person, and must not land in this one's seat.
     mine = [path for path, guest in known.items() if not name or (guest.name or name).lower() == name.lower()]
     yield from sorted(mine, key=lambda path: fit(known[path]), reverse=True)

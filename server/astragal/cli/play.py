@@ -1,5 +1,7 @@
-"""`astragal play` and `astragal watch`."""
+"""`astragal play`, `watch` and `mine`."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -59,15 +61,32 @@ def watch(**arguments: Any) -> None:
     _run(watch=True, **arguments)
 
 
+@click.command()
+@click.option("--finished", is_flag=True, help="Those that have finished, in place of those that have not.")
+@url_option
+@_token
+def mine(**arguments: Any) -> None:
+    """List your rooms, with their links and whose move it is."""
+    from astragal_terminal import my_rooms
+
+    with _explaining():
+        my_rooms.run(**arguments)
+
+
 def _run(**arguments: Any) -> None:
     from astragal_terminal import app  # slow to import, and `--help` needs none of it
 
+    with _explaining():
+        if not app.run(app.Arguments(**arguments)):  # The dice failed their check.
+            raise SystemExit(1)
+
+
+@contextlib.contextmanager
+def _explaining() -> Iterator[None]:
     try:
-        dice_were_fair = app.run(app.Arguments(**arguments))
+        yield
     except Unavailable as error:
         hint = "Start a server with `astragal serve`, or name yours with --url."
         raise click.ClickException(f"{printable(str(error))}\n{hint}") from None
     except (AstragalError, ValueError) as error:
         raise click.ClickException(printable(str(error))) from None
-    if not dice_were_fair:
-        raise SystemExit(1)
