@@ -27,7 +27,7 @@ def test_the_random_bot_is_under_twenty_lines():
     assert len((EXAMPLES / "random_bot.py").read_text().splitlines()) < 20
 
 
-def test_the_tournament_accounts_for_every_game(server, run):
-    tournament = run(Process([sys.executable, EXAMPLES / "tournament.py", "--url", server.url, "--games", 6]))
-    assert tournament.wait() == 0
-    assert sum(map(int, re.findall(r"(?:greedy|aimless) won (\d) of 6", tournament.log()))) == 6
+def test_the_comparison_accounts_for_every_game(server, run):
+    comparison = run(Process([sys.executable, EXAMPLES / "compare_bots.py", "--url", server.url, "--games", 6]))
+    assert comparison.wait() == 0
+    assert sum(map(int, re.findall(r"(?:greedy|aimless) won (\d) of 6", comparison.log()))) == 6

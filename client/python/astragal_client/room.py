@@ -172,6 +172,31 @@ class Room:
     async def withdraw_rematch(self) -> Update:
         return await self.act({"type": "withdraw_rematch"})
 
+    async def matches(self) -> AsyncIterator["Room"]:
+        """In a tournament: each of your matches as it comes, with you seated, until the tournament is over.
+
+        A match is left once it has finished and you ask for the next.
+        """
+        played: set[str] = set()
+
+        def due() -> list[str]:
+            pairings = self.state["game"]["pairings"] if self.state["game"] else ()
+            own = (each["room"] for each in pairings if self.seat in each["seats"] and not each["result"])
+            return [room_id for room_id in own if room_id not in played]
+
+        while True:
+            await self.until(lambda: self.result or due())
+            if self.result:
+                return
+            played.add(room_id := due()[0])
+            try:
+                match = await self._join(room_id)
+            except NoRoom:  # It was deleted, and the tournament will hear of that.
+                continue
+            yield match
+            if match.result:
+                await match.leave()
+
     async def legal(self) -> list[dict[str, Any]] | None:
         """The game's actions that you may play now, or None if the game does not say."""
         return cast(list[dict[str, Any]] | None, (await self._request({"type": "legal"}))["actions"])

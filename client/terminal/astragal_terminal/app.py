@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.text import Text
 
 from astragal_client import DEFAULT_URL, Client, Room, Unauthorized, UnknownGame, http_url, split_link
-from astragal_terminal import events
+from astragal_terminal import events, tournament
 from astragal_terminal.fullscreen import FullScreen
 from astragal_terminal.identity import Guest, Identity, claim, folder_for
 from astragal_terminal.parsing import parse_options
@@ -68,9 +68,7 @@ async def _run(arguments: Arguments) -> bool:
         identity.remember(client.player, client.token)
         games = await client.games()
         room = await _enter(client, arguments, games)
-        session = Session(
-            client, room, games[room.state["room"]["game"]], arguments.quickplay, screen, identity
-        )
+        session = Session(client, room, games, arguments.quickplay, screen, identity)
         if room.seat is None and not arguments.watch:
             warn("There is no seat for you in this room, so you are watching.")
         try:
@@ -106,11 +104,8 @@ async def _enter(client: Client, arguments: Arguments, games: Mapping[str, Any])
     if game not in games:
         raise UnknownGame(f"this server has no game {arguments.game!r}, only {', '.join(games)}")
     options = parse_options(arguments.options, games[game]["options"])
-    if (
-        "bot" in options
-        and "bot" not in games[game]["options"]["properties"]
-        and games[game].get("bot_levels")
-    ):
+    levels = games.get(tournament.played_in(game, options), {}).get("bot_levels")
+    if "bot" in options and "bot" not in games[game]["options"]["properties"] and levels:
         options["fill"] = {"level": options.pop("bot"), "after": 0}
     if arguments.quickplay:
         return await client.quickplay(game, options, follow=True)
@@ -118,7 +113,7 @@ async def _enter(client: Client, arguments: Arguments, games: Mapping[str, Any])
 
 
 def _say_goodbye(screen: Screen, session: Session, servers: list[str]) -> None:
-    room = session.room
+    room = session.tournament or session.room
     if room.result and screen.live:  # the full screen has taken these with it
         screen.say(Text(f"{events.outcome(room.state, room.result)} {room.link}"))
         if session.verdict:

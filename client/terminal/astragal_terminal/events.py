@@ -52,6 +52,7 @@ _OWN = {
         "earned": "{who} earns {money} money and {rep} reputation.",
         "gear_refilled": "{who} refills the {charge} for {cost}.",
     },
+    "tournament": {"round_started": "Round {round} begins.", "withdrawn": "{who} withdraws."},
     "scoreboard": {
         "scored": "{who} now has {score}.",
         "score_refused": "That is refused: {who} stays at {score}.",
@@ -69,11 +70,15 @@ _ENDINGS = {
     "victory": "",
     "limit": " by forfeit: a player has used up their share of the room",
     "no_show": " by a no-show",
+    "withdrawn": " by withdrawal",
+    "standings": "",
 }
 _WITHOUT_WINNERS = {
     "limit": "Nobody wins: the room has reached its limit of updates.",
     "closed": "Nobody wins: the operator has closed the room.",
     "no_show": "Nobody wins: the game did not start in time.",
+    "overtime": "Nobody wins: the round's time is up.",
+    "void": "Nobody wins: the match was never finished.",
     "aborted": "Nobody wins: the game was aborted.",
     "merged": "The players have moved to another table.",
 }
@@ -112,6 +117,8 @@ def describe(event: Event, state: State) -> Text | None:
         return Text.assemble((f"<{who}> ", "bold blue"), (event["text"], "blue"))
     if kind == "finished":
         return Text(f"Finished: {outcome(state, event)}", "bold")
+    if (game, kind) == ("tournament", "match_finished") and {"seats", "winners", "how"} <= event.keys():
+        return Text(f"{' - '.join(name_of(state, seat) for seat in event['seats'])}: {outcome(state, event)}")
     if game == "ur" and (line := _describe_ur(event, state, who)):
         return line
     fields = {field: in_words(value) for field, value in event.items() if field != "type"}

@@ -14,6 +14,8 @@ ABORT_AFTER = 30.0
 class Offers:
     def __init__(self, room: Room, actions: Actions, me: str, levels: Sequence[str], quickplay: bool) -> None:
         self.code: str | None = None
+        self.is_a_match = False
+        """Whether a tournament has led here."""
         self._room = room
         self._actions = actions
         self._me = me
@@ -76,6 +78,8 @@ class Offers:
 
     def commands(self) -> list[str]:
         """Those of every room that apply now, unless the game has taken the name."""
+        if self.is_a_match and self._room.status == "waiting":
+            return []
         wanted = self._while_waiting() if self._room.status == "waiting" else self._in_play()
         return [command for command in wanted if command.split()[0] in self._actions.shared]
 
@@ -99,6 +103,8 @@ class Offers:
         seats = {seat: who for seat, who in enumerate(details["seats"]) if who}
         if "bot" in seats[mine]:
             yield "reclaim (your seat, from the bot)"
+            return
+        if self.is_a_match:
             return
         if details["reserve"] and all(who["player"] != details["host"] for who in seats.values()):
             return  # an arranged match

@@ -6,7 +6,7 @@ from typing import Any
 from rich.text import Text
 
 from astragal_client import Room, State
-from astragal_terminal import ur
+from astragal_terminal import tournament, ur
 from astragal_terminal.events import in_words, name_of, outcome
 from astragal_terminal.offers import Offers
 from astragal_terminal.parsing import Actions
@@ -24,6 +24,9 @@ def ur_view(room: Room) -> Any:
 
 def draw(room: Room, actions: Actions, offers: Offers, server_time: float, away: set[int]) -> list[Text]:
     state = room.state
+    if bracket := tournament.view_of(room):
+        hint = _next_step(room, actions, offers) if room.result else tournament.next_step(room)
+        return [*tournament.draw(room, bracket), *hint]
     seats = [_seat(room, seat, server_time, seat in away) for seat in range(len(state["room"]["seats"]))]
     if game := ur_view(room):
         my_move = room.status == "playing" and game["turn"] == room.seat and not state["room"].get("paused")
@@ -152,13 +155,15 @@ def _next_step(room: Room, actions: Actions, offers: Offers) -> list[Text]:
     state, details = room.state, room.state["room"]
     if room.result:
         hint = "Type rematch or quit." if state["game"] is not None else "Type quit."
+        if offers.is_a_match:
+            hint = ""
         if room.seat in details["rematch"]:
             hint = "Waiting for the rematch." + " Or type withdraw_rematch." * (
                 "withdraw_rematch" in actions.shared
             )
         return [Text.assemble((outcome(state, room.result), "bold"), "" if room.seat is None else f" {hint}")]
     if room.status == "waiting":
-        return _invitation(room, offers.code)
+        return [Text("Waiting for your opponent.")] if offers.is_a_match else _invitation(room, offers.code)
     asking = ", ".join(name_of(state, seat) for seat in details.get("asking", ()))
     if details.get("paused"):
         return [Text("Paused." + f" Ready to play on: {asking}." * bool(asking), "bold magenta")]

@@ -1,4 +1,4 @@
-"""One room and its rematches: show what happens, and send what is typed."""
+"""One room, its rematches and a tournament's matches: show what happens, and send what is typed."""
 
 import asyncio
 import contextlib
@@ -9,8 +9,8 @@ from typing import Any
 
 from rich.text import Text
 
-from astragal_client import AstragalError, BadRecord, Client, Closed, Event, Forbidden, NotYourTurn, Room
-from astragal_terminal import events, render, ur
+from astragal_client import AstragalError, BadRecord, Client, Closed, Event, Forbidden, NoRoom, NotYourTurn, Room
+from astragal_terminal import events, render, tournament, ur
 from astragal_terminal.identity import Identity
 from astragal_terminal.offers import Offers
 from astragal_terminal.parsing import Actions, InputError, first_word
@@ -36,6 +36,11 @@ _SHARED_HELP = {
     "reclaim": "reclaim: take your seat back from a bot",
 }
 _HELP = ["shop: list the gear, in a room that has some", "quit: leave; your seat is kept"]
+_TOURNAMENT_HELP = {
+    "standings": "standings [PAGE]: the whole table",
+    "pairings": "pairings [PAGE]: every match so far, with its room",
+    "withdraw": "withdraw: give up the tournament, and the match that you are in",
+}
 _OUTSIDE_PLAY = ("start", "kick", "chat", "rematch", "withdraw_rematch")
 
 
@@ -44,28 +49,41 @@ class Session:
         self,
         client: Client,
         room: Room,
-        game: Mapping[str, Any],
+        games: Mapping[str, Any],
         quickplay: bool,
         screen: Screen,
         identity: Identity,
     ) -> None:
-        self.room = room
-        self.verdict: Text | None = None
+        self.tournament = room if tournament.is_one(room) else None
         self.dice_failed = False
         self._client = client
-        self._actions = Actions(game["actions"])
-        self._levels = game.get("bot_levels", ())
-        self._offers = Offers(room, self._actions, client.player, self._levels, quickplay)
-        self._seat = room.seat
+        self._games = games
         self._screen = screen
         self._identity = identity
         self._clock_offset = 0.0
-        self._away: set[int] = set()
-        self._seats_changed = 0.0
         self._shown: object = None
         self._entered = asyncio.Event()
         self._checked = asyncio.Event()
+        self._in_a_match = asyncio.Event()
+        """Set also once the tournament is over."""
+        self._played: set[str] = set()
         self._commands: set[asyncio.Task[None]] = set()
+        self._turn_to(room, quickplay)
+        self._seats_changed = 0.0
+
+    def _turn_to(self, room: Room, quickplay: bool = False) -> None:
+        details = room.state["room"]
+        bots_game = self._games.get(tournament.played_in(details["game"], details["options"]), {})
+        self.room, self._seat = room, room.seat
+        self._actions = Actions(self._games[details["game"]]["actions"])
+        levels = bots_game.get("bot_levels", ())
+        self._offers = Offers(room, self._actions, self._client.player, levels, quickplay)
+        self._offers.is_a_match = room.id in self._played
+        self._entered.clear()
+        self._checked.clear()
+        self.verdict: Text | None = None
+        self._away: set[int] = set()
+        self._seats_changed = time.monotonic()
 
     async def run(self) -> None:
         """Until the user quits, or the room or the client ends with an error."""
@@ -83,23 +101,50 @@ class Session:
         self._clock_offset = await self._client.ping() - time.time()
         while True:
             room = self.room
-            self._introduce()
-            recent = await room.history(max(0, room.seq - RECENT_UPDATES))
-            for event in recent:
-                self._print_event(event)
-            if room.status != "waiting" and not any(event.type == "started" for event in recent):
-                self._offers.missed_the_start()
-            room.on("*", self._on_event)
-            self._entered.set()
-            await self._follow_play()
+            await self._attend()
+            while match := self._due_match():
+                await self._play_match(room, match)
             await self._check_dice()
+            self._in_a_match.set()
             await room.until(lambda: self.room.state["room"]["next"])
-            self.room = await self._client.join(str(room.state["room"]["next"]), role="spectator")
-            self._offers = Offers(self.room, self._actions, self._client.player, self._levels, False)
-            self._entered.clear()
-            self._checked.clear()
-            self.verdict, self._away, self._seats_changed = None, set(), time.monotonic()
+            self._turn_to(await self._client.join(str(room.state["room"]["next"]), role="spectator"))
+            self.tournament = self.tournament and self.room
+            self._in_a_match.clear()
             await room.leave()
+
+    async def _attend(self, since: int = 0) -> None:
+        """Until the room finishes, or a match is due."""
+        room = self.room
+        self._introduce()
+        recent = await room.history(max(since, room.seq - RECENT_UPDATES))
+        for event in recent:
+            self._print_event(event)
+        if room.status != "waiting" and not any(event.type == "started" for event in recent):
+            self._offers.missed_the_start()
+        room.on("*", self._on_event)
+        self._entered.set()
+        await self._follow_play()
+
+    def _due_match(self) -> str | None:
+        match = tournament.own_match(self.room)
+        return None if match in self._played else match
+
+    async def _play_match(self, hall: Room, match: str) -> None:
+        """And come back to the tournament's room."""
+        self._played.add(match)
+        hall.off("*", self._on_event)
+        since = hall.seq
+        try:
+            self._turn_to(await self._client.join(match))
+            self._in_a_match.set()
+            await self._attend()
+            await self._check_dice()
+            await self.room.leave()
+        except NoRoom:
+            self._say("The room of your match has gone.", "yellow")
+        self._in_a_match.clear()
+        self._turn_to(hall)
+        await self._attend(since)
 
     async def _follow_play(self) -> None:
         room = self.room
@@ -108,7 +153,7 @@ class Session:
             self._seat, state, seq = room.seat, room.state, room.seq
             self._offers.note_turn()
             self._show()
-            if room.result:
+            if room.result or self._due_match():
                 return
             try:
                 await room.until(lambda: room.seq != seq or room.state is not state)  # noqa: B023
@@ -165,7 +210,7 @@ class Session:
             self._seats_changed = time.monotonic()
 
     def _note_absences(self) -> None:
-        if time.monotonic() - self._seats_changed < PRESENCE_TRAILS_BY:
+        if time.monotonic() - self._seats_changed < PRESENCE_TRAILS_BY or tournament.view_of(self.room):
             return
         room = self.room
         seats = enumerate(zip(room.state["room"]["seats"], room.online, strict=False))
@@ -213,13 +258,30 @@ class Session:
                 # In the background, so that `quit` works while the server is away.
                 self._commands.add(command := asyncio.create_task(self._do(line.strip())))
                 command.add_done_callback(self._commands.discard)
-            elif line.strip() and not await self._do_in_turn(line.strip()):
+            elif line.strip() and not await self._do_in_a_match(line.strip()):
                 break
         if not screen.live and (self.room.result or (line is None and self.room.seat is None)):
             await self._checked.wait()
         with contextlib.suppress(TimeoutError):  # `quit` works while the server is away
             await asyncio.wait_for(self._offers.refresh(), 0 if screen.live else LAST_PICTURE_WITHIN)
         self._show()
+
+    async def _do_in_a_match(self, line: str) -> bool:
+        """In a tournament, hold a script's move for the next match. False if there is none to come."""
+        word = first_word(line)[0].lower()
+        hall = self.tournament
+        if not hall or word in _TOURNAMENT_HELP:
+            return await self._do_in_turn(line)
+        if word in (*self._actions.shared, "say", "help"):
+            return await self._do_in_turn(line) or not hall.result
+        while True:
+            await self._in_a_match.wait()
+            room = self.room
+            with contextlib.suppress(NoRoom):
+                if room is hall or await self._do_in_turn(line):
+                    return room is not hall
+            if self.room is room:
+                self._in_a_match.clear()
 
     async def _do_in_turn(self, line: str) -> bool:
         """Hold a script's move until it can be played. False if the game has ended first."""
@@ -255,7 +317,9 @@ class Session:
 
     async def _do(self, line: str) -> None:
         try:
-            if action := self._interpret(line):
+            if self.tournament and line.lower() == "withdraw" and not self._actions.find(line):
+                await self.tournament.resign()
+            elif action := self._interpret(line):
                 await self._act(action)
         except Closed:
             return
@@ -280,11 +344,14 @@ class Session:
         """The action for a line, or None if there is nothing to send. A game's own names come first."""
         word, rest = first_word(line)
         command = None if self._actions.find(word) else word.lower()
-        game = render.ur_view(self.room)
+        game, hall = render.ur_view(self.room), self.tournament
         if command in ("help", "?"):
             self._screen.explain([Text(line) for line in self._help()])
         elif command == "shop":
             self._screen.explain(render.shop(self.room))
+        elif command in ("standings", "pairings") and hall and (view := tournament.view_of(hall)):
+            page = max(1, int(rest)) if _NUMBER.fullmatch(rest) else 1
+            self._screen.explain(tournament.page(hall, view, command, page))
         elif line and self.room.seat is None and not self._offers.leads:
             raise InputError("You are watching: only the players act and chat. Type quit to leave.")
         elif command == "say":
@@ -320,4 +387,6 @@ class Session:
             own.append(
                 "1, 2, ...: play that move; legal [WORD...]: list the moves, or those with these words"
             )
+        if self.tournament:
+            own += _TOURNAMENT_HELP.values()
         return own + [line for name, line in _SHARED_HELP.items() if name in self._actions.shared] + _HELP

@@ -1,7 +1,7 @@
 """Two bots play many games of Ur, sides alternating. Put a strategy of your own in place of either.
 
 astragal serve --rate-limit 0
-python examples/tournament.py [--url URL] [--games 1000]
+python examples/compare_bots.py [--url URL] [--games 1000]
 """
 
 import argparse
