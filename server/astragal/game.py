@@ -5,8 +5,9 @@ from __future__ import annotations
 import inspect
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, MutableSequence, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import msgspec
 
@@ -16,9 +17,21 @@ if TYPE_CHECKING:
     from astragal.rules.gear import Catalogue, Kit
     from astragal.rules.score import Outcome, Player, Rules
 
-__all__ = ["Action", "Game", "Illegal", "Options", "Seat", "Seats", "Table", "clean_name"]
+__all__ = [
+    "Action",
+    "Game",
+    "Illegal",
+    "Match",
+    "Options",
+    "Seat",
+    "Seats",
+    "Table",
+    "call_key",
+    "clean_name",
+    "outside",
+]
 
-_LATER_HOOKS = ("on_server", "legal_actions", "on_presence", "upgrade_options")
+_LATER_HOOKS = ("on_result", "opens", "on_server", "legal_actions", "on_presence", "upgrade_options")
 _LATER_NAMES = (*_LATER_HOOKS, "server_actions", "bot_levels", "perfect_information", "rotate_on_rematch")
 """A game may be older than these members of `Game`, and have a meaning of its own for their names."""
 
@@ -68,6 +81,39 @@ class Seats(msgspec.Struct, frozen=True):
     names: Sequence[str] = ()
     """If given, the host holds every seat under these names, and play starts at once. The host acts for
     the seat whose turn it is, and sees what seat 0 sees."""
+
+
+class Match(msgspec.Struct, frozen=True):
+    """A kind of room that a game opens, for this many `players`."""
+
+    game: str
+    options: Mapping[str, Any]
+    players: int
+
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_OUTSIDE: dict[str, Callable[..., Any]] = {}
+_CALL_KEY: ContextVar[str] = ContextVar("call_key")
+
+
+def outside(function: _Function) -> _Function:
+    """Mark a function for `Table.call`. It may be slow and do I/O, and it may be run twice."""
+    if "<lambda>" in (name := _name_of(function)):
+        raise TypeError("other nodes find an outside function by its name, so write it with `def`")
+    _OUTSIDE[name] = function
+    return function
+
+
+def call_key() -> str:
+    """Within an outside function: a key that is the same for each run of one call, and for no other call."""
+    try:
+        return _CALL_KEY.get()
+    except LookupError:
+        raise RuntimeError("call_key() is for a function that `table.call` is running") from None
+
+
+def _name_of(function: object) -> str:
+    return f"{getattr(function, '__module__', '')}:{getattr(function, '__qualname__', '<lambda>')}"
 
 
 class Table(ABC):
@@ -183,6 +229,24 @@ class Table(ABC):
         """Have a bot play a person's seat until they `reclaim` it. One who quit and never did cannot win."""
         raise NotImplementedError
 
+    def call(self, name: str, function: Callable[..., Any], *arguments: Any, timeout: float = 30) -> None:
+        """Have an `outside` function run after this command, and `Game.on_result` told its answer.
+
+        Arguments and answer are JSON. It takes the place of any call or room of that name.
+        """
+        raise NotImplementedError
+
+    def open_room(self, name: str, game: str, options: Mapping[str, Any], seats: Iterable[int]) -> str:
+        """Open a room for the players in these seats, in this order, and return its id.
+
+        `Game.on_result` is told its result. It takes the place of any call or room of that name.
+        """
+        raise NotImplementedError
+
+    def close_room(self, name: str, winners: Iterable[int], how: str) -> None:
+        """End the room opened under that name, unless it has ended. `winners` are in that room's seats."""
+        raise NotImplementedError
+
     def rename(self, seat: int, name: str) -> None:
         """Give a seat the name that it will have in a rematch."""
         raise NotImplementedError
@@ -251,6 +315,9 @@ class Game(msgspec.Struct):
         """A timer set with `table.timer` has come due."""
         raise NotImplementedError(f"{type(self).__name__} must define on_timer() to set timers")
 
+    def on_result(self, table: Table, name: str, value: Any, error: str | None) -> None:
+        """The answer to a `table.call`, or the result of a room that it opened; or else an `error`."""
+
     def on_score(self, table: Table, seat: int, outcome: Outcome) -> None:
         """A seat's score has `"changed"` or was `"refused"`, or has brought `"victory"` or `"defeat"`."""
 
@@ -272,6 +339,11 @@ class Game(msgspec.Struct):
     def seats(cls, options: Any) -> int | Seats:
         """How many play."""
         return 2
+
+    @classmethod
+    def opens(cls, options: Any) -> Iterable[Match]:
+        """The rooms that it will open. `create` is refused unless they could be, and their bots may enter."""
+        return ()
 
     @classmethod
     def scoring(cls, options: Any) -> Rules | None:

@@ -1,8 +1,10 @@
 """Play a game in a test: the real room, with scripted dice and no Redis."""
 
+import asyncio
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
@@ -11,11 +13,14 @@ from typing import Any
 
 import msgspec
 
+from astragal.calls import Calls
 from astragal.config import Settings
 from astragal.game import Action, Game, Seat
 from astragal.refusal import Refused
 from astragal.room.absence import Attend, watched
 from astragal.room.acting import Act, choices
+from astragal.room.answering import Answer
+from astragal.room.asking import as_json
 from astragal.room.bots import BotMove
 from astragal.room.creating import RoomSpec
 from astragal.room.definition import GameDefinition, Limits
@@ -24,7 +29,7 @@ from astragal.room.errors import GameFault
 from astragal.room.managing import ServerAct
 from astragal.room.room import Room
 from astragal.room.seats import Sit
-from astragal.room.state import BOT_PREFIX
+from astragal.room.state import BOT_PREFIX, Call, Reply
 from astragal.room.thinking import question
 from astragal.room.update import Update
 
@@ -104,6 +109,23 @@ class Playtest:
         result: dict[str, Any] | None = self.state()["room"]["result"]
         return result
 
+    @property
+    def requests(self) -> dict[str, dict[str, Any]]:
+        """By name, the calls `{function, arguments, timeout}` and rooms `{id, game, options, players}` that
+        have had no answer. A room that the game has asked to close also has `close: {winners, how}`."""
+        shown: dict[str, dict[str, Any]] = {}
+        for name, request in self._room.state.requests.items():
+            if request.reply is not None:
+                continue
+            if isinstance(errand := request.errand, Call):
+                function = errand.function.partition(":")[2]
+                shown[name] = {"function": function, "arguments": errand.arguments, "timeout": errand.timeout}
+            else:
+                players = [seat.player for seat in errand.seats]
+                shown[name] = {"id": request.id, "game": errand.game, "options": errand.options}
+                shown[name] |= {"players": players, **({"close": request.ending} if request.ending else {})}
+        return msgspec.json.decode(msgspec.json.encode(shown), type=dict[str, dict[str, Any]])
+
     def state(self, seat: int | None = None) -> dict[str, Any]:
         """The sections that a client in this seat has, or a spectator."""
         return msgspec.json.decode(self._room.views.whole(seat), type=dict[str, Any])
@@ -142,6 +164,24 @@ class Playtest:
                 asked = question(self._room)
                 action = asked.answer(self._room.config.definition.game, self._bots_dice, lambda: True)
             events += self._run(BotMove(asked.seat, _as_sent(action), seconds=0))
+        return events
+
+    def answer(self, name: str, value: Any = None, error: str | None = None) -> list[Event]:
+        """Answer a call, or give a room's result, and return the public events."""
+        if name not in self.requests:
+            raise ValueError(f"the game waits for no call or room named {name!r}")
+        reply = Reply(as_json(value, "an answer"), error)
+        return self._run(Answer(self._room.state.requests[name].id, reply))
+
+    def run_calls(self) -> list[Event]:
+        """Run the real function of each call that waits now, and return the public events of the answers."""
+        events = []
+        for name, request in self._room.state.requests.items():
+            is_open = not request.reply and self._room.state.requests.get(name) is request
+            if is_open and isinstance(request.errand, Call):
+                with ThreadPoolExecutor(1) as thread:  # The test may have an event loop of its own.
+                    reply = thread.submit(asyncio.run, Calls().run(request.errand, request.id)).result()
+                events += self._run(Answer(request.id, reply))
         return events
 
     def away(self, seat: int) -> list[Event]:
@@ -185,7 +225,11 @@ class Playtest:
                 self._script.extend(unused)
                 raise
         self._keep(room, update)
-        return msgspec.json.decode(update.events_for(seat), type=list[Event])
+        events = msgspec.json.decode(update.events_for(seat), type=list[Event])
+        kept = next((each for each in room.state.requests.values() if each.reply), None)
+        if kept and kept.reply and not room.state.seating.paused:
+            events += self._run(Answer(kept.id, kept.reply), seat)
+        return events
 
     def _keep(self, room: Room, update: Update) -> None:
         self._room = room

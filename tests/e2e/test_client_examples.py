@@ -28,6 +28,8 @@ def test_the_random_bot_is_under_twenty_lines():
 
 
 def test_the_comparison_accounts_for_every_game(server, run):
-    comparison = run(Process([sys.executable, EXAMPLES / "compare_bots.py", "--url", server.url, "--games", 6]))
+    comparison = run(
+        Process([sys.executable, EXAMPLES / "compare_bots.py", "--url", server.url, "--games", 6])
+    )
     assert comparison.wait() == 0
     assert sum(map(int, re.findall(r"(?:greedy|aimless) won (\d) of 6", comparison.log()))) == 6

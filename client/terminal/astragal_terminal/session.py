@@ -9,7 +9,17 @@ from typing import Any
 
 from rich.text import Text
 
-from astragal_client import AstragalError, BadRecord, Client, Closed, Event, Forbidden, NoRoom, NotYourTurn, Room
+from astragal_client import (
+    AstragalError,
+    BadRecord,
+    Client,
+    Closed,
+    Event,
+    Forbidden,
+    NoRoom,
+    NotYourTurn,
+    Room,
+)
 from astragal_terminal import events, render, tournament, ur
 from astragal_terminal.identity import Identity
 from astragal_terminal.offers import Offers

@@ -32,15 +32,19 @@ def view_of(room: Room) -> View | None:
 def own_match(room: Room) -> str | None:
     """The room of the match that the tournament waits for this entrant to finish."""
     pairings = view["pairings"] if (view := view_of(room)) and not room.result else ()
-    return next((each["room"] for each in pairings if room.seat in each["seats"] and not each["result"]), None)
+    return next(
+        (each["room"] for each in pairings if room.seat in each["seats"] and not each["result"]), None
+    )
 
 
 def draw(room: Room, view: View) -> list[Text]:
     """As much of the round and of the standings as a small screen holds, with the entrant's own lines."""
     state, options = room.state, room.state["room"]["options"]
-    title = f"Round {view['round']} of {view['rounds']}: {options['game']}, {options['system'].replace('_', ' ')}"
+    title = (
+        f"Round {view['round']} of {view['rounds']}: {options['game']}, {options['system'].replace('_', ' ')}"
+    )
     current = [each for each in view["pairings"] if each["round"] == view["round"]]
-    pairings = [each for each in current if each in current[:_SHOWN // 2] or room.seat in each["seats"]]
+    pairings = [each for each in current if each in current[: _SHOWN // 2] or room.seat in each["seats"]]
     rows = [row for row in view["standings"] if row in view["standings"][:_SHOWN] or row["seat"] == room.seat]
     lines = [Text(title, "bold"), *(_pairing(state, each) for each in pairings), *_standings(room, rows)]
     if len(rows) < len(view["standings"]):

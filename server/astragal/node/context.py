@@ -1,8 +1,9 @@
 """What all the rooms of a node share."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from astragal.config import Settings, SetupError
 from astragal.game import Game
@@ -23,6 +24,13 @@ class Stats:
     timer_lateness: list[float] = field(default_factory=list)
 
 
+class Allowance(Protocol):
+    def check(self, who: Hashable) -> None:
+        """Raises Refused for one who has used it up."""
+
+    def charge(self, who: Hashable, amount: float) -> None: ...
+
+
 class Context:
     def __init__(self, settings: Settings, store: Store, games: Mapping[str, type[Game]]) -> None:
         self.settings = settings
@@ -32,9 +40,13 @@ class Context:
         self.tasks = Tasks()
         self.on_timer: Callable[[str, float], None] = lambda room_id, due: None
         """Told of each timer that this node stores, which it can then fire without waiting for a poll."""
+        self.new_rooms: Allowance | None = None
+        """By origin."""
         self.limits = Limits.of(settings)
         try:
-            self.games = {name: GameDefinition(game, self.limits) for name, game in games.items()}
+            self.games = {
+                name: GameDefinition(game, self.limits, self.definition) for name, game in games.items()
+            }
         except TypeError as error:
             raise SetupError(str(error)) from error
 

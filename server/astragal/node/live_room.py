@@ -1,5 +1,6 @@
 """A room that this node has in use: its queue, its copy and its members. `play` is a move's whole way."""
 
+import asyncio
 import contextlib
 import random
 import secrets
@@ -17,6 +18,7 @@ from astragal.node.queue import RoomQueue
 from astragal.node.rematches import Rematches
 from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused, as_refusal
+from astragal.room.asking import new_rooms
 from astragal.room.commands import Command
 from astragal.room.config import require_entry
 from astragal.room.creating import RoomSpec
@@ -154,6 +156,8 @@ class LiveRoom:
         rematch = after.state.seating.next if reseated and _names_a_rematch(before, after) else None
         if rematch:
             await self._owner.rematches.leave_note(after, rematch)
+        if after.state.requests and (opening := new_rooms(before.state if before else None, after.state)):
+            await asyncio.gather(*(self._owner.rematches.leave_note(after, each) for each in opening))
         try:
             change = await self.cache.commit(after, update, effects(before, after), joining, contested)
         except BaseException:

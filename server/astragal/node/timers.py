@@ -10,6 +10,7 @@ from collections import Counter
 from astragal.node.bot_turn import play_for_bot
 from astragal.node.bots import BotPool
 from astragal.node.context import Context
+from astragal.node.errands import Errands
 from astragal.node.live_room import LiveRoom
 from astragal.node.merging import settle
 from astragal.node.rooms import LiveRooms
@@ -36,6 +37,7 @@ class Timers:
         self._context = context
         self._rooms = rooms
         self._bots = bots
+        self._errands = Errands(context, rooms.open)
         self._scheduled: dict[str, asyncio.TimerHandle] = {}
         self._firing: set[str] = set()
         self._thinking: set[str] = set()
@@ -154,6 +156,8 @@ class Timers:
                 due = room.timer_at(live.now())
                 await self._context.store.indexes.reset_timer(live.keys, live.cache.version, due)
         self._rooms.absences.review(live)
+        if room.state.requests:  # First, so that a game's failing timer does not hold them up.
+            room = await self._errands.take(live)
         return await live.run_due(room)
 
     async def _follow_up(self, live: LiveRoom, room: Room) -> None:

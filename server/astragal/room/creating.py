@@ -1,12 +1,12 @@
 """New rooms: a config from a request, and the first update."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from astragal.game import Seat, Seats
+from astragal.game import Options, Seat, Seats
 from astragal.refusal import Refused
 from astragal.room.config import Config
 from astragal.room.declarations import is_set
@@ -14,7 +14,7 @@ from astragal.room.definition import GameDefinition
 from astragal.room.options import checked, of_game, of_room
 from astragal.room.room import Room
 from astragal.room.seats import Open, bot_seat, free_seat
-from astragal.room.state import FORMAT, Seating, StoredConfig
+from astragal.room.state import FORMAT, Child, Seating, StoredConfig
 from astragal.room.update import Update
 
 Role = Literal["player", "spectator"]
@@ -38,6 +38,9 @@ class RoomSpec:
     """For a rematch: who takes the seats."""
     seniority: tuple[str, ...] | None = None
     shared_options: tuple[str, ...] = ()
+    parent: str | None = None
+    bots: Mapping[int, Seat] = field(default_factory=dict)
+    """Those that its parent seats."""
     arranged: bool = False
     """Whether a backend or another room sets it up. Its host then takes no seat."""
     seated: Sequence[Seat] | None = None
@@ -66,6 +69,7 @@ class RoomSpec:
             catalogue=None if catalogue is None else definition.call(lambda: catalogue.to_data()),
             quickplay=self.quickplay,
             origin=self.origin,
+            parent=self.parent,
             opened_at=now,
             private=shared.private,
             shared_options=names,
@@ -78,6 +82,8 @@ class RoomSpec:
         seated = self._first_seated(config, seats, count)
         if self.reserve is not None and all(seat.player != config.host for seat in seated.values()):
             config = replace(config, arranged=True)
+        if not (self.players or self.parent):
+            _check_matches(definition, typed, config)
         if self.seated is not None and len(seated) < count:
             empty = min(set(range(count)) - seated.keys())
             raise Refused("bad_request", f"`start` needs every seat filled, and `seats` leaves {empty} empty")
@@ -115,7 +121,7 @@ class RoomSpec:
             return dict(enumerate(self.players))
         if seats.names:
             return {number: Seat(self.host.player, name) for number, name in enumerate(seats.names)}
-        taken = {number: bot_seat(level) for number, level in seats.bots.items()}
+        taken = {number: bot_seat(level) for number, level in seats.bots.items()} | dict(self.bots)
         taken |= {(self.reserve or ()).index(seat.player): seat for seat in self.seated or ()}
         if self.role != "spectator" and not self.arranged:
             seating = Seating("waiting", tuple(map(taken.get, range(count))))
@@ -134,6 +140,35 @@ def quickplay_seats(seats: Seats) -> int:
     if seats.bots or seats.names or seats.most < 2:
         raise Refused("bad_request", "these options leave no seats for quickplay to fill: use `create`")
     return max(2, seats.fewest or seats.most)
+
+
+def child_spec(definition: GameDefinition, parent: StoredConfig, child: Child) -> RoomSpec:
+    """A room that a game has asked for. Its people are to come, and its bots are there."""
+    return RoomSpec(
+        definition=definition,
+        options=child.options,
+        host=Seat(parent.host, ""),
+        arranged=True,
+        reserve=[None if seat.bot else seat.player for seat in child.seats],
+        origin=parent.origin,
+        seniority=(),
+        parent=parent.id,
+        bots={number: seat for number, seat in enumerate(child.seats) if seat.bot},
+    )
+
+
+def _check_matches(definition: GameDefinition, options: Options, config: StoredConfig) -> None:
+    """Refuse a room whose game could not open the rooms that it says it will."""
+    for other, match in definition.opens(options):
+        seats = tuple(Seat(str(number), "") for number in range(match.players))
+        try:
+            spec = child_spec(other, config, Child(match.game, dict(match.options), seats))
+            spec.create(config.id, config.seed, config.opened_at)
+        except Refused as refusal:
+            if refusal.code == "internal":
+                raise
+            why = f"{match.players} players cannot have a room of {match.game}: {refusal.message}"
+            raise Refused(refusal.code, why, refusal.reason) from None
 
 
 def rematch_spec(room: Room) -> RoomSpec:

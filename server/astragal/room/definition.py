@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from astragal.config import Settings
-from astragal.game import Action, Game, Options, Seats
+from astragal.game import Action, Game, Match, Options, Seats
 from astragal.refusal import Refused
 from astragal.room.declarations import (
     actions_of,
@@ -56,13 +56,18 @@ class Limits(msgspec.Struct, frozen=True):
         )
 
 
+Peers = Callable[[str], "GameDefinition"]
+"""Finds another game that the node serves, or raises Refused."""
+
+
 class GameDefinition:
-    def __init__(self, game: type[Game], limits: Limits) -> None:
+    def __init__(self, game: type[Game], limits: Limits, peers: Peers | None = None) -> None:
         """Raises TypeError, naming the mistake, for a class that cannot be played."""
         check_declarations(game)
         self.game = game
         self.name = game.name
         self.limits = limits
+        self._peers = peers
         self.has_secrets = game.secrets is not Game.secrets
         self.reveal_seed = False if self.has_secrets and game.reveal_seed is None else game.reveal_seed
         """None where it depends on whether the room has had a secret event."""
@@ -100,7 +105,23 @@ class GameDefinition:
         is_undeclared = overrides(self.game, "bot") and not own_levels(self.game)
         return not (is_undeclared and level in self.seats(options).bots.values())
 
-    def require_level(self, level: str) -> None:
+    def opens(self, options: Options) -> list[tuple["GameDefinition", Match]]:
+        """The rooms that it says it will open, each with its game. Away from a node, none is known."""
+        if "opens" not in self.hooks or self._peers is None:
+            return []
+        matches = self.call(lambda: list(self.hooks["opens"](options)))
+        if not all(isinstance(match, Match) for match in matches):
+            raise GameFault(self.name, "opens() must give instances of Match")
+        return [(self._peers(match.game), match) for match in matches]
+
+    def require_level(self, level: str, options: Options) -> None:
+        if "opens" in self.hooks and not self.bot_levels:  # Its bots play in the rooms that it opens.
+            for other, _ in self.opens(options):
+                other._require_own_level(level)
+        else:
+            self._require_own_level(level)
+
+    def _require_own_level(self, level: str) -> None:
         if level not in self.bot_levels:
             known = f"its levels are {', '.join(self.bot_levels)}" if self.bot_levels else "it has no bots"
             raise Refused("bad_request", f"`fill`: {self.name} has no bot level {level!r}; {known}")

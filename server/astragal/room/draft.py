@@ -11,13 +11,14 @@ from msgspec.structs import replace
 
 from astragal.game import Game, Illegal, Seat, Table
 from astragal.refusal import Refused
+from astragal.room import asking
 from astragal.room.clock import left_at, rounded, stop_seat
 from astragal.room.config import Config
 from astragal.room.declarations import overrides
 from astragal.room.errors import GAME_ERRORS, GameFault
 from astragal.room.results import result_of
 from astragal.room.scores import announce_winners, stored_score
-from astragal.room.state import Clock, State, encode
+from astragal.room.state import Call, Child, Clock, State, encode
 from astragal.room.update import Hidden, Update
 from astragal.room.vocabulary import RESERVED_EVENTS
 from astragal.rules import dice
@@ -215,6 +216,20 @@ class Draft(Table):
                 self.state.clock = stop_seat(self.state.clock, self.now, seat)
             self.tell({"type": "handed_to_bot", "seat": seat, "level": level})
 
+    def call(self, name: str, function: Callable[..., Any], *arguments: Any, timeout: float = 30) -> None:
+        self._ask(name, asking.call(function, arguments, timeout))
+
+    def open_room(self, name: str, game: str, options: Mapping[str, Any], seats: Iterable[int]) -> str:
+        self._seat_numbers(numbers := tuple(seats), "seats")
+        room_id = self._ask(name, asking.child(game, options, [self.seats[seat] for seat in numbers]))
+        self.set_due("no_show", None)  # The first move is made there.
+        return room_id
+
+    def close_room(self, name: str, winners: Iterable[int], how: str) -> None:
+        if self.read_only:
+            raise _read_only("close a room")
+        asking.end(self.state, name, tuple(winners), how)
+
     def rename(self, seat: int, name: str) -> None:
         if self.read_only:
             raise _read_only("rename")
@@ -282,6 +297,15 @@ class Draft(Table):
         if self._announce_result and result is not None and result.winners:
             for event in announce_winners(self.state, result.winners):
                 self.tell(event)
+
+    def _ask(self, name: str, errand: Call | Child) -> str:
+        if self.read_only:
+            raise _read_only("make a call or open a room")
+        if "on_result" not in self.config.definition.hooks:
+            raise TypeError(
+                "a game that makes calls or opens rooms defines on_result(table, name, value, error)"
+            )
+        return asking.ask(self.state, self.config.seed, name, errand)
 
     def _hear_score(self, seat: int, outcome: Outcome) -> None:
         if outcome in ("victory", "defeat"):

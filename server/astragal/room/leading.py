@@ -10,7 +10,7 @@ _KICKED_KEPT = 256
 def start(draft: Draft, player: str, fill: str | None) -> None:
     _require_leader(draft, player, "start the game")
     if fill is not None:
-        draft.config.definition.require_level(fill)
+        draft.config.definition.require_level(fill, draft.options)
         _seat_bots(draft, fill, reserved_too=True)
     taken, fewest = sum(seat is not None for seat in draft.state.seating.seats), draft.config.fewest
     if taken < fewest:
@@ -54,6 +54,8 @@ def _seat_bots(draft: Draft, level: str, reserved_too: bool) -> None:
 
 
 def _require_leader(draft: Draft, player: str, deed: str) -> None:
+    if draft.config.parent is not None:
+        raise illegal("arranged", f"another room has arranged this match, so nobody may {deed}")
     if player != draft.leader:
         if seats.seat_of(draft.state.seating, player) is None:
             raise Refused("not_seated", f"you have no seat in this room, and only its leader may {deed}")

@@ -54,7 +54,8 @@ def no_show(draft: Draft) -> None:
         out = {*draft.turn, *draft.state.seating.quit}
         winners = [number for number in range(len(seats)) if number not in out]
     elif any(player is not None and seat is None for player, seat in zip(reserve, seats, strict=False)):
-        winners = [number for number, seat in enumerate(seats) if seat is not None and not seat.bot]
+        entered = draft.config.parent is not None  # Then a bot is a contestant, and not a filler.
+        winners = [number for number, seat in enumerate(seats) if seat and (entered or not seat.bot)]
     else:
         winners = []
     draft.finish(winners, "no_show")

@@ -45,7 +45,7 @@ def checked(definition: GameDefinition, given: Mapping[str, Any]) -> dict[str, A
     except GAME_ERRORS as error:
         raise GameFault(definition.name, "its options would not load again once stored") from error
     if shared.get("fill") is not None:
-        definition.require_level(stored[1]["fill"]["level"])
+        definition.require_level(stored[1]["fill"]["level"], options[0])
     return {
         **stored[0],
         **{name: value for name, value in stored[1].items() if value or name in RESERVED_OPTIONS},

@@ -11,7 +11,7 @@ from astragal.game import Action
 from astragal.room.config import Config
 from astragal.room.draft import Draft
 from astragal.room.legal import bot_choices
-from astragal.room.state import State, encode
+from astragal.room.state import Call, Child, State, encode
 
 
 class Simulation(Draft):
@@ -32,6 +32,9 @@ class Simulation(Draft):
 
     def tell(self, event: Mapping[str, Any]) -> None:
         pass
+
+    def _ask(self, name: str, errand: Call | Child) -> str:
+        return ""  # Nothing is asked, so no answer comes.
 
     def next_step(self) -> tuple[int, Sequence[Action | None]]:
         """Any seat that can act, with its choices. Failing that, the one choice is to wait for a timer."""

@@ -71,6 +71,39 @@ class Move(msgspec.Struct, frozen=True):
     """When any node may take it up."""
 
 
+class Call(msgspec.Struct, frozen=True, tag="call"):
+    function: str
+    arguments: list[Any]
+    timeout: float
+
+
+class Child(msgspec.Struct, frozen=True, tag="room"):
+    game: str
+    options: dict[str, Any]
+    seats: tuple[Seat, ...]
+
+
+class Reply(msgspec.Struct, frozen=True, omit_defaults=True):
+    value: Any = None
+    error: str | None = None
+
+
+class Request(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Something that the game has asked of the world: see asking.py."""
+
+    id: str
+    """A call's key, or a room's id."""
+    errand: Call | Child
+    due: float
+    """When any node may take it up."""
+    tries: int = 0
+    opened: bool = False
+    ending: Result | None = None
+    """How the game wants its room to end."""
+    reply: Reply | None = None
+    """One that has come, but that the game has yet to take."""
+
+
 class Seating(msgspec.Struct, frozen=True, omit_defaults=True):
     """Who sits where, and what they have agreed. Most of it is in the `room` section."""
 
@@ -170,6 +203,8 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
     reclaimed: tuple[int, ...] = ()
     """The seats that were taken back from a bot on their turn, and have not moved since."""
     bot_due: float | None = None
+    requests: dict[str, Request] = {}
+    """By the game's names for them."""
     used: dict[str, tuple[int, int]] = {}
     """Updates and bytes by player; see shares.py."""
     forfeit: int | None = None

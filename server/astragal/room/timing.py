@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+from astragal.room import asking, leading, no_shows, pausing, quitting
 from astragal.room import clock as clocks
-from astragal.room import leading, no_shows, pausing, quitting
 from astragal.room.commands import Command
 from astragal.room.draft import Draft
 from astragal.room.legal import due_bots
@@ -35,11 +35,11 @@ def deadline(state: State) -> float | None:
 
 
 def alarms(state: State) -> tuple[float | None, float | None]:
-    """The deadline, and the earlier of that and a bot's turn. A move to another room holds up all else."""
+    """The deadline, and the earliest of that, a bot's turn and a request. A move holds up all else."""
     if state.seating.moving is not None:
         return None, state.seating.moving.due
-    due, bot_due = deadline(state), state.bot_due
-    return due, min(due, bot_due) if due and bot_due else due or bot_due
+    due, requests = deadline(state), asking.due(state).values() if state.requests else ()
+    return due, min(filter(None, (due, state.bot_due, *requests)), default=None)
 
 
 def has_fallen(state: State, now: float) -> bool:
@@ -133,6 +133,7 @@ def _follow_bots(draft: Draft) -> None:
 def stop_everything(draft: Draft) -> None:
     state = draft.state
     state.timers, state.due, state.bot_due = {}, {}, None
+    state.requests = asking.left_at_the_end(state)
     if state.seating.paused or state.seating.asking or state.seating.moving:
         draft.change_seating(paused=False, asking=(), moving=None)
     if state.clock is not None:
