@@ -22,6 +22,7 @@ from astragal_client import (
 )
 from astragal_terminal import events, render, tournament, ur
 from astragal_terminal.identity import Identity
+from astragal_terminal.my_rooms import describe_notice
 from astragal_terminal.offers import Offers
 from astragal_terminal.parsing import Actions, InputError, first_word
 from astragal_terminal.screens import Screen
@@ -98,6 +99,7 @@ class Session:
     async def run(self) -> None:
         """Until the user quits, or the room or the client ends with an error."""
         self._client.on_status(self._on_status)
+        self._client.on_notice(self._on_notice)
         tasks = [asyncio.create_task(work) for work in (self._follow(), self._read_commands(), self._tick())]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -228,6 +230,11 @@ class Session:
         for seat in sorted(away ^ self._away):
             self._say(f"{events.name_of(room.state, seat)} is {'away' if seat in away else 'here'}.")
         self._away = away
+
+    def _on_notice(self, notice: Mapping[str, Any]) -> None:
+        """A rematch, and a tournament's matches, are followed without one."""
+        if not self.tournament and notice["room"] not in (self.room.id, self.room.state["room"]["next"]):
+            self._say(describe_notice(notice, self._client.url), "yellow")
 
     def _on_status(self, status: str) -> None:
         if status == "reconnecting":

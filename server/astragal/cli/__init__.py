@@ -13,6 +13,7 @@ MODULE_OF_COMMAND = {
     "serve": "serve",
     "play": "play",
     "watch": "play",
+    "mine": "play",
     "verify": "verify",
     "token": "operate",
     "rooms": "operate",
