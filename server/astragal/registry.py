@@ -15,8 +15,10 @@ from astragal.config import SetupError
 from astragal.game import Game
 from astragal.games.scoreboard import Scoreboard
 from astragal.games.ur import Ur
+from astragal.games.ur.review import UrReview
 
 ENTRY_POINT_GROUP = "astragal.games"
+REVIEWERS = {Ur.name: UrReview}
 
 
 def load_games(given: Sequence[type[Game] | str] = (), gear: str | None = None) -> dict[str, type[Game]]:

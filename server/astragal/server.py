@@ -15,10 +15,11 @@ from astragal.config import SetupError
 from astragal.game import Game
 from astragal.node.bots import BotPool
 from astragal.node.node import Node, open_node
+from astragal.node.reviews import Reviews
 from astragal.node.watchdog import Watchdog
 from astragal.redis.discovery import warn_of_risks
 from astragal.refusal import Refused
-from astragal.registry import game_loaders, load_games, only
+from astragal.registry import REVIEWERS, game_loaders, load_games, only
 from astragal.setting_checks import checked_settings
 from astragal.tasks import wait_until
 
@@ -72,9 +73,9 @@ class Server:
     @contextlib.asynccontextmanager
     async def _run(self) -> AsyncIterator[None]:
         async with open_node(self._settings, self._games) as node:
-            self._gateway = gateway = Gateway(node)
-            await _first_contact(node)
             bots = BotPool(self._games, self._loaders, self._settings.bot_processes)
+            self._gateway = gateway = Gateway(node, Reviews(node, bots, REVIEWERS))
+            await _first_contact(node)
             self._duties = asyncio.create_task(_do_duties(gateway, bots))
             self._app.state.gateway = gateway
             try:

@@ -3,14 +3,17 @@
 import asyncio
 import time
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, TypeVar
+
+_Result = TypeVar("_Result")
 
 
-class Tasks(set[asyncio.Task[None]]):
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+class Tasks(set[asyncio.Task[Any]]):
+    def spawn(self, work: Coroutine[Any, Any, _Result]) -> asyncio.Task[_Result]:
         task = asyncio.create_task(work)
         self.add(task)
         task.add_done_callback(self.discard)
+        return task
 
     def cancel(self) -> None:
         for task in self:

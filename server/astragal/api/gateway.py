@@ -13,6 +13,7 @@ from astragal.api.shares import Shares
 from astragal.api.tokens import Tokens
 from astragal.config import SetupError
 from astragal.node.node import Node
+from astragal.node.reviews import Reviews
 from astragal.refusal import Refused
 from astragal.room.schema import describe
 from astragal.tasks import Tasks
@@ -27,11 +28,12 @@ class OpenSocket(Protocol):
 
 
 class Gateway:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, reviews: Reviews) -> None:
         context = node.context
         self.node = node
         self.settings = context.settings
         self.rooms = node.rooms
+        self.reviews = reviews
         self.stats = context.stats
         self.tokens = Tokens(context.settings, lambda: context.heartbeat.secret)
         self.addresses = Addresses(context.settings)

@@ -18,7 +18,7 @@ from astragal.game import Game
 from astragal.node import thinker
 from astragal.node.fair_queue import FairQueue
 from astragal.node.thinker import Thought
-from astragal.room.thinking import Question
+from astragal.room.thinking import Calculation, Question
 from astragal.signals import signals_held
 
 LoadGame = Callable[[], type[Game]]
@@ -26,6 +26,8 @@ LoadGame = Callable[[], type[Game]]
 _LONGEST_ANSWER = 1 << 24
 # For a thought that its process cannot interrupt, or that is in a thread.
 _LONGEST_WAIT = thinker.LONGEST_THOUGHT + 10
+# NumPy's linear algebra would otherwise take every core, the node's too.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "VECLIB_MAXIMUM_THREADS": "1"}
 
 
 class BotPool:
@@ -39,7 +41,7 @@ class BotPool:
         self._idle: list[_Process] = []
         self._started: set[_Process] = set()
 
-    async def think(self, game: str, question: Question) -> Thought:
+    async def think(self, game: str, question: Question | Calculation) -> Thought:
         """For a task that has a place in `queue`."""
         try:
             async with asyncio.timeout(_LONGEST_WAIT):
@@ -59,7 +61,7 @@ class BotPool:
         for process in list(self._started):
             self._end(process)
 
-    async def _ask_a_process(self, load: LoadGame, question: Question) -> bytes:
+    async def _ask_a_process(self, load: LoadGame, question: Question | Calculation) -> bytes:
         process = self._idle.pop() if self._idle else _Process()
         self._started.add(process)
         try:
@@ -80,11 +82,11 @@ class _Process:
         self._socket, theirs = socket.socketpair()
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
         command = [sys.executable, "-P", "-m", thinker.__name__]
-        env = {**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        env = {**_ONE_THREAD, **os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         with theirs, signals_held():  # For good, in the child: it is the node that stops its bots.
             self._child = subprocess.Popen(command, stdin=theirs.fileno(), env=env)
 
-    async def ask(self, load: LoadGame, question: Question) -> bytes:
+    async def ask(self, load: LoadGame, question: Question | Calculation) -> bytes:
         if self._streams is None:
             self._streams = await asyncio.open_connection(sock=self._socket, limit=_LONGEST_ANSWER)
         reader, writer = self._streams

@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 
 from astragal.game import Game
-from astragal.room.thinking import Question
+from astragal.room.thinking import Calculation, Question
 
 LONGEST_THOUGHT = 20
 _LONGEST_SEARCH = 10
@@ -30,7 +30,7 @@ class Thought(msgspec.Struct):
     traceback: str = ""
 
 
-def think(load_game: Callable[[], type[Game]], question: Question) -> bytes:
+def think(load_game: Callable[[], type[Game]], question: Question | Calculation) -> bytes:
     """A `Thought`, as one line of JSON."""
     began = time.monotonic()
     try:

@@ -1,5 +1,6 @@
 """What a bot is told, and how it answers. It is told neither the seed nor the mix."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
@@ -39,6 +40,17 @@ class Question:
         if self.level == "random":
             return dice.choice(bot_choices(Simulation(config, state, dice), self.seat))
         return Search(config, dice, has_time).choose(state, self.seat)
+
+
+@dataclass(slots=True)
+class Calculation:
+    """Other work for the process that thinks."""
+
+    function: Callable[[], object]
+    left: float = math.inf
+
+    def answer(self, *_: object) -> dict[str, object]:
+        return {"result": self.function()}
 
 
 def question(room: Room) -> Question:
