@@ -42,6 +42,11 @@ class Settings:
     finished_ttl: float = 7 * DAY
     results_ttl: float = 7 * DAY
 
+    events_ttl: float = DAY
+    webhooks: tuple[str, ...] = field(default=(), repr=False)
+    webhook_secrets: tuple[str, ...] = field(default=(), repr=False)
+    retry_for: float = 3600
+
     rate_limit: float = 30
     max_frame: int = 16 * 1024
     max_depth: int = 32

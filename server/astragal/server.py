@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Iterable
-from typing import Any, Self
+from collections.abc import AsyncIterator, Callable, Iterable
+from typing import Any, Self, TypeVar
 
 from starlette.types import ASGIApp
 
@@ -20,6 +20,8 @@ from astragal.node.watchdog import Watchdog
 from astragal.redis.discovery import warn_of_risks
 from astragal.refusal import Refused
 from astragal.registry import REVIEWERS, game_loaders, load_games, only
+from astragal.services.handlers import Handlers, check_types
+from astragal.services.services import Services
 from astragal.setting_checks import checked_settings
 from astragal.tasks import wait_until
 
@@ -28,6 +30,8 @@ log = logging.getLogger(__name__)
 _RESTARTING = 1012
 # Together these stay well inside the 10 s that a node has to stop.
 _FINISH_TIME, _RETIRE_TIME, _GOODBYE_TIME = 4.0, 1.0, 1.5
+
+_Function = TypeVar("_Function", bound=Callable[[dict[str, Any]], object])
 
 
 class Server:
@@ -45,12 +49,28 @@ class Server:
         self._loaders = game_loaders(given, self._settings.gear)
         self._watchdog = Watchdog(self._settings.game_timeout)
         self._app = new_app(self._settings)
+        self._handlers = Handlers()
         self._life: contextlib.AbstractAsyncContextManager[None] | None = None
 
     @property
     def asgi(self) -> ASGIApp:
         """The page, the HTTP routes and the websocket. While the server is not running, it answers 503."""
         return self._app
+
+    def on(self, *types: str) -> Callable[[_Function], _Function]:
+        """Have a function called with each event of these types, at least once, on one of the nodes.
+
+        It is async, or else runs in a thread. If it raises, it is called again later.
+        """
+        check_types(types)
+
+        def add(function: _Function) -> _Function:
+            if self._life is not None:
+                raise RuntimeError("on() must come before `async with server`")
+            self._handlers.add(types, function)
+            return function
+
+        return add
 
     async def __aenter__(self) -> Self:
         if self._life is not None:
@@ -74,7 +94,9 @@ class Server:
     async def _run(self) -> AsyncIterator[None]:
         async with open_node(self._settings, self._games) as node:
             bots = BotPool(self._games, self._loaders, self._settings.bot_processes)
-            self._gateway = gateway = Gateway(node, Reviews(node, bots, REVIEWERS))
+            self._gateway = gateway = Gateway(
+                node, Services(node, self._handlers), Reviews(node, bots, REVIEWERS)
+            )
             await _first_contact(node)
             self._duties = asyncio.create_task(_do_duties(gateway, bots))
             self._app.state.gateway = gateway
@@ -107,6 +129,7 @@ async def _first_contact(node: Node) -> None:
         with contextlib.suppress(Refused):
             await context.store.nodes.note_serving()
     await context.store.check_commands(context.settings.wait_replicas)
+    await node.relay.register()
     await warn_of_risks(context.store.topology)
     if any(len(secret.encode()) < SHORTEST_SOUND_SECRET for secret in context.settings.secrets):
         log.warning(
@@ -120,6 +143,7 @@ async def _do_duties(gateway: Gateway, bots: BotPool) -> None:
         async with asyncio.TaskGroup() as duties:
             duties.create_task(gateway.node.run(bots))
             duties.create_task(gateway.run())
+            duties.create_task(gateway.services.run())
             if gateway.tokens.issuer:
                 duties.create_task(gateway.tokens.issuer.run())
     except Exception:

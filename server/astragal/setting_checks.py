@@ -5,6 +5,7 @@ import difflib
 import ipaddress
 import os
 import re
+import urllib.parse
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -25,6 +26,8 @@ _RANGES: dict[str, tuple[float, float]] = {
     "playing_ttl": _TTL,
     "finished_ttl": _TTL,
     "results_ttl": _TTL,
+    "events_ttl": _TTL,
+    "retry_for": _TTL,
     "archive_after": _TTL,
     "rate_limit": (0, 10**9),
     "max_depth": (2, 200),
@@ -108,10 +111,39 @@ def check_issuer(settings: Settings) -> None:
         raise SetupError("give --jwks-url, --token-issuer and --token-audience together")
 
 
+def webhook(text: str) -> str:
+    parts = urllib.parse.urlsplit(text)
+    if (
+        parts.scheme not in ("http", "https")
+        or not parts.hostname
+        or parts.port == 0
+        or not text.isprintable()
+    ):
+        raise ValueError("must be a URL that begins with https:// or http://")
+    return text
+
+
+def webhook_secret(text: str) -> str:
+    if not re.fullmatch(r"whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?", text):
+        raise ValueError(
+            "must be whsec_ and 24 or more bytes in base64: use whsec_$(openssl rand -base64 32)"
+        )
+    return text
+
+
+def check_webhooks(settings: Settings) -> None:
+    if settings.webhooks and not settings.webhook_secrets:
+        raise SetupError(
+            "--webhook needs --webhook-secret, by which the receiver knows that we sent an event"
+        )
+
+
 _TEXT_CHECKS: dict[str, Callable[[str], str]] = {
     "prefix": prefix,
     "database_url": database_url,
     "secrets": secret,
+    "webhooks": webhook,
+    "webhook_secrets": webhook_secret,
     "jwks_url": jwks_url,
     "token_prefix": token_prefix,
     "allow_origins": origin,
@@ -135,6 +167,7 @@ def checked_settings(given: Mapping[str, object]) -> Settings:
             raise SetupError(f"{name}: {error}") from None
     settings = Settings(**fields)
     check_issuer(settings)
+    check_webhooks(settings)
     if len(settings.trusted_proxies) > 1 and any(map(str.isdigit, settings.trusted_proxies)):
         raise SetupError("trusted_proxies: give either addresses or one number of proxies")
     return settings

@@ -34,7 +34,7 @@ def move(room, at):
 
 def test_a_new_room_stores_its_config_and_expires_after_its_lifetime():
     found = effects(None, waiting())
-    assert found.keys() == {"config", "expiry"}
+    assert found.keys() == {"config", "expiry", "events"}
     assert json.loads(found["config"])["host"] == "0"
     assert DAY < found["expiry"] / 1000 - START <= DAY * 1.001
 
@@ -42,7 +42,7 @@ def test_a_new_room_stores_its_config_and_expires_after_its_lifetime():
 def test_a_move_has_no_effects_with_or_without_a_clock():
     for clock in (None, {"per_move": 60}):
         room = move(playing(clock=clock, listed=True), START)
-        assert effects(room, move(room, START + 5)) == {}
+        assert effects(room, move(room, START + 5), present={"0", "1"}) == {}
 
 
 def test_a_timer_is_written_when_it_appears_gets_earlier_or_goes():
@@ -79,7 +79,7 @@ def test_a_room_that_caught_up_with_another_node_commits_on_its_own_two_keys():
     room = playing()
     theirs = move(room, START)
     caught_up = Room.load(room.config, decode_state(*encode_state(theirs.state, None)), room)
-    assert effects(caught_up, move(caught_up, START)) == {}
+    assert effects(caught_up, move(caught_up, START), present={"0", "1"}) == {}
 
 
 def test_a_finish_moves_the_lobby_entry_and_writes_one_result():

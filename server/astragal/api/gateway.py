@@ -16,6 +16,7 @@ from astragal.node.node import Node
 from astragal.node.reviews import Reviews
 from astragal.refusal import Refused
 from astragal.room.schema import describe
+from astragal.services.services import Services
 from astragal.tasks import Tasks
 
 
@@ -28,9 +29,10 @@ class OpenSocket(Protocol):
 
 
 class Gateway:
-    def __init__(self, node: Node, reviews: Reviews) -> None:
+    def __init__(self, node: Node, services: Services, reviews: Reviews) -> None:
         context = node.context
         self.node = node
+        self.services = services
         self.settings = context.settings
         self.rooms = node.rooms
         self.reviews = reviews

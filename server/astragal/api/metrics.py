@@ -45,6 +45,16 @@ class Metrics:
         self._conflicts = prometheus.Counter(
             "astragal_conflicts", "Commits that another node's got ahead of", registry=registry
         )
+        self._lag = prometheus.Gauge(
+            "astragal_outbox_lag_seconds",
+            "Age of the oldest event that a consumer has yet to get",
+            ["consumer"],
+            registry=registry,
+            multiprocess_mode="livemax",
+        )
+        self._set_aside = prometheus.Counter(
+            "astragal_events_set_aside", "Events that a consumer gave up on", ["consumer"], registry=registry
+        )
         self._lateness = histogram("timer_lateness", "From a clock's or timer's deadline to its commit")
         node.context.store.batcher.on_commits = histogram(
             "commit", "Round trip of a batch of commits"
@@ -66,6 +76,9 @@ class Metrics:
         self._conflicts.inc(stats.conflicts)
         for lateness in stats.timer_lateness:
             self._lateness.observe(lateness)
+        for consumer, lag in self._node.relay.lags().items():
+            self._lag.labels(consumer).set(lag)
+            self._set_aside.labels(consumer).inc(stats.set_aside.pop(consumer, 0))
         stats.outcomes.clear()
         stats.timer_lateness.clear()
         stats.conflicts = 0

@@ -32,7 +32,13 @@ def redis_address(url: str) -> str:
 def secrets_of(settings: Settings) -> tuple[str, ...]:
     urls = f"{settings.redis_url} {settings.database_url}"
     passwords = [match["password"] for match in URL_PASSWORD.finditer(urls)]
-    return (*settings.secrets, settings.metrics_token or "", *passwords, *map(unquote, passwords))
+    return (
+        *settings.secrets,
+        *settings.webhook_secrets,
+        settings.metrics_token or "",
+        *passwords,
+        *map(unquote, passwords),
+    )
 
 
 def redact(text: str, secrets: tuple[str, ...]) -> str:

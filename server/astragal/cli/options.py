@@ -131,6 +131,18 @@ ACCESS = [
     Setting("--metrics-token", Text("TOKEN"), "A bearer token that /metrics requires."),
 ]
 
+EVENTS = [
+    Setting("--webhook", Listed("URL", setting_checks.webhook), "Where to post each event.", "webhooks"),
+    Setting(
+        "--webhook-secret",
+        Listed("whsec_...", setting_checks.webhook_secret),
+        "Signs webhooks. Of several, each signs.",
+        "webhook_secrets",
+    ),
+    number("--retry-for", "How old a failing event may get before it is set aside.", "SECONDS"),
+    number("--events-ttl", "How long an event is kept.", "SECONDS"),
+]
+
 GAMES = [
     Setting("--game", Listed("GAME"), "A game of your own: path/to/file.py:Class, or module:Class.", "games"),
     Setting("--gear", Text("FILE"), "A TOML gear catalogue for Ur, in place of the default."),

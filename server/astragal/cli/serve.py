@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
     *options.REDIS,
     *options.KEEPING,
     *options.ACCESS,
+    *options.EVENTS,
     *options.GAMES,
     *options.RUNNING_GAMES,
     *options.LIMITS,

@@ -21,6 +21,7 @@ class Stats:
 
     outcomes: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))
     conflicts: int = 0
+    set_aside: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))
     timer_lateness: list[float] = field(default_factory=list)
 
 

@@ -5,7 +5,7 @@ import contextlib
 import random
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 from typing import Protocol
 
 from astragal.node import messages
@@ -159,7 +159,8 @@ class LiveRoom:
         if after.state.requests and (opening := new_rooms(before.state if before else None, after.state)):
             await asyncio.gather(*(self._owner.rematches.leave_note(after, each) for each in opening))
         try:
-            change = await self.cache.commit(after, update, effects(before, after), joining, contested)
+            also = effects(before, after, self._present(joining))
+            change = await self.cache.commit(after, update, also, joining, contested)
         except BaseException:
             self.mark_stale()  # It may have been stored all the same, and the members must then hear of it.
             raise
@@ -204,6 +205,11 @@ class LiveRoom:
 
     def everyone(self) -> Presence:
         return self.cache.others.total(self._context.heartbeat, self.cache.presence())
+
+    def _present(self, joining: str | None) -> Container[str]:
+        if joining is None and not self.cache.others:
+            return self.members.players
+        return {joining or "", *self.members.players, *self.everyone().players}
 
     def presence_message(self) -> bytes:
         room, everyone = self.cache.room, self.everyone()

@@ -10,6 +10,8 @@ from astragal.game import Game
 from astragal.node.bots import BotPool
 from astragal.node.context import Context
 from astragal.node.memory import Memory
+from astragal.node.relay import Relay
+from astragal.node.removal import expire_rooms
 from astragal.node.service import RoomService
 from astragal.node.timers import Timers
 from astragal.room.state import FORMAT
@@ -24,16 +26,20 @@ class Node:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.rooms = RoomService(context)
+        self.relay = Relay(context)
         self.memory = Memory(context.store)
 
     async def run(self, bots: BotPool) -> None:
-        """Until cancelled: keep the lease, fire timers, and look after presence and expiry."""
+        """Until cancelled: keep the lease, fire timers, relay events, and look after presence and expiry."""
         context, live = self.context, self.rooms.live
         timers = Timers(context, live, bots)
         context.on_timer = timers.expect
         async with asyncio.TaskGroup() as duties:  # If one fails, the lease must end too.
-            for duty in (context.heartbeat.run, timers.run, live.keep_up, self._sweep, self.memory.run):
-                duties.create_task(duty())
+            for duty in (context.heartbeat, timers, self.relay, self.memory):
+                duties.create_task(duty.run())
+            duties.create_task(live.keep_up())
+            duties.create_task(expire_rooms(context, live.mark_stale))
+            duties.create_task(self._sweep())
 
     def busy(self) -> bool:
         return any(live.queue.busy for live in self.rooms.live.values())
@@ -42,9 +48,9 @@ class Node:
         shards, indexes = itertools.cycle(SHARDS), self.context.store.indexes
         while True:
             await asyncio.sleep(_SWEEP_PAUSE)
-            some = itertools.islice(shards, _SHARDS_A_SWEEP)
+            some = list(itertools.islice(shards, _SHARDS_A_SWEEP))
             sweeps = (indexes.sweep(shard, self.context.settings.results_ttl) for shard in some)
-            await asyncio.gather(*sweeps, return_exceptions=True)
+            await asyncio.gather(*sweeps, *map(self.relay.trim, some), return_exceptions=True)
 
 
 @contextlib.asynccontextmanager

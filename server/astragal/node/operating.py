@@ -1,4 +1,4 @@
-"""Ending and deleting rooms. Both work on what is stored, without its game, and when Redis is full."""
+"""Ending a room. It works on what is stored, without its game, and when Redis is full."""
 
 import asyncio
 
@@ -27,8 +27,3 @@ async def close(context: Context, keys: RoomKeys) -> None:
             return
         await asyncio.sleep(_RACE_PAUSE)
     raise no_room(keys.id)
-
-
-async def delete(context: Context, keys: RoomKeys) -> None:
-    if not await context.store.rooms.delete(keys):
-        raise no_room(keys.id)

@@ -79,7 +79,7 @@ class Quickplay:
             try:
                 return await self._enter(room_id, member, spec, own)
             except Refused as refusal:
-                if refusal.code != "room_full":
+                if refusal.code not in ("room_full", "no_room"):
                     raise
             full = room_id
 

@@ -1,15 +1,12 @@
 """What is read without joining: a room's record, every room, and every result. None needs the game's code."""
 
 import asyncio
-import base64
-import binascii
-import re
-import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 import orjson
 
+from astragal.node import cursors
 from astragal.node.context import Context
 from astragal.node.decoding import read_config, read_state, read_updates
 from astragal.redis.errors import Unavailable
@@ -24,8 +21,6 @@ from astragal.store.rooms import PAGE_BYTES, fills_a_page
 
 _RECORD_FORMAT = 1
 _RESULTS_A_SHARD = 16
-_PLACE = re.compile(r"\d{1,15}-\d{1,15}", re.ASCII)
-_START = "0-0"
 
 Reader = Callable[[], Awaitable[str | None]]
 """Asked only for a private room: gives a player, or None for a backend, or refuses."""
@@ -79,9 +74,8 @@ async def every_room(context: Context) -> AsyncIterator[dict[str, Any]]:
 
 
 async def results(context: Context, cursor: str | None) -> dict[str, Any]:
-    """The cursor holds a place in every shard's stream, so no clock decides what a reader has had."""
-    places = _read_cursor(cursor) if cursor else []
-    places += [_START] * (len(SHARDS) - len(places))
+    places = cursors.unpack(cursor, "/api/results") if cursor else []
+    places += [cursors.START] * (len(SHARDS) - len(places))
     ttl, indexes = context.settings.results_ttl, context.store.indexes
     pages = await asyncio.gather(
         *(
@@ -95,16 +89,4 @@ async def results(context: Context, cursor: str | None) -> dict[str, Any]:
     found = sorted(
         (orjson.loads(result) for page in pages for _, result in page), key=lambda result: result["at"]
     )
-    packed = base64.urlsafe_b64encode(zlib.compress(" ".join(places).encode()))
-    return {"results": found, "cursor": packed.decode().rstrip("=")}
-
-
-def _read_cursor(cursor: str) -> list[str]:
-    try:
-        unpacker = zlib.decompressobj()
-        places = unpacker.decompress(base64.urlsafe_b64decode(cursor + "=="), 64 * 1024).decode().split(" ")
-        if unpacker.eof and all(map(_PLACE.fullmatch, places)):
-            return places
-    except (binascii.Error, zlib.error, ValueError):
-        pass
-    raise Refused("bad_request", "`cursor` is not one that /api/results gave")
+    return {"results": found, "cursor": cursors.pack(places)}

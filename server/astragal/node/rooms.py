@@ -33,6 +33,11 @@ class LiveRooms(dict[str, LiveRoom]):
             self[room_id] = LiveRoom(self, room_id)
         return self[room_id]
 
+    def mark_stale(self, room_id: str) -> None:
+        """After changing a room outside its queue: a node does not hear what it publishes itself."""
+        if room_id in self:
+            self[room_id].mark_stale()
+
     def evict(self, live: LiveRoom) -> None:
         if self.get(live.keys.id) is live:
             del self[live.keys.id]

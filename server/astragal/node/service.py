@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import orjson
 
-from astragal.node import codes, operating, records, resume
+from astragal.node import codes, operating, records, removal, resume
 from astragal.node.context import Context
 from astragal.node.lobby import Lobby
 from astragal.node.members import Member
@@ -160,15 +160,14 @@ class RoomService:
 
     async def delete(self, room_id: str) -> None:
         """Remove a room with its history. Its members are told that it is gone."""
-        await self._operate(operating.delete, room_id)
+        await self._operate(removal.delete, room_id)
 
     async def _operate(self, work: Callable[[Context, RoomKeys], Awaitable[None]], room_id: str) -> None:
         keys = self._context.store.keys.of_room(clean_id(room_id))
         try:
             await work(self._context, keys)
         finally:
-            if keys.id in self.live:  # A node does not hear what it publishes itself.
-                self.live[keys.id].mark_stale()
+            self.live.mark_stale(keys.id)
 
     # Reading
 

@@ -5,8 +5,10 @@ it out in the same atomic call as the commit.
 """
 
 import math
+from collections.abc import Container, Iterable
 from typing import TypedDict
 
+from astragal.room import events
 from astragal.room.config import room_section
 from astragal.room.room import Room
 from astragal.room.state import encode
@@ -35,10 +37,15 @@ class Effects(TypedDict, total=False):
     """0 removes the room's timer."""
     lobby: LobbyEntry
     result: ResultEntry
+    events: list[tuple[str, str]]
+    """For the outbox."""
 
 
-def effects(before: Room | None, after: Room) -> Effects:
-    """What storing `after` must also do. `before` is None for a new room. Most moves have no effects."""
+def effects(before: Room | None, after: Room, present: Container[str] = ()) -> Effects:
+    """What storing `after` must also do. `before` is None for a new room. Most moves have no effects.
+
+    `present` are the players who are in the room, and so need not be told that it is their turn.
+    """
     found: Effects = {}
     expiry = expiry_of(after)
     if before is None:
@@ -53,7 +60,13 @@ def effects(before: Room | None, after: Room) -> Effects:
         ends = after.status == "finished" and (before is None or before.status != "finished")
         if ends and not after.state.is_merged():
             found["result"] = _result_entry(after)
+    if told := events.of_commit(after.config, None if before is None else before.state, after.state, present):
+        found["events"] = as_stored(told)
     return found
+
+
+def as_stored(told: Iterable[events.Event]) -> list[tuple[str, str]]:
+    return [(event.type, encode(event).decode()) for event in told]
 
 
 def expiry_of(room: Room) -> float:
@@ -100,5 +113,11 @@ def _deserted(before: Room, after: Room) -> bool:
 def _result_entry(room: Room) -> ResultEntry:
     section = room_section(room.config, room.state.seating)
     shown = {name: section[name] for name in ("game", "options", "host", "seats", "result")}
-    card = {"room": room.config.id, **shown, "at": room.state.at}
+    card = {
+        "room": room.config.id,
+        **shown,
+        "scores": room.state.scores,
+        "meta": room.config.meta,
+        "at": room.state.at,
+    }
     return {"card": encode(card).decode(), "ttl": math.ceil(room.config.limits.results_ttl * 1000)}

@@ -36,6 +36,8 @@ class StoredConfig(msgspec.Struct, frozen=True, kw_only=True):
     """The room's option, as opposed to a game's own of that name."""
     arranged: bool = False
     """Whether somebody else set it up for its players."""
+    invites: bool = False
+    """Whether that was a backend or a game, whose reserved seats count among their players' rooms."""
     shared_options: tuple[str, ...] = ("listed", "clock")
     """Which of `options` are the room's. The game's code may later take up such a name, or give it up."""
     game_format: int = 1

@@ -1,4 +1,4 @@
-"""Each shard's timers, lobby, results and quickplay queues."""
+"""Each shard's timers, expiries, lobby, results and quickplay queues."""
 
 import asyncio
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -57,6 +57,17 @@ class IndexStore:
         """Set or remove the room's timer, if the room still has this version. One that is gone has b""."""
         keys = (room.room, self._key(room.shard, "timers"))
         await self._run("reset_timer", room.shard, keys, (room.id, version, round((due or 0) * 1000)))
+
+    async def claim_expiries(self, shards: list[str], most: int) -> list[str]:
+        """Rooms that are due to be looked at, `most` of each shard. They come up again unless dealt with."""
+        keys = tuple(self._key(shard, "expiries") for shard in shards)
+        _, found = await self._run("claim_expiries", shards[0], keys, (most,))
+        return [room_id.decode(errors="replace") for room_id in found]
+
+    async def review_at(self, room: RoomKeys, version: bytes, time: float) -> None:
+        """If the room still has this version. One that is gone has b"", and is forgotten."""
+        keys = (room.room, self._key(room.shard, "expiries"))
+        await self._run("review_at", room.shard, keys, (room.id, version, round(min(time * 1000, 2**53))))
 
     async def sweep(self, shard: str, results_ttl: float) -> None:
         """Drop the lobby entries of expired rooms, and old results."""

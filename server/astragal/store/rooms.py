@@ -1,8 +1,9 @@
 """A room's stored state and history. To the store, both are only bytes."""
 
 import asyncio
+import math
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -17,10 +18,11 @@ from astragal.store.keys import Keys, RoomKeys
 PAGE, PAGE_BYTES = 1000, 512 * 1024
 """One operation stops reading updates once it has reached either, as in rooms.lua."""
 STORED = 1
+ANY_VERSION = b"*"
 
 _ENTRY_OVERHEAD = 40
 """About what Redis keeps for an update, besides its bytes."""
-_INDEXES = ("timers", "lobby", "lobby-expiry", "results")
+_INDEXES = ("timers", "lobby", "lobby-expiry", "results", "expiries", "outbox", "relay")
 # Versions must differ, but need not be secret. Games may seed the module's own generator.
 _versions = random.Random()
 
@@ -70,6 +72,8 @@ class Stored(NamedTuple):
     config: bytes
     state: bytes
     cold: bytes
+    expiry: float = math.inf
+    """Infinite for a room of format 1 or 2, which Redis alone expires."""
 
 
 class Found(NamedTuple):
@@ -125,16 +129,22 @@ class RoomStore:
 
     async def peek(self, room: RoomKeys) -> Stored | None:
         """For a reader who keeps no copy."""
-        _, (version, config, state, cold) = await self._run("peek", room.shard, (room.room,), kind="read")
-        note_read(config, state, cold)
-        return Stored(version or b"", config, state, cold or b"") if config and state else None
-
-    async def delete(self, room: RoomKeys) -> bool:
-        """False if there was no such room."""
-        indexes = (self._keys.of(room.shard, index) for index in ("timers", "lobby", "lobby-expiry"))
-        return bool(
-            await self._run("delete", room.shard, (room.room, room.log, *indexes), (room.id,), confirm=True)
+        _, (version, config, state, cold, expiry) = await self._run(
+            "peek", room.shard, (room.room,), kind="read"
         )
+        note_read(config, state, cold)
+        if not (config and state):
+            return None
+        return Stored(version or b"", config, state, cold or b"", int(expiry) / 1000 if expiry else math.inf)
+
+    async def remove(
+        self, room: RoomKeys, version: bytes, events: Sequence[tuple[str, str]], tombstone: str
+    ) -> bool:
+        """The one way out of Redis. False if the room is not there with this version."""
+        indexes = (self._keys.of(room.shard, index) for index in _INDEXES if index != "results")
+        arguments = (room.id, version, msgspec.json.encode(events), tombstone)
+        keys = (room.room, room.log, *indexes)
+        return bool(await self._run("remove", room.shard, keys, arguments, confirm=bool(tombstone)))
 
     async def note_parent(self, room: RoomKeys, parent_id: str, ttl: float) -> None:
         """Note which room's rematch this is going to be. An empty id drops the note."""

@@ -20,13 +20,26 @@ from astragal.store.codes import CodeStore
 from astragal.store.indexes import IndexStore
 from astragal.store.keys import NODES, Keys
 from astragal.store.nodes import NodeStore
+from astragal.store.outbox import OutboxStore
 from astragal.store.reviews import ReviewStore
 from astragal.store.rooms import RoomStore
 from astragal.store.whole import WholeRoomStore
 
 log = logging.getLogger(__name__)
 
-_PARTS = ("prelude", "listing", "rooms", "effects", "indexes", "codes", "whole", "reviews", "nodes")
+_PARTS = (
+    "prelude",
+    "listing",
+    "rooms",
+    "outbox",
+    "effects",
+    "removal",
+    "indexes",
+    "codes",
+    "whole",
+    "reviews",
+    "nodes",
+)
 _SCRIPT = Script(
     "\n".join((files(__package__) / "lua" / f"{part}.lua").read_text("utf-8") for part in _PARTS)
 )
@@ -42,6 +55,7 @@ class Store:
         self.rooms = RoomStore(self.batcher, self.keys)
         self.whole = WholeRoomStore(self.batcher, self.keys, self.rooms)
         self.indexes = IndexStore(self.batcher, self.keys)
+        self.outbox = OutboxStore(self.batcher, self.keys, confirm=settings.wait_replicas > 0)
         self.codes = CodeStore(self.batcher, self.keys)
         self.reviews = ReviewStore(self.batcher, self.keys)
         self.nodes = NodeStore(self.batcher, self.keys)

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from astragal.api.http import openapi, reading, reviews, static
+from astragal.api.http import events, openapi, reading, reviews, static
 from astragal.api.http.middleware import bearer, gateway_of, path_of
 from astragal.api.http.responses import refusal_response, response
 from astragal.api.http.route import Call, Routes
@@ -19,6 +19,7 @@ from astragal.refusal import Refused
 API = Routes(
     [
         *reading.routes,
+        *events.routes,
         *reviews.routes,
     ]
 )

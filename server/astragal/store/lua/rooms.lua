@@ -7,6 +7,7 @@
 --   hold            "until:node", while a node that kept losing races has the next commit
 --   thinker         "version until:node", while a node thinks for a bot
 --   card, listing   its lobby entry, and its member of the lobby's index
+--   expiry          when a node is to remove it: see removal.lua, which also describes a tombstone
 --   code            the key of its short code, which is in the same shard
 -- Its log has an entry "SEQ-0" for each update, with the version in v and the update in u.
 local HOLD_MS, THINK_MS, PAGE, PAGE_BYTES = 400, 2000, 1000, 512 * 1024
@@ -62,8 +63,8 @@ end
 -- Stores an update if `parent` is still the latest version. Returns 1 once it is stored, and then also
 -- whether this very call stored it. If a `contested` commit loses its race, the next one is this node's.
 function ops.commit(room, log, parent, version, seq, update, state, cold, contested)
-  local latest, hold, alone = unpack(call('HMGET', room, 'v', 'hold', 'alone'))
-  if (latest or '') ~= parent then
+  local latest, hold, alone, tomb = unpack(call('HMGET', room, 'v', 'hold', 'alone', 'tomb'))
+  if (latest or '') ~= parent or tomb and not latest then
     if not latest then return { 'gone' } end
     if version_at(log, seq) == version then
       touch(room, latest)
@@ -110,7 +111,7 @@ function ops.sync(room, log, lobby, lobby_expiry, version, seq, entry, lapsed, c
 end
 
 function ops.peek(room)
-  return { 'ok', call('HMGET', room, 'v', 'charter', 'state', 'standing') }
+  return { 'ok', call('HMGET', room, 'v', 'charter', 'state', 'standing', 'expiry') }
 end
 
 function ops.note(key, value, ttl)
@@ -120,18 +121,6 @@ end
 
 function ops.read_note(key)
   return { 'ok', call('GET', key) }
-end
-
--- However damaged the room is.
-function ops.delete(room, log, timers, lobby, lobby_expiry, id)
-  local listing = redis.pcall('HGET', room, 'listing')
-  if type(listing) == 'string' then
-    redis.pcall('ZREM', lobby, listing)
-    redis.pcall('ZREM', lobby_expiry, listing)
-  end
-  redis.pcall('ZREM', timers, id)
-  redis.pcall('SPUBLISH', room, NODE)
-  return call('DEL', room, log)
 end
 
 function ops.history(log, command, from, to)

@@ -1,0 +1,31 @@
+"""A reader's place in one stream of every shard, so that no clock decides what it has had."""
+
+import base64
+import binascii
+import re
+import zlib
+
+from astragal.refusal import Refused
+
+START = "0-0"
+_PLACE = re.compile(r"\d{1,15}-\d{1,15}", re.ASCII)
+
+
+def pack(places: list[str]) -> str:
+    return base64.urlsafe_b64encode(zlib.compress(" ".join(places).encode())).decode().rstrip("=")
+
+
+def unpack(cursor: str, route: str) -> list[str]:
+    try:
+        unpacker = zlib.decompressobj()
+        places = unpacker.decompress(base64.urlsafe_b64decode(cursor + "=="), 64 * 1024).decode().split(" ")
+        if unpacker.eof and all(map(_PLACE.fullmatch, places)):
+            return places
+    except (binascii.Error, zlib.error, ValueError):
+        pass
+    raise Refused("bad_request", f"`cursor` is not one that {route} gave")
+
+
+def numbers(place: str) -> tuple[int, ...]:
+    """To compare places by."""
+    return tuple(map(int, place.split("-")))

@@ -1,0 +1,105 @@
+"""What a room tells the world outside it. Its members' events are another thing: see update.py."""
+
+from collections.abc import Container, Iterator
+from typing import Any, Literal
+
+import msgspec
+
+from astragal.game import Seat
+from astragal.room.state import BOT_PREFIX, FORMAT, NOTHING, Result, Score, State, Status, StoredConfig
+from astragal.rules import dice
+
+PUBLIC = ("created", "started", "turn", "finished", "expired", "deleted")
+"""The types that a backend gets. `seating` is for our own consumers."""
+Type = Literal["created", "started", "turn", "finished", "expired", "deleted", "seating"]
+
+_PUBLIC_FIELDS = ("player", "seat", "seats", "result", "scores", "status")
+_COMMITMENT_SHOWN = 12
+
+
+class Event(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """It is stored, so a new field needs a default."""
+
+    type: Type
+    room: str
+    game: str
+    """Empty for a room that was too damaged to say."""
+    at: float
+    commitment: str = ""
+    """Its beginning, which tells this room from any other that has had its id."""
+    meta: Any = None
+    parent: str | None = None
+    players: tuple[str, ...] = ()
+    """The people who sit there, or for whom a backend or a game has reserved a seat."""
+    left: tuple[str, ...] = ()
+    seq: int = 0
+    player: str | None = None
+    seat: int | None = None
+    seats: tuple[Seat | None, ...] | None = None
+    result: Result | None = None
+    scores: tuple[Score, ...] | None = None
+    status: Status | None = None
+
+    @property
+    def id(self) -> str:
+        """A room that finishes again, after a failover has lost its finish, gives the same one."""
+        which = (str(self.seq), str(self.seat)) if self.type == "turn" else ()
+        return "_".join((self.room, self.commitment, self.type, *which))
+
+    def public(self) -> dict[str, Any]:
+        """As a backend gets it."""
+        fields = msgspec.to_builtins(self)
+        own = {name: fields[name] for name in _PUBLIC_FIELDS if name in fields}
+        shown = {"id": self.id, "type": self.type, "room": self.room, "game": self.game, "at": self.at}
+        shown |= {"meta": self.meta, **({"scores": None} if self.type == "finished" else {}), **own}
+        return msgspec.json.decode(msgspec.json.encode(shown), type=dict[str, Any])
+
+
+def of_commit(
+    config: StoredConfig, before: State | None, after: State, present: Container[str]
+) -> list[Event]:
+    """`present` are the players who are in the room."""
+    found: list[Event] = []
+    if before is None or after.seating is not before.seating or before.format < FORMAT:
+        found += _of_seating(config, before, after)
+    for number in after.seats_to_act():
+        seat = after.seating.seats[number]
+        if seat is None or seat.player in present or number not in after.seating.people():
+            continue
+        if before is None or number not in before.seats_to_act():
+            found.append(_event("turn", config, after, seq=after.seq, player=seat.player, seat=number))
+    return found
+
+
+def of_removal(type: Literal["expired", "deleted"], config: StoredConfig, state: State, now: float) -> Event:
+    players = players_of(config, state)
+    return _event(type, config, state, at=max(now, state.at), players=players, status=state.seating.status)
+
+
+def players_of(config: StoredConfig, state: State) -> tuple[str, ...]:
+    seated = (seat.player for seat in state.seating.seats if seat)
+    invited = filter(None, config.reserve or ()) if config.invites else ()
+    return tuple(player for player in dict.fromkeys((*seated, *invited)) if not player.startswith(BOT_PREFIX))
+
+
+def _of_seating(config: StoredConfig, before: State | None, after: State) -> Iterator[Event]:
+    seating, was, players = after.seating, before and before.seating.status, players_of(config, after)
+    types: list[Type] = ["created"] if before is None else []
+    if was in (None, "waiting") and after.game != NOTHING:
+        types.append("started")
+    for type in types:
+        yield _event(type, config, after, players=players)
+    if before is not None:
+        earlier = players_of(config, before)
+        left = tuple(player for player in earlier if player not in players)
+        if left or (not types and (players != earlier or before.format < FORMAT)):
+            yield _event("seating", config, after, players=players, left=left)
+    if seating.status == "finished" and was != "finished":
+        ending = {"seats": seating.seats, "result": seating.result, "scores": after.scores}
+        yield _event("finished", config, after, players=players, **ending)
+
+
+def _event(type: Type, config: StoredConfig, state: State, **fields: Any) -> Event:
+    commitment = dice.commitment(config.seed)[:_COMMITMENT_SHOWN]
+    usual = {"at": state.at, "commitment": commitment, "meta": config.meta, "parent": config.parent}
+    return Event(type=type, room=config.id, game=config.game, **usual | fields)

@@ -1,0 +1,35 @@
+"""Builds a node's services, and gives the relay their consumers."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any
+
+from astragal.node.node import Node
+from astragal.room.events import PUBLIC
+from astragal.services.events import Events
+from astragal.services.handlers import Handler
+
+
+class Services:
+    def __init__(self, node: Node, handlers: Iterable[Handler] = ()) -> None:
+        settings = node.context.settings
+        self.events = Events(node.context)
+        self._duties: list[Callable[[], Coroutine[Any, Any, None]]] = []
+        self._closing = contextlib.AsyncExitStack()
+
+        for handler in handlers:
+            node.relay.add(self.events.consumer(handler.name, handler.types, handler))
+        for number, url in enumerate(settings.webhooks, 1):
+            from astragal.services.webhooks import Webhook  # Only a node that has one pays for its libraries.
+
+            webhook = Webhook(url, settings.webhook_secrets)
+            self._closing.push_async_callback(webhook.client.aclose)
+            node.relay.add(self.events.consumer(f"webhook {number}", PUBLIC, webhook.post))
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        async with self._closing, asyncio.TaskGroup() as duties:
+            for duty in self._duties:
+                duties.create_task(duty())
+            await asyncio.Future()

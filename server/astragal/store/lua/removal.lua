@@ -1,0 +1,54 @@
+-- How a room leaves Redis. A shard's `expiries` says when a node is to look at each room.
+local REVIEW_MS, TOMBSTONE_MS = 10000, 30 * 86400000
+
+-- Takes any number of shards' expiries, and how many rooms to give from each. Those are put off for a while, so
+-- that other nodes leave them alone, and so that they come up again if this one fails.
+function ops.claim_expiries(...)
+  local given, found = { ... }, {}
+  for shard = 1, #given - 1 do
+    for _, id in ipairs(redis.pcall('ZRANGE', given[shard], '-inf', whole(now()), 'BYSCORE', 'LIMIT', 0, given[#given])) do
+      call('ZADD', given[shard], whole(now() + REVIEW_MS), id)
+      found[#found + 1] = id
+    end
+  end
+  return { 'ok', found }
+end
+
+-- For a room that was looked at too soon, or that is gone, which has the version ''.
+function ops.review_at(room, expiries, id, version, time)
+  if (call('HGET', room, 'v') or '') ~= version then return 1 end
+  if version == '' then return call('ZREM', expiries, id) end
+  call('ZADD', expiries, time, id)
+  outlast(expiries, call('PEXPIRETIME', room))
+  return 1
+end
+
+-- Removes the room if it still has this version; with '*', however damaged it is. A tombstone is the room's hash
+-- with the reason in `tomb`, and its last version in `last`.
+function ops.remove(room, log, timers, lobby, lobby_expiry, expiries, outbox, relay, id, version, events, tomb)
+  local stored = redis.pcall('HMGET', room, 'v', 'listing', 'code', 'last')
+  local latest, listing, code, last = unpack(stored)
+  if last == version then
+    call('HSET', room, 'last', last) -- For WAIT to count.
+    return 1
+  end
+  if version ~= '*' and latest ~= version or last or call('EXISTS', room, log) == 0 then return 0 end
+  events = cjson.decode(events)
+  expect_outbox(outbox, relay)
+
+  if listing then
+    redis.pcall('ZREM', lobby, listing)
+    redis.pcall('ZREM', lobby_expiry, listing)
+  end
+  if code then redis.pcall('DEL', code) end -- Its slot may be half moved.
+  redis.pcall('ZREM', timers, id)
+  redis.pcall('ZREM', expiries, id)
+  call('DEL', room, log)
+  if tomb ~= '' then
+    call('HSET', room, 'tomb', tomb, 'last', version)
+    call('PEXPIRE', room, whole(TOMBSTONE_MS))
+  end
+  if #events > 0 then tell(outbox, relay, events) end
+  redis.pcall('SPUBLISH', room, NODE)
+  return 1
+end
