@@ -17,7 +17,7 @@ import click
 from astragal.games.ur import Ur
 from astragal.testing import Playtest
 
-PLAYERS = ("random", "easy", "medium", "hard")
+PLAYERS = ("random", "easy", "medium", "hard", "master")
 PAIRS = ("easy:random", "medium:random", "medium:easy", "hard:easy")
 TARGETS = {"medium:random": 0.97, "hard:easy": 0.75}
 

@@ -42,7 +42,12 @@ async def test_a_frame_that_is_no_request_is_refused_and_the_socket_stays_open(s
         ("create", {"game": "ur", "options": {"clock": {"initial": -1}}}, "bad_request", "clock.initial"),
         ("create", {"game": "ur", "as_": "referee"}, "bad_request", "`as`"),
         ("create", {"game": "ur", "key": "k" * 65}, "bad_request", "`key`"),
-        ("create", {"game": "ur", "options": {"bot": "god"}}, "bad_request", "one of easy, hard, medium"),
+        (
+            "create",
+            {"game": "ur", "options": {"bot": "god"}},
+            "bad_request",
+            "one of easy, hard, master, medium",
+        ),
         ("create", {"game": "ur", "options": {"rules": {"route": "x"}}}, "bad_request", "one of long, short"),
         ("join", {"room": "nosuchroom"}, "no_room", "nosuchroom"),
         ("join", {"room": "{a}:*"}, "no_room", "{a}:*"),

@@ -29,7 +29,12 @@ def bot_moves(client, room):
 
 @pytest.mark.parametrize(
     ("level", "rules"),
-    [("easy", "finkel"), ("medium", "masters"), ("hard", {"route": "long", "pieces": 2})],
+    [
+        ("easy", "finkel"),
+        ("master", "finkel"),
+        ("medium", "masters"),
+        ("hard", {"route": "long", "pieces": 2}),
+    ],
     ids=str,
 )
 async def test_a_bot_plays_a_whole_game(server, connect, level, rules):

@@ -99,7 +99,7 @@ async def test_games_lists_the_levels(node, connect):
     levels = {
         game["name"]: game["bot_levels"] for game in (await (await connect(node)).ask("games"))["games"]
     }
-    assert levels["ur"] == ["easy", "medium", "hard", "random", "search"]
+    assert levels["ur"] == ["easy", "medium", "hard", "master", "random", "search"]
     assert (levels["tictactoe"], levels["liars_dice"]) == (["random", "search"], ["random"])
     assert levels["scoreboard"] == []
 

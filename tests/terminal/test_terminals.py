@@ -168,7 +168,10 @@ def test_what_stops_it_is_said_plainly(server, terminal):
         (["play", "--url", f"127.0.0.1:{free_port()}"], "astragal serve"),
         (["watch", "nosuchroom", "--url", server.url], "room"),
         (["play", "--url", server.url, "--game", "chess"], "no game 'chess', only"),
-        (["play", "--url", server.url, "--bot", "grandmaster"], "bot must be easy or hard or medium"),
+        (
+            ["play", "--url", server.url, "--bot", "grandmaster"],
+            "bot must be easy or hard or master or medium",
+        ),
         (["play", "--url", server.url, "--name", "Ren\udce9"], "not valid UTF-8"),
         (["watch", f"127.0.0.1:{free_port()}/r/x", "--url", server.url, "--token", "t"], "token is for"),
         (["play", "someroom", "--bot", "easy"], "leave out ROOM"),

@@ -34,6 +34,18 @@ export interface TournamentView {
 
 /** Of a game of Ur. The figures are winning chances, from 0 to 1. */
 export interface Review {
-  moves: { seq: number; seat: number; from: string; best: string; chance: number; loss: number }[];
+  moves: {
+    seq: number;
+    seat: number;
+    roll: number;
+    from: string;
+    best: string;
+    /** The mover's, after the move. */
+    chance: number;
+    loss: number;
+    taken_back?: true;
+  }[];
   seats: { loss: number; luck: number }[];
+  /** Seat 0's chance as each game began, and as it ended. */
+  games: { seq: number; opening: number; closing: number }[];
 }

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from http.client import HTTPException
-from typing import Any
+from typing import Any, TypeVar, cast
 from urllib.error import HTTPError
 from urllib.parse import quote, urlencode
 from urllib.request import Request, urlopen
@@ -18,10 +18,12 @@ import orjson
 from astragal_client.addresses import http_url
 from astragal_client.connection import backoff
 from astragal_client.errors import AstragalError, BadRecord, Unavailable, error_from
+from astragal_client.shapes import Review
 
 __all__ = ["DiceCheck", "Record", "check_dice", "fetch_record"]
 
 Record = dict[str, Any]
+_Fetched = TypeVar("_Fetched")
 
 FORMAT = 1
 _TRY_AGAIN = (429, 502, 503, 504)
@@ -46,13 +48,21 @@ def fetch_record(server: str, room: str, timeout: float = 10, *, token: str | No
             raise BadRecord(f"{url} gives the same page again and again")
 
 
+def fetch_review(server: str, room: str, timeout: float = 10, *, token: str | None = None) -> Review:
+    url = f"{http_url(server)}/api/rooms/{quote(room.strip(), safe='')}/review"
+    review = fetch_json(url, timeout, token)
+    if not isinstance(review.get("moves"), list):
+        raise AstragalError(f"{url} is not a room's review")
+    return cast(Review, review)
+
+
 async def fetch_record_from_any(
     servers: Sequence[str], room: str, timeout: float, token: str | None = None
 ) -> Record:
     return await from_any(servers, timeout, lambda server: fetch_record(server, room, timeout, token=token))
 
 
-async def from_any(servers: Sequence[str], timeout: float, fetch: Callable[[str], Record]) -> Record:
+async def from_any(servers: Sequence[str], timeout: float, fetch: Callable[[str], _Fetched]) -> _Fetched:
     """Ask each node in turn, for `timeout` seconds or until all have been asked."""
     deadline = time.monotonic() + timeout
     failures = 0

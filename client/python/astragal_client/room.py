@@ -18,10 +18,19 @@ from astragal_client.errors import (
     TooMany,
     Unauthorized,
 )
-from astragal_client.records import DiceCheck, Record, Witness, check_dice, fetch_record_from_any
-from astragal_client.shapes import Event, Message, Result, Role, RoomStatus, State, Update
+from astragal_client.records import (
+    DiceCheck,
+    Record,
+    Witness,
+    check_dice,
+    fetch_record,
+    fetch_review,
+    from_any,
+)
+from astragal_client.shapes import Event, Message, Result, Review, Role, RoomStatus, State, Update
 
 Listener = TypeVar("Listener", bound=Callable[[Event], object])
+_Fetched = TypeVar("_Fetched")
 
 KEPT_EVENTS = 8192
 _DRAWS_NOTHING = ("chat", "rematch")
@@ -262,12 +271,19 @@ class Room:
 
     async def record(self) -> Record:
         """The whole record, as a spectator sees it."""
-        connection = self._connection
+        return await self._fetch(fetch_record)
+
+    async def review(self) -> Review:
+        """What each move of a finished game of Ur gave away, and each seat's luck."""
+        return await self._fetch(fetch_review)
+
+    async def _fetch(self, fetch: Callable[..., _Fetched]) -> _Fetched:
+        urls, timeout = self._connection.urls, self._connection.timeout
         try:
-            return await fetch_record_from_any(connection.urls, self.id, connection.timeout)
+            return await from_any(urls, timeout, lambda server: fetch(server, self.id, timeout))
         except (Unauthorized, Forbidden):  # It is private.
-            token = await connection.next_token()
-        return await fetch_record_from_any(connection.urls, self.id, connection.timeout, token)
+            token = await self._connection.next_token()
+        return await from_any(urls, timeout, lambda server: fetch(server, self.id, timeout, token=token))
 
     async def check_dice(self) -> DiceCheck:
         """Hold the record against what this client sent and saw, and recompute every throw.

@@ -84,6 +84,38 @@ class Notice(TypedDict):
     game: str
 
 
+ReviewedMove = TypedDict(
+    "ReviewedMove",
+    {
+        "seq": int,
+        "seat": int,
+        "roll": int,
+        "from": str,
+        "best": str,
+        "chance": float,
+        "loss": float,
+        "taken_back": NotRequired[bool],
+    },
+)
+
+
+class ReviewedSeat(TypedDict):
+    loss: float
+    luck: float
+
+
+class ReviewedGame(TypedDict):
+    seq: int
+    opening: float
+    closing: float
+
+
+class Review(TypedDict):
+    moves: list[ReviewedMove]
+    seats: list[ReviewedSeat]
+    games: list[ReviewedGame]
+
+
 class GameInfo(TypedDict):
     name: str
     options: dict[str, Any]

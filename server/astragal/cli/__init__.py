@@ -15,6 +15,7 @@ MODULE_OF_COMMAND = {
     "watch": "play",
     "mine": "play",
     "verify": "verify",
+    "review": "review",
     "token": "operate",
     "rooms": "operate",
     "loadtest": "loadtest",

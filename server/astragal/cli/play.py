@@ -28,7 +28,9 @@ _token = click.option(
 @click.argument("room", required=False)
 @url_option
 @click.option("--name", envvar="ASTRAGAL_NAME", show_envvar=True, help="Your name. It is remembered.")
-@click.option("--bot", metavar="LEVEL", help="Play the computer at once. In Ur: easy, medium or hard.")
+@click.option(
+    "--bot", metavar="LEVEL", help="Play the computer at once. In Ur: easy, medium, hard or master."
+)
 @click.option("--quickplay", is_flag=True, help="Play whoever asks for the same game and options.")
 @click.option("--game", metavar="NAME", help="The game of a new room.  [default: ur]")
 @click.option(

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import click
 import orjson
@@ -21,6 +22,11 @@ from astragal_client.records import Record, fetch_record
 WRONG, NO_RECORD, PARTLY_CHECKED = 1, 2, 3
 
 _ID_OR_LINK = re.compile(r"[0-9a-z]+|.*://.*|.+/r/\w+/?([?#].*)?|.+/api/rooms/.+", re.IGNORECASE)
+_Fetched = TypeVar("_Fetched")
+
+token_option = click.option(
+    "--token", envvar="ASTRAGAL_TOKEN", show_envvar=True, help="For a private room: a player's token."
+)
 
 
 class NoRecord(click.ClickException):
@@ -38,9 +44,7 @@ def _commitment(ctx: click.Context, param: click.Parameter, text: str | None) ->
 @url_option
 @click.option("--commitment", callback=_commitment, metavar="HEX", help="The one that you saw during play.")
 @click.option("--save", type=click.Path(path_type=Path), metavar="FILE", help="Also write the record here.")
-@click.option(
-    "--token", envvar="ASTRAGAL_TOKEN", show_envvar=True, help="For a private room: a player's token."
-)
+@token_option
 def verify(
     sources: Sequence[str], urls: Sequence[str], commitment: str | None, save: Path | None, token: str | None
 ) -> None:
@@ -80,7 +84,7 @@ def _obtain(sources: Sequence[str], urls: Sequence[str], token: str | None) -> R
     # Path.is_file() raises for a name that is too long, as a link may be.
     is_file = os.path.isfile(sources[0])  # noqa: PTH113
     if len(sources) == 1 and not is_file and _ID_OR_LINK.fullmatch(sources[0].strip()):
-        return _fetch(sources[0], urls, token)
+        return fetch_for(sources[0], urls, token, _own_record)
     pages = []
     for source in sources:
         try:
@@ -91,7 +95,19 @@ def _obtain(sources: Sequence[str], urls: Sequence[str], token: str | None) -> R
     return join_pages(pages)
 
 
-def _fetch(id_or_link: str, urls: Sequence[str], token: str | None) -> Record:
+def fetch_for(
+    id_or_link: str, urls: Sequence[str], token: str | None, fetch: Callable[[str, str, str | None], _Fetched]
+) -> _Fetched:
+    """What `fetch(server, room, token)` gives for a room. The token goes only where it is asked for."""
+
+    def ask(server: str) -> _Fetched:
+        try:
+            return fetch(server, room, None)
+        except (Unauthorized, Forbidden):
+            if not token:
+                raise
+            return fetch(server, room, token)
+
     servers = urls or [DEFAULT_URL]
     # Anybody may have sent the link, so its server gets only a token that was typed beside it.
     is_typed = click.get_current_context().get_parameter_source("token") is ParameterSource.COMMANDLINE
@@ -102,8 +118,8 @@ def _fetch(id_or_link: str, urls: Sequence[str], token: str | None) -> Record:
         *others, last = [linked] if linked else servers
         for server in others:
             with suppress(Unavailable):
-                return _own_record(server, room, token)
-        return _own_record(last, room, token)
+                return ask(server)
+        return ask(last)
     except (Unauthorized, Forbidden) as error:
         raise Unreadable(f"{error}. Give a player's --token, and its server with --url.") from None
     except Unavailable as error:
@@ -113,12 +129,7 @@ def _fetch(id_or_link: str, urls: Sequence[str], token: str | None) -> Record:
 
 
 def _own_record(server: str, room: str, token: str | None) -> Record:
-    try:
-        record = fetch_record(server, room)
-    except (Unauthorized, Forbidden):
-        if not token:
-            raise
-        record = fetch_record(server, room, token=token)
+    record = fetch_record(server, room, token=token)
     if isinstance(record.get("room"), dict) and record["room"].get("id") != room:
         raise Unreadable(f"the server sent the record of another room than {room}")
     return record

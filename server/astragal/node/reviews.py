@@ -19,7 +19,8 @@ from astragal.store.keys import RoomKeys
 
 _KEPT = 24 * 3600
 _LEASE = 15
-_LONGEST_WAIT = 25
+_LONGEST_WAIT = 8
+"""Less than the SDKs give a request, so that they hear why and ask again."""
 _POLL = 0.1
 _PAST_THE_END = 10**15
 
@@ -61,7 +62,7 @@ class Reviews:
                         return await asyncio.shield(self._context.tasks.spawn(work))
                     await asyncio.sleep(_POLL)
                 return held
-        raise Refused("unavailable", "the review is still being worked out", retry_after=1)
+        raise Refused("unavailable", "the review is still being worked out: ask again", retry_after=1)
 
     def _review_of(self, room: Mapping[str, Any]) -> Review:
         if room["game"] not in self._reviewers:

@@ -42,7 +42,7 @@ class Ur(Game, omit_defaults=True, gc=False):
     actions = (Move, Takeback, AnswerTakeback, Buy, Hold, Run, Refill)
     Options = UrOptions
     perfect_information = True
-    bot_levels = ("easy", "medium", "hard")
+    bot_levels = ("easy", "medium", "hard", "master")
     _catalogue: ClassVar[Catalogue | None] = None
     _may_ask_again: ClassVar[bool] = False
 

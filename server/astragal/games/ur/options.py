@@ -36,7 +36,7 @@ class UrOptions(Options):
     position: str | None = None
     first: Side | None = None
     first_to: Annotated[int, msgspec.Meta(ge=1, le=99)] = 1
-    bot: Literal["easy", "medium", "hard"] | None = None
+    bot: Literal["easy", "medium", "hard", "master"] | None = None
     gear: bool | StartingPurse = False
 
     def __post_init__(self) -> None:

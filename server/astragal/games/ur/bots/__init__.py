@@ -20,16 +20,21 @@ POSITIONS = {"medium": 150, "hard": 6000}
 def choose(state: Mapping[str, Any], seat: int, level: str) -> Action:
     """The next action of the bot in `seat`, whose turn it is: an errand for its gear, or a move."""
     game = state["game"]
-    origin = greedy(game["moves"])["from"] if level == "easy" else _search(state, seat, POSITIONS[level])
+    origin = greedy(game["moves"])["from"] if level == "easy" else _search(state, seat, level)
     return next_errand(state, seat, origin) or Move(origin=origin, ply=game["ply"])
 
 
-def _search(state: Mapping[str, Any], seat: int, budget: int) -> str:
+def _search(state: Mapping[str, Any], seat: int, level: str) -> str:
     game, core = state["game"], engine(RuleSet.of(state["room"]["options"]["rules"]))
-    forces = core.forces(Board.parse(game["position"]))
+    forces, names = core.forces(Board.parse(game["position"])), core.route.names[seat]
+    if level == "master" and core.rules.name == "finkel" and "gear" not in state:
+        from astragal.games.ur.bots.network import master  # The other levels need no NumPy.
+
+        return names[master(core.rules).choose(forces[seat], forces[1 - seat], game["roll"])]
     offered = [core.route.steps[seat][move["from"]] for move in game["moves"]]
+    budget = POSITIONS["hard" if level == "master" else level]
     search = Search(Evaluation(core, _lots(state, seat, core.rules)), budget)
-    return core.route.names[seat][search.choose(forces[seat], forces[1 - seat], seat, game["roll"], offered)]
+    return names[search.choose(forces[seat], forces[1 - seat], seat, game["roll"], offered)]
 
 
 def _lots(state: Mapping[str, Any], seat: int, rules: RuleSet) -> list[Lot]:
