@@ -14,6 +14,7 @@ from types import ModuleType
 from astragal.config import SetupError
 from astragal.game import Game
 from astragal.games.scoreboard import Scoreboard
+from astragal.games.tournament import Tournament
 from astragal.games.ur import Ur
 from astragal.games.ur.review import UrReview
 
@@ -36,6 +37,7 @@ def load_games(given: Sequence[type[Game] | str] = (), gear: str | None = None) 
         game = _checked(source, load)
         if games.setdefault(game.name, game) is not game:
             raise SetupError(f"{source}: there is already a game named {game.name!r}")
+    games.setdefault(Tournament.name, Tournament)  # Last: a user's game may have had the name before ours.
     return games
 
 

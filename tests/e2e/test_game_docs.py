@@ -26,7 +26,7 @@ def blocks(page, language):
 @pytest.fixture
 def folder(tmp_path):
     """Every Python block of the pages, saved under the name in its first line."""
-    for page in (TUTORIAL, "scores.md", "gear.md"):
+    for page in (TUTORIAL, "calls-and-rooms.md", "scores.md", "gear.md"):
         for code in blocks(page, "python"):
             (tmp_path / re.match(r"# (\w+\.py)\n", code)[1]).write_text(code, "utf-8")
     return tmp_path
@@ -40,7 +40,7 @@ def python(folder, *arguments):
 
 
 def test_the_tutorials_tests_pass(folder):
-    assert "6 passed" in python(folder, "-m", "pytest", "-q")
+    assert "8 passed" in python(folder, "-m", "pytest", "-q")
 
 
 @pytest.mark.parametrize("page", ["scores.md", "gear.md"])
@@ -88,4 +88,9 @@ async def test_an_installed_package_needs_no_flag(folder, start_node, connect):
     (installed / "METADATA").write_text("Metadata-Version: 2.1\nName: pig\nVersion: 1.0\n")
     (installed / "entry_points.txt").write_text(f"[{group}]\npig = {points['pig']}\n")
     client = await connect(start_node(env={"PYTHONPATH": str(folder)}))
-    assert {game["name"] for game in (await client.ask("games"))["games"]} == {"ur", "scoreboard", "pig"}
+    assert {game["name"] for game in (await client.ask("games"))["games"]} == {
+        "ur",
+        "scoreboard",
+        "tournament",
+        "pig",
+    }

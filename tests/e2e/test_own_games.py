@@ -52,7 +52,7 @@ async def test_shuffles_and_draws_follow_from_the_seed(node, connect):
 
 async def test_games_serves_the_declared_types(node, connect):
     games = {game["name"]: game for game in (await (await connect(node)).ask("games"))["games"]}
-    assert set(games) == {"ur", "scoreboard", "cards", "auction", "shop"}
+    assert set(games) == {"ur", "scoreboard", "tournament", "cards", "auction", "shop"}
     options = games["auction"]["options"]["properties"]
     assert list(options) == ["target", "seconds", "bot", "listed", "clock", "private", "start_within", "fill"]
     assert options["target"] == {"type": "integer", "default": 10}

@@ -49,7 +49,9 @@ class Field:
             tables = map(self._berger, range(rounds_to_meet_all(self._entrants)))
             unplayed = [t for t in tables if any(self._is_new(*pair) for pair in self._matches(t))]
             pairs = self._present(min(unplayed, key=self._gaps, default=[]))
-        return [self._seated(pair) for pair in pairs] if self._matches(pairs) else []
+        # Between equals the first seat alternates down the list, or the strongest would all have it at once.
+        seated = [self._seated(pair[::-1] if board % 2 else pair) for board, pair in enumerate(pairs)]
+        return seated if self._matches(pairs) else []
 
     def _by_points(self) -> Round:
         """From the top down, after the lowest who has had no bye is given one.
