@@ -40,6 +40,7 @@ class Gateway:
         self.tokens = Tokens(context.settings, lambda: context.heartbeat.secret)
         self.addresses = Addresses(context.settings)
         self.shares = Shares(context.settings) if context.settings.rate_limit else None
+        context.new_rooms = self.shares.new_rooms if self.shares else None
         self.sockets: set[OpenSocket] = set()
         self.metrics = Metrics(node, lambda: len(self.sockets))
         self.draining = False
@@ -71,8 +72,9 @@ class Gateway:
             raise Refused("forbidden", "on this server only its backend opens rooms")
         self.node.memory.check_room_to_spare()
         if self.shares:
-            self.shares.new_rooms.check(address)
-            self.shares.new_rooms.charge(address, 1)
+            origin = self.node.context.origin(address)
+            self.shares.new_rooms.check(origin)
+            self.shares.new_rooms.charge(origin, 1)
 
     def busy(self) -> bool:
         return bool(self.tasks or self.http_requests) or self.node.busy()

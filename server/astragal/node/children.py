@@ -9,7 +9,7 @@ from astragal.refusal import Refused
 from astragal.room.answering import EndForParent
 from astragal.room.config import Config
 from astragal.room.creating import child_spec
-from astragal.room.state import Child, Reply, Request
+from astragal.room.state import Child, Reply, Request, Result
 
 if TYPE_CHECKING:
     from astragal.node.live_room import LiveRoom
@@ -36,7 +36,14 @@ async def see_to(context: Context, live: "LiveRoom", parent: Config, request: Re
             await live.play(lambda room: None if room.status == "finished" else ending)
         except Refused as refusal:
             if refusal.code == "no_room":
-                return Reply(error="the room has expired, or was deleted")
+                return reply_of(None)
             raise
         result = None if live.cache.room is None else live.cache.room.state.seating.result
-    return Reply(msgspec.json.decode(msgspec.json.encode(result))) if result else None
+    return reply_of(result) if result else None
+
+
+def reply_of(result: Result | None) -> Reply:
+    """A room's answer to its parent, from the result that it has ended with or without."""
+    if result is None:
+        return Reply(error="the room has expired, or was deleted")
+    return Reply(msgspec.json.decode(msgspec.json.encode(result)))

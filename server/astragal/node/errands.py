@@ -21,6 +21,7 @@ from astragal.room import asking
 from astragal.room.answering import LEASE, Answer, NoteOpened, RenewLease, TakeRequests
 from astragal.room.commands import Command
 from astragal.room.config import Config
+from astragal.room.events import Event
 from astragal.room.room import Room
 from astragal.room.state import Call, Reply, Request
 
@@ -51,7 +52,7 @@ class Errands:
         config, rooms = room.config, []
         for request in (each for each in room.state.requests.values() if each.id in ids):
             if request.reply is not None:
-                self._start(config, self.answer(config.id, request.id, request.reply))
+                self._start(config, self._answer(config.id, request.id, request.reply))
             elif isinstance(request.errand, Call):
                 self._start(config, self._call(config, request, request.errand))
             else:
@@ -60,7 +61,18 @@ class Errands:
             self._start(config, self._see_to_rooms(config, rooms))
         return room
 
-    async def answer(self, room_id: str, request_id: str, reply: Reply) -> None:
+    async def tell_parent(self, event: Event) -> None:
+        """Consume the end of a room. A parent that this node cannot tell finds out when it next looks."""
+        if event.parent is None or event.status == "finished":
+            return
+        try:
+            await self._answer(event.parent, event.room, children.reply_of(event.result))
+        except Unavailable:
+            raise
+        except Refused as refusal:
+            as_refusal(refusal, f"room {event.parent}")
+
+    async def _answer(self, room_id: str, request_id: str, reply: Reply) -> None:
         """Give the game the first reply to come. If it fails to take that, the room keeps it for later."""
 
         def choose(room: Room, keep: bool = False) -> Command | None:
@@ -95,7 +107,7 @@ class Errands:
         if request.tries > _MOST_TRIES:
             why = "gave no answer" if is_here else "was not there"
             error = f"{call.function} {why} on {_MOST_TRIES} nodes in turn"
-            return await self.answer(config.id, request.id, Reply(error=error))
+            return await self._answer(config.id, request.id, Reply(error=error))
         if not is_here:
             return None
         place = self._places.place(config.origin, config.host)
@@ -107,14 +119,14 @@ class Errands:
                         return None
         finally:
             running.cancel()
-        return await self.answer(config.id, request.id, running.result())
+        return await self._answer(config.id, request.id, running.result())
 
     async def _see_to_rooms(self, config: Config, requests: Sequence[Request]) -> None:
         """The outbox brings a room's end. Looking at it, ever more rarely, covers what a failover loses."""
         opened = []
         for request in requests:
             if self._context.heartbeat.now() > request.due:
-                break  # Another node may have opened it since, so long ago that it has come and gone.
+                break  # It is another node's by now.
             try:
                 reply = await children.see_to(self._context, self._open_room(request.id), config, request)
             except Refused as refusal:
@@ -123,7 +135,7 @@ class Errands:
                     continue
                 reply = Reply(error=as_refusal(refusal, f"room {request.id}").message)
             if reply is not None:
-                await self.answer(config.id, request.id, reply)
+                await self._answer(config.id, request.id, reply)
             elif not request.opened:
                 opened.append(request.id)
         if opened:

@@ -9,8 +9,9 @@ from astragal.config import Settings
 from astragal.game import Game
 from astragal.node.bots import BotPool
 from astragal.node.context import Context
+from astragal.node.errands import Errands
 from astragal.node.memory import Memory
-from astragal.node.relay import Relay
+from astragal.node.relay import Consumer, Relay
 from astragal.node.removal import expire_rooms
 from astragal.node.service import RoomService
 from astragal.node.timers import Timers
@@ -28,11 +29,13 @@ class Node:
         self.rooms = RoomService(context)
         self.relay = Relay(context)
         self.memory = Memory(context.store)
+        self._errands = Errands(context, self.rooms.live.open)
+        self.relay.add(Consumer("parents", ("finished", "expired", "deleted"), self._errands.tell_parent))
 
     async def run(self, bots: BotPool) -> None:
         """Until cancelled: keep the lease, fire timers, relay events, and look after presence and expiry."""
         context, live = self.context, self.rooms.live
-        timers = Timers(context, live, bots)
+        timers = Timers(context, live, bots, self._errands)
         context.on_timer = timers.expect
         async with asyncio.TaskGroup() as duties:  # If one fails, the lease must end too.
             for duty in (context.heartbeat, timers, self.relay, self.memory):

@@ -44,7 +44,8 @@ async def _review(context: Context, keys: RoomKeys) -> None:
         await store.indexes.review_at(keys, stored.version, stored.expiry)
     else:
         event = of_removal("expired", read_config(stored.config), read_state(stored.state, stored.cold), now)
-        await store.rooms.remove(keys, stored.version, as_stored([event]), tombstone="")
+        tombstone = "deleted" if event.parent else ""  # Its parent may not have heard that it ever existed.
+        await store.rooms.remove(keys, stored.version, as_stored([event]), tombstone)
 
 
 async def delete(context: Context, keys: RoomKeys) -> None:

@@ -33,11 +33,11 @@ _FIRST_BACKOFF, _LONGEST_BACKOFF = 1.0, 60.0
 
 
 class Timers:
-    def __init__(self, context: Context, rooms: LiveRooms, bots: BotPool) -> None:
+    def __init__(self, context: Context, rooms: LiveRooms, bots: BotPool, errands: Errands) -> None:
         self._context = context
         self._rooms = rooms
         self._bots = bots
-        self._errands = Errands(context, rooms.open)
+        self._errands = errands
         self._scheduled: dict[str, asyncio.TimerHandle] = {}
         self._firing: set[str] = set()
         self._thinking: set[str] = set()

@@ -75,6 +75,7 @@ class RoomSpec:
             shared_options=names,
             game_format=definition.game.format,
             arranged=self.arranged,
+            invites=self.arranged,
             meta=self.meta,
             seat_data=tuple(self.seat_data),
             open_moves=is_set(definition.game, "perfect_information"),

@@ -1,0 +1,129 @@
+"""Calls and rooms that a game asks for, on real nodes."""
+
+import json
+
+import pytest
+
+from astragal_client import Client, IllegalAction
+from tests.e2e.games import serving
+from tests.e2e.games.worldly import Asker, Verdict
+from tests.support.nodes import Node, fresh_prefix, run_astragal
+from tests.support.waiting import eventually
+
+GAMES = serving(Asker, Verdict)
+
+
+@pytest.fixture(scope="module")
+def server(redis_url):
+    with Node(*GAMES, redis_url=redis_url, prefix=fresh_prefix()) as node:
+        yield node
+
+
+async def started(client):
+    room = await client.create("asker")
+    await room.start()
+    return room
+
+
+def ask(function, *arguments, name="it", **fields):
+    return {"type": "ask", "name": name, "function": function, "arguments": arguments, **fields}
+
+
+async def heard(room, count=1):
+    await eventually(lambda: room.state["game"]["answers"] >= count)
+    return room.state["game"]["heard"]
+
+
+async def test_an_answer_reaches_the_game_and_no_record(server):
+    async with Client(server.url) as ada:
+        room = await started(ada)
+        await room.act(ask("fail", "raise"))
+        await room.act(ask("stubborn", name="slow", timeout=0.3))
+        assert await heard(room, 2) == [
+            ["it", None, "LookupError: no such word"],
+            ["slow", None, "timeout: no answer in 0.3 s"],
+        ]
+        await room.resign()
+        assert "no such word" not in json.dumps(await room.record())
+
+
+async def test_a_slow_answer_does_not_count_for_the_next_request_of_its_name(server, tmp_path):
+    async with Client(server.url) as ada:
+        room = await started(ada)
+        await room.act(ask("once_there", str(tmp_path)))
+        await eventually(lambda: list(tmp_path.iterdir()))
+        await room.act(ask("echo", "second", 0.5))
+        (tmp_path / "go").touch()
+        assert await heard(room) == [["it", "second", None]]
+
+
+async def test_an_answer_that_the_game_fails_to_take_is_kept(server):
+    async with Client(server.url) as ada:
+        room = await started(ada)
+        await room.act({"type": "sulk", "on": True})
+        await room.act(ask("echo", "kept"))
+        await eventually(
+            lambda: server.log().count(f"room {room.id}: the game 'asker' failed: on_result") > 1
+        )
+        await room.act({"type": "sulk", "on": False})
+        assert await heard(room) == [["it", "kept", None]]
+
+
+async def test_a_last_command_can_call(server, tmp_path):
+    async with Client(server.url) as ada:
+        room = await started(ada)
+        await room.act(ask("once_there", str(tmp_path), last=True, timeout=1))
+        await eventually(lambda: list(tmp_path.iterdir()))
+        assert room.result["how"] == "asked"
+
+
+async def test_a_call_runs_on_one_node_until_that_is_killed(start_node, tmp_path):
+    nodes = {node.pid: node for node in (start_node(*GAMES), start_node(*GAMES))}
+    async with Client([node.url for node in nodes.values()]) as ada:
+        room = await started(ada)
+        asked = await room.act(ask("once_there", str(tmp_path)))
+        await room.until(lambda: room.seq >= asked.seq + 2)  # Taken, and its lease renewed.
+        ((pid, key),) = (mark.name.split() for mark in tmp_path.iterdir())
+        nodes.pop(int(pid)).kill()
+        (tmp_path / "go").touch()
+        assert await heard(room) == [["it", key, None]]
+        assert (tmp_path / f"{next(iter(nodes))} {key}").exists()
+
+
+async def test_a_room_is_reserved_for_its_players_and_its_result_comes_back(server):
+    async with Client(server.url) as ada, Client(server.url) as bob, Client(server.url) as cy:
+        room = await ada.create("asker")
+        await bob.join(room.id)
+        await room.act({"type": "open", "game": "verdict"})
+        match = await ada.join(room.state["game"]["room"])
+        assert (match.seat, match.state["room"]["reserve"]) == (1, [bob.player, ada.player])
+        assert (await cy.join(match.id)).seat is None
+        with pytest.raises(IllegalAction, match="another room has arranged"):
+            await match.start(fill="easy")
+        await (await bob.join(match.id)).act({"type": "end", "winners": [1]})
+        assert await heard(room) == [["room", {"winners": [1], "how": "said"}, None]]
+
+
+async def test_a_room_that_cannot_be_opened_or_is_deleted_is_an_error(server):
+    async with Client(server.url) as ada, Client(server.url) as bob:
+        room = await ada.create("asker")
+        await bob.join(room.id)
+        await room.act({"type": "open", "game": "ur", "options": {"first_to": 0}})
+        assert "first_to" in (await heard(room))[0][2]
+        await room.act({"type": "open", "game": "ur"})
+        match = await ada.join(room.state["game"]["room"])
+        run_astragal("rooms", "delete", match.id, "--redis-url", server.redis_url, "--prefix", server.prefix)
+        assert (await heard(room, 2))[1] == ["room", None, "the room has expired, or was deleted"]
+
+
+async def test_rooms_count_against_their_parents_address_and_one_that_expires_is_an_error(
+    start_node, connect
+):
+    node = start_node(*GAMES, "--rate-limit", 100, "--address-rooms", 2, "--waiting-ttl", 2)
+    async with Client(node.url) as ada, Client(node.url) as bob:
+        room = await ada.create("asker")
+        await bob.join(room.id)
+        await room.act({"type": "open", "game": "verdict"})
+        assert await heard(room) == [["room", None, "the room has expired, or was deleted"]]
+        refusal = await (await connect(node)).request("create", game="verdict")
+        assert refusal["code"] == "rate_limited"
