@@ -73,6 +73,13 @@ def test_it_starts_a_server_plays_a_users_game_and_writes_a_page(tmp_path):
     assert not re.search(r"<script|src=|href=", page)
 
 
+def test_it_plays_any_game_that_lists_its_legal_actions(start_node):
+    node = start_node("--game=examples/liars_dice.py:LiarsDice", "--game=examples/hearts.py:Hearts")
+    for game, players in [("liars_dice", 6), ("hearts", 4)]:
+        status, report = loadtest(node.url, "--game", game, "--duration", 1, "--think", 0)
+        assert (status, report["errors"], report["join"]["joined"]) == (0, {}, 3 * players)
+
+
 def test_its_counts_add_up_over_nodes_and_processes(start_node):
     nodes = start_node(), start_node()
     status, report = loadtest(nodes[0].url, nodes[1].http, "--spectators", 2, "--processes", 2)

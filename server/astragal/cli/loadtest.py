@@ -52,7 +52,11 @@ class CannotRun(click.ClickException):
 @click.option(
     "--option", "-o", "options", multiple=True, metavar="NAME=VALUE", help="An option of the rooms."
 )
-@click.option("--pick", metavar="FILE.py:FUNCTION", help="function(state, seat) gives an action, or None.")
+@click.option(
+    "--pick",
+    metavar="FILE.py:FUNCTION",
+    help="In place of random moves: function(state, seat) gives an action, or None.",
+)
 @click.option(
     "--secret",
     type=Text("SECRET"),

@@ -58,6 +58,8 @@ class Bot:
         self.seat: int | None = None
         self.present = False
         """Whether this socket is in the table's room."""
+        self.legal: list[Message] | None = None
+        """What it may play in `state`, once it knows."""
         self._shared = shared
         self._node = number
         self._token = self._shared.plan.new_token()
@@ -95,6 +97,10 @@ class Bot:
         elif self is table.players[0]:
             fields = {"game": plan.game, "options": plan.options, "key": table.key, "entropy": self._entropy}
             self.request({"type": "create", **fields})
+
+    def ask_what_is_legal(self) -> None:
+        if self.legal is None and self._pending is None:
+            self.request({"type": "legal", "room": self.room})
 
     def request(self, request: Message) -> None:
         self._requests += 1
@@ -162,9 +168,22 @@ class Bot:
         elif kind == "update" and message["room"] == self.room and self._count(message["seq"]):
             self._version = message["version"]
             self.state.update(message["state"])
+            self._forget_legal()
             self.table.player_saw(self, current=bool(message["state"]))
         elif request:
+            if kind == "legal" and message["seq"] >= self.seq:
+                self.legal = message["actions"]
             self.table.advance()
+
+    def _forget_legal(self) -> None:
+        """Asking at once, while the bot thinks, keeps the question out of a move's latency."""
+        self.legal = None
+        if self._shared.plan.asks:
+            seats = self.state["room"]["seats"]
+            if any(seats[seat]["player"] == self._player for seat in self.state["turn"]):
+                self.ask_what_is_legal()
+            else:
+                self.legal = []
 
     def _count(self, seq: int) -> bool:
         """Take the next update's `seq`; False if it goes back."""
@@ -199,6 +218,7 @@ class Bot:
             self.state = joined["state"]
             sitters = [seat and seat["player"] for seat in self.state["room"]["seats"]]
             self.seat = sitters.index(self._player) if self._player in sitters else None
+            self._forget_legal()
         self.present, self._failures = True, 0
         self._shared.note_present(self)
         table.arrived(self)

@@ -53,7 +53,12 @@ async def _try_a_room(plan: Plan, read_options: OptionsReader) -> Plan:
         options = LONG_MATCH | options if plan.game == "ur" else options
         room = await client.create(plan.game, options)
         free_seats = room.state["room"]["seats"].count(None)
+        is_playable = not plan.asks or await room.legal() is not None
         await room.leave()
+        if not is_playable:
+            raise LoadTestError(
+                f"{plan.game} has no legal_actions(): define it, or give --pick FILE.py:FUNCTION"
+            )
         return replace(plan, options=options, players=1 + free_seats)
 
 

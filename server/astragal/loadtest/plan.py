@@ -35,6 +35,11 @@ class Plan:
     secret: str | None = field(default=None, repr=False)
 
     @property
+    def asks(self) -> bool:
+        """Whether bots ask the server what they may play. In Ur, the view tells them."""
+        return self.pick is None and self.game != "ur"
+
+    @property
     def members(self) -> int:
         return self.players + self.spectators
 
@@ -59,8 +64,6 @@ def random_ur_move(state: Mapping[str, Any], seat: int) -> Mapping[str, Any] | N
 
 def load_picker(plan: Plan) -> Picker:
     if plan.pick is None:
-        if plan.game != "ur":
-            raise LoadTestError(f"to play {plan.game}, give --pick FILE.py:FUNCTION, which picks a move")
         return random_ur_move
     source, _, name = plan.pick.rpartition(":")
     if not source or not name:

@@ -2,9 +2,12 @@
 
 import asyncio
 import math
+import random
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from astragal.loadtest.bot import Bot
 from astragal.loadtest.shared import Shared
@@ -168,9 +171,12 @@ class Table:
         return [bot for bot in self.bots if bot.present and bot.room == self.room and bot.seq < self.seq]
 
     def _try_move(self, bot: Bot, due: float) -> bool:
+        """False if the bot has nothing to play."""
+        if self._shared.plan.asks and bot.legal is None:
+            bot.ask_what_is_legal()
+            return True
         self._current.remove(bot)
-        playing = bot.seat is not None and bot.state["room"]["status"] == "playing"
-        action = self._shared.pick(bot.state, bot.seat) if playing and bot.seat is not None else None
+        action = self._choose(bot)
         if action is None:
             self._passed.add(bot)
             return False
@@ -188,6 +194,13 @@ class Table:
             self._dues[bot.seq + 1] = due
         bot.request(request)
         return True
+
+    def _choose(self, bot: Bot) -> Mapping[str, Any] | None:
+        if bot.seat is None or bot.state["room"]["status"] != "playing":
+            return None
+        if self._shared.plan.asks:
+            return random.choice(bot.legal) if bot.legal else None
+        return self._shared.pick(bot.state, bot.seat)
 
     def _wake_in(self, seconds: float) -> None:
         def wake() -> None:
