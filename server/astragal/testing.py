@@ -1,6 +1,7 @@
 """Play a game in a test: the real room, with scripted dice and no Redis."""
 
 import asyncio
+import math
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -36,6 +37,8 @@ from astragal.room.update import Update
 __all__ = ["Playtest", "Refused"]
 
 Event = dict[str, Any]
+_ASIDES = 0.1
+"""In random play, how often a timer or an action for any time comes before a move."""
 _START_OF_TIME = 1_800_000_000.0
 
 
@@ -184,6 +187,15 @@ class Playtest:
                 events += self._run(Answer(request.id, reply))
         return events
 
+    def play_randomly(self, most: int = 10_000) -> list[Event]:
+        """Play every seat's `legal_actions`, with bots and timers, to the end or for `most` steps."""
+        start = len(self.events)
+        for _ in range(most):
+            if not (step := self._random_step(self._bots_dice)):
+                break
+            getattr(self, step[0])(*step[1:])
+        return self.events[start:]
+
     def away(self, seat: int) -> list[Event]:
         """The seat's player has been gone for long enough that the game is told. No time passes."""
         return self._attend(seat, online=False)
@@ -200,6 +212,37 @@ class Playtest:
             events += self._step(lambda: self._room.tick(self._now, outage_end=0))
         self._now = end
         return events
+
+    def _choices(self) -> list[tuple[bool, list[tuple[Any, ...]]]]:
+        """What can come next, as a method's name and its arguments; by kind, with whether that is a move."""
+        state, deadline = self._room.state, self._room.deadline
+        if state.seating.status == "finished":
+            return []
+        kinds: dict[tuple[int, type[Action]], list[tuple[Any, ...]]] = {}
+        for seat, sitter in enumerate(state.seating.seats):
+            if sitter and not sitter.bot:
+                if (actions := self.legal(seat)) is None:
+                    raise TypeError("the game must define legal_actions() to be played at random")
+                for action in actions:
+                    kinds.setdefault((seat, type(action)), []).append(
+                        ("act", seat, msgspec.to_builtins(action))
+                    )
+        found = [(not kind.anytime, steps) for (_, kind), steps in kinds.items()]
+        if state.bot_due is not None:
+            found.append((True, [("run_bots", 1)]))
+        if deadline is not None:
+            found.append((False, [("wait", max(0, math.ceil((deadline - self._now) * 1000)) / 1000)]))
+        return found
+
+    def _random_step(self, dice: Random) -> tuple[Any, ...] | None:
+        """A kind is drawn first, so that one way to call is not lost among a hundred ways to bid."""
+        found, wants_move = self._choices(), dice.random() >= _ASIDES
+        kinds = [steps for is_move, steps in found if is_move == wants_move] or [steps for _, steps in found]
+        return dice.choice(dice.choice(kinds)) if kinds else None
+
+    def _waits_for_others(self) -> bool:
+        """Whether something that random play cannot give may move the game on."""
+        return "on_server" in self._room.config.definition.hooks
 
     def _player(self, seat: int) -> str:
         sitter = dict(enumerate(self._room.state.seating.seats)).get(seat)

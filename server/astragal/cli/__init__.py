@@ -18,6 +18,9 @@ MODULE_OF_COMMAND = {
     "review": "review",
     "token": "operate",
     "rooms": "operate",
+    "new": "authoring",
+    "types": "authoring",
+    "fuzz": "authoring",
     "loadtest": "loadtest",
 }
 

@@ -1,0 +1,122 @@
+"""`astragal new`, `types` and `fuzz`."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from astragal.cli.logs import printable
+from astragal.cli.values import Number
+from astragal.config import Settings, SetupError
+from astragal.game import Game
+from astragal.refusal import Refused
+from astragal.registry import load_games
+from astragal.room.definition import GameDefinition, Limits
+from astragal.room.schema import describe
+from astragal.tools import report, typescript
+from astragal.tools.fuzz import Fuzzer
+from astragal.tools.new import write_project
+from astragal.tools.views import view_fields
+from astragal_terminal.parsing import InputError, parse_options
+
+_GAME = "path/to/file.py:Class, module:Class, or an installed game's name."
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+class CannotRun(click.ClickException):
+    exit_code = 2
+
+
+@click.command()
+@click.argument("name", type=click.Path(file_okay=False, path_type=Path), metavar="NAME")
+def new(name: Path) -> None:
+    """Start a game of your own: a folder NAME with a small game and its tests."""
+    spec = write_project(name)
+    click.echo(f"Wrote {name}. To play it:\n\n  cd {shlex.quote(str(name))}\n  astragal dev --game {spec}")
+
+
+@click.command()
+@click.option(
+    "--game", "specs", multiple=True, required=True, metavar="GAME", help=f"{_GAME} Repeat it for more."
+)
+@click.option("--output", type=_FILE, metavar="FILE.ts", help="Write here, and not to standard output.")
+def types(specs: Sequence[str], output: Path | None) -> None:
+    """Write a game's options, actions and view as TypeScript, for the JavaScript SDK."""
+    definitions = [_definition(spec) for spec in dict.fromkeys(specs)]
+    try:
+        text = typescript.module(definitions)
+    except (TypeError, NameError) as error:
+        raise CannotRun(f"an annotation cannot be read: {error}") from None
+    for game in (definition.game for definition in definitions):
+        if not view_fields(game)[1]:
+            advice = "have view() and secrets() say which TypedDict they return"
+            click.echo(f"The fields of {game.name}'s view are not checked: {advice}.", err=True)
+    if output:
+        _write(output, text)
+    else:
+        click.echo(text, nl=False)
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--game", "spec", required=True, metavar="GAME", help=_GAME)
+@click.option(
+    "--option", "-o", "options", multiple=True, metavar="NAME=VALUE", help="An option of the rooms."
+)
+@click.option("--games", type=Number(int, 1, 10**9), default=100, help="How many games to play.")
+@click.option("--seed", type=Number(int, 0, 2**63), default=0, help="Another seed gives other games.")
+@click.option("--max-moves", type=Number(int, 1, 10**6), default=3000, help="A longer game never ends.")
+@click.option("--save", type=_FILE, metavar="FILE.py", help="Also write the test here.")
+def fuzz(spec: str, options: Sequence[str], games: int, seed: int, max_moves: int, save: Path | None) -> None:
+    """Play random games from a game's legal_actions, and show the first mistake as a short test.
+
+    Exits with 1 if there is a mistake, and with 2 if the game cannot be played.
+    """
+    definition = _definition(spec)
+    if "legal_actions" not in definition.hooks:
+        raise CannotRun(f"{definition.name} must define legal_actions(self, table, seat) to be fuzzed")
+    try:
+        fuzzer = Fuzzer(definition, parse_options(options, describe(definition)["options"]), max_moves)
+    except (Refused, InputError) as error:
+        raise CannotRun(printable(str(error))) from None
+    found = fuzzer.search(seed, games)
+    if found is None:
+        click.echo(f"No mistakes in {games:,} games of {definition.name}, {fuzzer.moves:,} moves in all.")
+        return
+    test = report.as_test(found, max_moves)
+    said = [
+        report.explanation(found, max_moves),
+        f"Game {fuzzer.games:,} showed it. So does this test:",
+        test,
+    ]
+    click.echo("\n".join(map(printable, "\n\n".join(said).splitlines())))
+    if save:
+        _write(save, test)
+    raise SystemExit(1)
+
+
+def _definition(spec: str) -> GameDefinition:
+    try:
+        definition = GameDefinition(load_game(spec), Limits.of(Settings(redis_url="")))
+        describe(definition)
+    except SetupError as error:
+        raise CannotRun(str(error)) from None
+    except (TypeError, NameError) as error:
+        raise CannotRun(f"--game {spec}: {error}") from None
+    return definition
+
+
+def load_game(wanted: str) -> type[Game]:
+    games = load_games()
+    if wanted in games:
+        return games[wanted]
+    name = wanted.strip().rpartition(":")[2]
+    served = list(load_games([wanted]).values())
+    return served[-1] if len(served) > len(games) else next(game for game in served if game.__name__ == name)
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.write_text(text, "utf-8")
+    except OSError as error:
+        raise CannotRun(f"cannot write {path}: {error.strerror}") from None

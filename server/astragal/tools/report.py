@@ -1,0 +1,96 @@
+"""What the fuzzer found: in words, and as a test."""
+
+import sys
+import traceback
+from pathlib import Path
+
+import msgspec
+
+from astragal.game import Game
+from astragal.tools.cases import Case, Finding, Step
+
+
+def explanation(found: Finding, max_moves: int) -> str:
+    error = found.error
+    match found.kind:
+        case "refused":
+            _, seat, action = found.case.steps[-1]
+            return f"A listed action is refused: legal_actions() gives seat {seat} {action}, but: {error}"
+        case "stuck":
+            return "The game is stuck: it has not finished, no seat has a legal action, and no timer is set."
+        case "endless":
+            return (
+                f"The game never ends: it is not over after {max_moves:,} random moves. "
+                "If it is only long, raise --max-moves."
+            )
+        case "unrepeatable":
+            return (
+                "State does not survive storage: the same moves and dice give two different games. "
+                "Keep all state in the game's fields, and take chance and time from the table."
+            )
+    assert error is not None
+    said = "".join(traceback.format_exception_only(error)).rstrip()
+    if found.kind == "storage":
+        return f"State does not survive storage: {said.removeprefix('TypeError: ')}"
+    ours = Path(__file__).parents[1]
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not Path(frame.filename).is_relative_to(ours)
+        or Path(frame.filename).is_relative_to(ours / "games")
+    ]
+    return f"The game raised an exception:\n{''.join(traceback.format_list(frames))}{said}"
+
+
+def as_test(found: Finding, max_moves: int) -> str:
+    """A module for pytest, to be saved where the game can be imported. It fails until it is mended."""
+    case = found.case
+    lines = [f"game = {_opening(case)}", *map(_call, case.steps)]
+    seats = f"for seat in range({case.players})"
+    match found.kind:
+        case "refused":
+            _, seat, action = case.steps[-1]
+            lines[-1:] = [
+                f"action = {action!r}",
+                f"if action in msgspec.to_builtins(game.legal({seat})):",
+                f"    game.act({seat}, action)",
+            ]
+        case "listing":
+            lines += [f"{seats}:", "    game.legal(seat)"]
+        case "stuck":
+            lines.append(f'assert game.result or any(game.legal(seat) {seats}), "nobody can move"')
+        case "endless":
+            lines += [
+                f"game.play_randomly({max_moves})",
+                'assert game.result and game.result["how"] != "limit"',
+            ]
+        case "unrepeatable":
+            body = [*lines, "return game.game, game.events"]
+            lines = ["def play():", *(f"    {line}" for line in body), "", "assert play() == play()"]
+    test = "".join(f"    {line}".rstrip() + "\n" for line in lines)
+    imports = ["import msgspec"] * ("msgspec." in test)
+    imports += ["from astragal.testing import Playtest", "", _import(case.game)]
+    return "\n".join([*imports, "", "", f"def test_{found.kind}():", test])
+
+
+def _opening(case: Case) -> str:
+    name = case.game.__name__
+    arguments = [name, *([repr(case.options)] if case.options else [])]
+    arguments += [f"players={case.players}", f"seed={case.seed!r}"]
+    if start := case.start:
+        state = msgspec.json.encode(start.state).decode()
+        arguments += [f"state=msgspec.json.decode({state!r}, type={name})", f"turn={start.turn}"]
+        arguments += [f"scores={start.scores}"] if start.scores else []
+    return f"Playtest({', '.join(arguments)})"
+
+
+def _call(step: Step) -> str:
+    method, *arguments = step
+    return f"game.{method}({', '.join(map(repr, arguments))})"
+
+
+def _import(game: type[Game]) -> str:
+    module, name = game.__module__, game.__name__
+    if all(part.isidentifier() for part in module.split(".")) and not module.endswith("_"):
+        return f"from {module} import {name}"
+    return f"import runpy\n\n{name} = runpy.run_path({sys.modules[module].__file__!r})[{name!r}]"
