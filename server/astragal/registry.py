@@ -49,6 +49,11 @@ def only(games: dict[str, type[Game]], names: Sequence[str]) -> dict[str, type[G
     return {name: games[name] for name in names} or games
 
 
+def load_game(wanted: str) -> type[Game]:
+    """One game, by its spec or, if it is ours or installed, by its name."""
+    return (None if ":" in wanted else load_games().get(wanted)) or _checked(*_source_of(wanted))
+
+
 def game_loaders(given: Sequence[type[Game] | str], gear: str | None) -> dict[str, Callable[[], type[Game]]]:
     """By name, how another process can load each game. It cannot load every class."""
     specs = tuple(each for each in given if isinstance(each, str))

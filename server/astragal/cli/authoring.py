@@ -9,9 +9,8 @@ import click
 from astragal.cli.logs import printable
 from astragal.cli.values import Number
 from astragal.config import Settings, SetupError
-from astragal.game import Game
 from astragal.refusal import Refused
-from astragal.registry import load_games
+from astragal.registry import load_game
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.schema import describe
 from astragal.tools import report, typescript
@@ -104,15 +103,6 @@ def _definition(spec: str) -> GameDefinition:
     except (TypeError, NameError) as error:
         raise CannotRun(f"--game {spec}: {error}") from None
     return definition
-
-
-def load_game(wanted: str) -> type[Game]:
-    games = load_games()
-    if wanted in games:
-        return games[wanted]
-    name = wanted.strip().rpartition(":")[2]
-    served = list(load_games([wanted]).values())
-    return served[-1] if len(served) > len(games) else next(game for game in served if game.__name__ == name)
 
 
 def _write(path: Path, text: str) -> None:
