@@ -1,9 +1,10 @@
 // Shows the page that the address names. The way back to the start page is an ordinary page load.
 
 import { homePage } from "./home/page.js";
+import { muteButton } from "./shell/alerts.js";
 import { byId, fill, html } from "./shell/dom.js";
-import { showNotice, showProblem } from "./shell/notices.js";
-import { roomInAddress, roomPath } from "./shell/paths.js";
+import { closeDialogs, showNotice, showProblem } from "./shell/notices.js";
+import { isAtHome, roomInAddress, roomPath } from "./shell/paths.js";
 import { openSession } from "./shell/session.js";
 import { showHelp } from "./ur/help.js";
 
@@ -15,10 +16,10 @@ session.then(
 // Fetched while the start page is being read, so that it does not hold that page up.
 const rooms = import("./room/page.js").catch(() => null);
 
-/** @param {string} id */
-async function showRoom(id) {
+/** @param {string} id @param {boolean} wasLoaded */
+async function showRoom(id, wasLoaded) {
   const [client, module] = await Promise.all([session, rooms]);
-  if (module) await module.roomPage(client, id, goTo);
+  if (module) await module.roomPage(client, id, goTo, wasLoaded);
   else showNotice("The page did not load in full", "Reload it to go on.");
 }
 
@@ -29,16 +30,22 @@ async function showRoom(id) {
  */
 function goTo(id) {
   history.pushState(null, "", roomPath(id));
-  addEventListener("popstate", () => location.reload());
-  showRoom(id).catch(showProblem);
+  closeDialogs();
+  showRoom(id, false).catch(showProblem);
 }
+
+// Back and Forward may change the address under a page, or bring back one whose socket is long closed.
+addEventListener("popstate", () => location.reload());
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 const roomId = roomInAddress();
 if (roomId) {
   fill(byId("main"), html("p", { class: "card notice muted" }, "Opening the room…"));
-  showRoom(roomId).catch(showProblem);
-} else {
+  showRoom(roomId, true).catch(showProblem);
+} else if (isAtHome()) {
   homePage(session, goTo);
+} else {
+  showNotice("There is no such page", "Part of the link may be missing.");
 }
 
 // These links are relative, and are followed after `goTo` has changed the address.
@@ -46,4 +53,5 @@ for (const link of document.querySelectorAll("a.brand, link[rel=icon]")) {
   link.setAttribute("href", /** @type {HTMLAnchorElement} */ (link).href);
 }
 
+byId("help").before(muteButton());
 byId("help").onclick = () => showHelp();

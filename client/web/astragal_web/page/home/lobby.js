@@ -10,6 +10,8 @@ import { roomPath } from "../shell/paths.js";
 const REFRESH_MILLISECONDS = 3000;
 const MOST_SHOWN = 12;
 
+const isQuickplay = (/** @type {Listing} */ room) => "quickplay" in room && room.status === "waiting";
+
 /** @param {Listing[]} rooms @param {string} verb @param {string} ifNone */
 function roomList(rooms, verb, ifNone) {
   if (!rooms.length) return html("p", { class: "muted" }, ifNone);
@@ -22,7 +24,7 @@ function roomList(rooms, verb, ifNone) {
         {},
         html("strong", {}, describeSeats(room.seats)),
         " ",
-        html("small", {}, describeOptions(room.game, room.options)),
+        html("small", {}, isQuickplay(room) && "Quickplay · ", describeOptions(room.game, room.options)),
       ),
       " ",
       html("span", { class: "verb" }, verb),
@@ -34,8 +36,8 @@ function roomList(rooms, verb, ifNone) {
   );
 }
 
-/** @param {Promise<Client>} session */
-export function lobby(session) {
+/** @param {Promise<Client>} session @param {(rooms: Listing[]) => void} onWaiters Told who else waits in quickplay. */
+export function lobby(session, onWaiters) {
   const own = recentRooms();
   const [open, live] = [html("div"), html("div")];
   const element = html(
@@ -52,6 +54,8 @@ export function lobby(session) {
       ["waiting", "playing"].map((status) => client.rooms({ status })),
     );
     fill(open, roomList(waiting.rooms, "Join", "Nobody is waiting. Choose Quickplay to be the first."));
+    const isOthers = (/** @type {Listing} */ { seats }) => seats.some(Boolean) && seats.every((seat) => seat?.player !== client.player);
+    onWaiters(waiting.rooms.filter(isQuickplay).filter(isOthers));
     fill(live, roomList(playing.rooms, "Watch", "No public games at the moment."));
   }
 

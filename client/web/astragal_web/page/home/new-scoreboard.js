@@ -1,8 +1,9 @@
 import { field, form, html } from "../shell/dom.js";
 import { openDialog } from "../shell/notices.js";
-import { ROOT } from "../shell/paths.js";
 
 /** @import { Json } from "../../astragal.js" */
+
+const [MOST_PLAYERS, LONGEST_NAME] = [16, 32];
 
 const GAMES = {
   "Darts: 301": { preset: "darts_301" },
@@ -26,7 +27,7 @@ export function askForScoreboard(create) {
     html("option", {}, "Each player, on their own phone"),
   );
   const names = html("textarea", { rows: 4, required: true, placeholder: "Ada\nBo" });
-  const seats = html("input", { type: "number", min: 1, max: 16, value: 2, required: true });
+  const seats = html("input", { type: "number", min: 1, max: MOST_PLAYERS, value: 2, required: true });
   const fields = [field("Players, one a line", names), field("Number of players", seats)];
 
   function showFields() {
@@ -35,15 +36,22 @@ export function askForScoreboard(create) {
     });
   }
 
-  async function submit() {
-    const listed = names.value.split(/[\n,]/).map((name) => name.trim());
-    const players = names.disabled ? seats.valueAsNumber : listed.filter(Boolean);
-    await create({ ...Object.values(GAMES)[game.selectedIndex], players });
-    if (location.pathname !== ROOT) dialog.close();
+  const listed = () => names.value.split(/[\n,]/).flatMap((name) => name.trim() || []);
+
+  function fault() {
+    if (!listed().length) return "Name at least one player.";
+    if (listed().length > MOST_PLAYERS) return `A scoreboard has room for ${MOST_PLAYERS} players.`;
+    const isTooLong = listed().some((name) => [...name].length > LONGEST_NAME);
+    return isTooLong ? `A name may have ${LONGEST_NAME} characters at most.` : "";
   }
 
+  function submit() {
+    create({ ...Object.values(GAMES)[game.selectedIndex], players: names.disabled ? seats.valueAsNumber : listed() });
+  }
+
+  names.oninput = () => names.setCustomValidity(fault());
   showFields();
-  const dialog = openDialog(
+  openDialog(
     "New scoreboard",
     form(
       { class: "stack" },

@@ -1,18 +1,28 @@
-import { button, byId, fill, html } from "../shell/dom.js";
+import { openRoom } from "../room/open.js";
+import { describeOptions, describeSeats } from "../room/words.js";
+import { button, byId, fill, html, panel } from "../shell/dom.js";
+import { servedGames } from "../shell/games.js";
 import { icon } from "../shell/icons.js";
 import { showRefusal } from "../shell/notices.js";
 import { nameField } from "../shell/session.js";
+import { labelFor } from "../shell/wording.js";
 import { boardPicture } from "../ur/board.js";
+import { codeForm, deviceButton } from "./elsewhere.js";
 import { lobby } from "./lobby.js";
+import { askForGame } from "./new-game.js";
 import { askForScoreboard } from "./new-scoreboard.js";
 import { urOptions } from "./options.js";
+import { withDeadline } from "./terms.js";
 
-/** @import { Client, Room } from "../../astragal.js" */
+/** @import { Client, Listing, Room } from "../../astragal.js" */
+/** @import { Child } from "../shell/dom.js" */
+/** @import { GameInfo } from "../shell/games.js" */
 /** @import { IconName } from "../shell/icons.js" */
 
+const QUICKPLAY = "Play whoever else wants a game";
 const LEVELS = { easy: "Easy", medium: "Medium", hard: "Hard" };
 
-/** @param {IconName} symbol @param {string} title @param {string} detail @param {() => unknown} choose */
+/** @param {IconName} symbol @param {string} title @param {Child} detail @param {() => unknown} choose */
 function choice(symbol, title, detail, choose) {
   const words = html("span", {}, html("strong", {}, title), " ", html("small", {}, detail));
   return button([icon(symbol), words], choose, { class: "choice" });
@@ -40,41 +50,66 @@ export function homePage(session, goTo) {
   }
 
   const playComputer = (/** @type {string} */ bot) =>
-    enter((client) => client.create("ur", { ...options.chosen(), bot }));
-  const invite = () => enter((client) => client.create("ur", options.chosen()));
+    enter((client) => client.create("ur", withDeadline({ ...options.chosen(), bot })));
+  const invite = () => enter((client) => client.create("ur", withDeadline(options.chosen())));
   const quickplay = () =>
     enter((client) => client.quickplay("ur", { ...options.chosen(), listed: true }, { follow: true }));
   const keepScore = () =>
     askForScoreboard((chosen) => enter((client) => client.create("scoreboard", chosen)));
 
-  const page = html(
-    "div",
-    { class: "home" },
-    html(
-      "section",
-      { class: "hero" },
-      html("h1", {}, "The Royal Game of Ur"),
-      html("p", {}, "A 4,500-year-old race. A minute to learn."),
-      boardPicture("1d2xx1d/1l1d2l1/l1l1xx2 l 3 0 4 0"),
-    ),
-    html(
-      "section",
-      { class: "card start" },
-      html("h2", { id: "computer" }, "Play the computer"),
-      html(
-        "div",
-        { class: "levels", role: "group", "aria-labelledby": "computer" },
-        Object.entries(LEVELS).map(([level, label]) =>
-          button(label, () => playComputer(level), { class: "primary" }),
-        ),
-      ),
-      choice("link", "Invite a friend", "Send a link, and play when they open it", invite),
-      choice("bolt", "Quickplay", "Play whoever else wants a game", quickplay),
-      choice("tally", "New scoreboard", "Darts, cards or a quiz, on every screen", keepScore),
-      name.element,
-      options.element,
-    ),
-    lobby(session),
+  const joinByCode = (/** @type {string} */ code) => enter((client) => openRoom(client, code));
+
+  /** @param {Listing[]} rooms */
+  function showWaiters(rooms) {
+    const room = rooms.find(({ game }) => game === "ur");
+    fill(waiter, room ? `${describeSeats(room.seats)} is waiting: ${describeOptions("ur", room.options)}` : QUICKPLAY);
+  }
+
+  /** @param {GameInfo[]} games */
+  function showGames(games) {
+    const serves = (/** @type {string} */ wanted) => games.some((game) => game.name === wanted);
+    const others = games.filter((game) => !["ur", "scoreboard"].includes(game.name));
+    const offer = (/** @type {GameInfo} */ game) => {
+      const detail = game.bot_levels.length ? "With friends, or the computer" : "With friends";
+      return choice("die", labelFor(game.name), detail, () => askForGame(game, enter));
+    };
+    for (const part of [hero, ur, options.element, byId("help")]) part.hidden = !serves("ur");
+    scoreboard.hidden = !serves("scoreboard");
+    if (others.length) start.after(panel(serves("ur") ? "More games" : "Games", "card games", others.map(offer)));
+  }
+
+  const waiter = html("span", {}, QUICKPLAY);
+  const hero = html(
+    "section",
+    { class: "hero" },
+    html("h1", {}, "The Royal Game of Ur"),
+    html("p", {}, "A 4,500-year-old race. A minute to learn."),
+    boardPicture("1d2xx1d/1l1d2l1/l1l1xx2 l 3 0 4 0"),
   );
+  const ur = html(
+    "div",
+    { class: "ways" },
+    html("h2", { id: "computer" }, "Play the computer"),
+    html(
+      "div",
+      { class: "levels", role: "group", "aria-labelledby": "computer" },
+      Object.entries(LEVELS).map(([level, label]) => button(label, () => playComputer(level), { class: "primary" })),
+    ),
+    choice("link", "Invite a friend", "Send a link, and play when they open it", invite),
+    choice("bolt", "Quickplay", waiter, quickplay),
+  );
+  const scoreboard = choice("tally", "New scoreboard", "Darts, cards or a quiz, on every screen", keepScore);
+  const start = html(
+    "section",
+    { class: "card start" },
+    ur,
+    scoreboard,
+    name.element,
+    options.element,
+    codeForm(joinByCode),
+    deviceButton(session, name.commit),
+  );
+  const page = html("div", { class: "home" }, hero, start, lobby(session, showWaiters));
   fill(byId("main"), page);
+  session.then(servedGames).then(showGames, () => {});
 }

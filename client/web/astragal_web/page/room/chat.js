@@ -1,4 +1,4 @@
-import { form, html, named, panel } from "../shell/dom.js";
+import { button, fill, form, html, named, panel } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { toast } from "../shell/notices.js";
 import { attempt, onUpdate } from "./view.js";
@@ -8,10 +8,12 @@ import { isolated, nameOf } from "./words.js";
 /** @import { View } from "./view.js" */
 
 const MOST_LINES = 200;
+const LONGEST_TOAST = 70;
 
-/** @param {View} view */
+/** The chat, and for while it is out of sight a button that leads there and counts what is unread. @param {View} view */
 export function chatPanel(view) {
   const { room } = view;
+  let [isInSight, unread] = [false, 0];
   const empty = room.seat === null ? "The players have said nothing yet." : "Say hello.";
   const lines = html("div", {
     class: "lines",
@@ -48,12 +50,39 @@ export function chatPanel(view) {
   onUpdate(view, ({ events }) => {
     for (const event of events.filter(isChat)) {
       add(event);
-      const outOfSight = lines.getBoundingClientRect().bottom > innerHeight;
-      if (outOfSight && event.seat !== room.seat)
-        toast(`${isolated(nameOf(room, event.seat))}: ${event.text}`);
+      if (isInSight || event.seat === room.seat) continue;
+      showUnread(unread + 1);
+      const letters = [...`${isolated(nameOf(room, event.seat))}: ${event.text}`];
+      toast(letters.slice(0, LONGEST_TOAST).join("") + (letters.length > LONGEST_TOAST ? "…" : ""));
     }
   });
 
+  /** @param {number} count */
+  function showUnread(count) {
+    unread = count;
+    opener.ariaLabel = count ? `Chat: ${count} unread` : "Chat";
+    fill(opener, icon("chat"), count > 0 && html("span", { class: "badge" }, count));
+  }
+
+  function open() {
+    element.scrollIntoView({ block: "nearest" });
+    lines.focus({ preventScroll: true });
+  }
+
+  const opener = button("", open, { class: "square" });
+  const watcher = new IntersectionObserver(
+    (entries) => {
+      isInSight = entries[entries.length - 1].intersectionRatio > 0.8;
+      opener.hidden = isInSight;
+      if (isInSight) showUnread(0);
+    },
+    { threshold: 0.8 },
+  );
+  watcher.observe(lines);
+  view.signal.addEventListener("abort", () => watcher.disconnect());
+  showUnread(0);
+
   const submit = html("button", { class: "square", "aria-label": "Send" }, icon("send"));
-  return panel("Chat", "card chat", lines, room.seat !== null && form({ class: "row" }, send, input, submit));
+  const element = panel("Chat", "card chat", lines, room.seat !== null && form({ class: "row" }, send, input, submit));
+  return { element, opener };
 }

@@ -1,4 +1,4 @@
-import { html } from "../shell/dom.js";
+import { fill, html } from "../shell/dom.js";
 import { keepTicking } from "./view.js";
 
 /** @import { View } from "./view.js" */
@@ -9,6 +9,7 @@ const LOW_SECONDS = 10;
 function format(seconds) {
   const whole = Math.ceil(seconds);
   const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  if (hours >= 24) return `${Math.floor(hours / 24)} d ${hours % 24} h`;
   const parts = hours ? [hours, minutes, whole % 60] : [minutes, whole % 60];
   return parts.map((part, index) => String(part).padStart(index ? 2 : 1, "0")).join(":");
 }
@@ -23,7 +24,7 @@ export function clock(view, seat) {
     const { left, running, at } = room.state.clock;
     const isRunning = running.includes(seat);
     const seconds = Math.max(0, left[seat] - (isRunning ? Math.max(0, client.now() - at) : 0));
-    element.textContent = format(seconds);
+    fill(element, format(seconds));
     element.classList.toggle("running", isRunning);
     element.classList.toggle("low", isRunning && seconds < LOW_SECONDS);
   });

@@ -1,66 +1,76 @@
-// A room's link. It opens as a spectator; the server gives a seated player their seat back.
+// A room's link: the room fills the page, and the address, the title and the alerts follow it.
 
 import { scoreboardView } from "../scoreboard/view.js";
+import { alertPlayer } from "../shell/alerts.js";
 import { byId } from "../shell/dom.js";
-import { showProblem, showRefusal, toast } from "../shell/notices.js";
+import { gameInfo } from "../shell/games.js";
+import { closeDialogs, showProblem, showRefusal, toast } from "../shell/notices.js";
 import { roomPath } from "../shell/paths.js";
 import { urView } from "../ur/view.js";
-import { otherGameView } from "./other-game.js";
+import { mountRoom } from "./mount.js";
+import { openRoom } from "./open.js";
 import { forgetRoom, noteRoom } from "./recent.js";
-import { waitingView } from "./waiting.js";
 import { describeSeats } from "./words.js";
 
 /** @import { Client, Room } from "../../astragal.js" */
 
+const DRAWINGS = { ur: urView, scoreboard: scoreboardView };
+
 /** @param {Room} room */
-function viewFor({ state }) {
-  if (state.room.status === "waiting") return waitingView;
-  if (state.game && state.room.game === "ur") return urView;
-  if (state.game && state.room.game === "scoreboard") return scoreboardView;
-  return otherGameView;
+const isDue = ({ seat, state }) => seat !== null && state.turn.includes(seat);
+
+/** @param {Room} room */
+function showTitle(room) {
+  const { game, seats } = room.state.room;
+  const call = isDue(room) && game !== "scoreboard" ? "Your move · " : "";
+  document.title = `${call}${describeSeats(seats)} · Astragal`;
 }
 
-/** @param {Client} client @param {string} id @param {(room: string) => void} goTo */
-export async function roomPage(client, id, goTo) {
-  const target = id.replace(/^(%20)+|(%20|[.,)])+$/g, "");
-  const room = await client
-    .join(target, { as: "spectator", history: true })
-    .catch((error) => {
-      // A private room cannot be watched, so opening its link takes a free seat.
-      if (error.code === "forbidden") return client.join(target, { history: true });
-      throw error;
-    })
-    .catch((error) => {
-      if (error.code === "no_room") forgetRoom(id);
-      throw error;
-    });
-  let lifetime = new AbortController();
-  let shown = viewFor(room);
+/** @param {Room} room */
+function alertWhenWanted(room) {
+  let [wasDue, wasWaiting] = [isDue(room), room.state.room.status === "waiting"];
+  room.onUpdate(() => {
+    const { status, seats } = room.state.room;
+    const hasStarted = wasWaiting && status === "playing" && room.seat !== null;
+    if (hasStarted || (isDue(room) && !wasDue))
+      alertPlayer(hasStarted ? "Your game has started" : "Your move", describeSeats(seats), room.id);
+    [wasDue, wasWaiting] = [isDue(room), status === "waiting"];
+  });
+}
 
-  function show() {
+/**
+ * @param {Client} client @param {string} id @param {(room: string) => void} goTo
+ * @param {boolean} wasLoaded Whether the server gave this page for this very address.
+ */
+export async function roomPage(client, id, goTo, wasLoaded) {
+  const room = await openRoom(client, id.replace(/^(%20)+|(%20|[.,)])+$/g, "")).catch((error) => {
+    if (error.code === "no_room") forgetRoom(id);
+    throw error;
+  });
+  noteRoom(room);
+  const { page } = await gameInfo(client, room.state.room.game);
+  if (page && !(wasLoaded && id === room.id)) return location.replace(`${roomPath(room.id)}/`);
+  const lifetime = new AbortController();
+
+  function beforeDrawing() {
     // The address was a short code, or quickplay has moved us.
     if (id !== room.id) {
       forgetRoom(id);
       id = room.id;
       history.replaceState(null, "", roomPath(id));
     }
-    lifetime.abort();
-    lifetime = new AbortController();
-    shown = viewFor(room);
-    document.title = `${describeSeats(room.state.room.seats)} · Astragal`;
     byId("help").hidden = room.state.room.game !== "ur";
-    byId("main").replaceChildren(shown({ client, room, signal: lifetime.signal }));
     scrollTo(0, 0);
   }
 
   room.onUpdate((update) => {
     if (update.state.room) noteRoom(room);
     if (update.reset) toast("The game has been reloaded from the server.");
-    if (update.reset || id !== room.id || viewFor(room) !== shown) show();
+    showTitle(room);
   });
   room.on("rematch", (event) => {
     lifetime.abort();
-    document.querySelector("dialog")?.close();
+    closeDialogs();
     room.leave().catch(showRefusal);
     goTo(event.room);
   });
@@ -69,7 +79,7 @@ export async function roomPage(client, id, goTo) {
     forgetRoom(room.id);
     showProblem(why);
   });
-
-  noteRoom(room);
-  show();
+  alertWhenWanted(room);
+  showTitle(room);
+  await mountRoom(byId("main"), client, room, { signal: lifetime.signal, drawings: DRAWINGS, beforeDrawing });
 }

@@ -1,20 +1,32 @@
 import { button, html } from "../shell/dom.js";
 import { roomPath } from "../shell/paths.js";
+import { otherPeople } from "./controls.js";
 import { attempt } from "./view.js";
+import { listNames } from "./words.js";
 
 /** @import { Room } from "../../astragal.js" */
 
 /** What this member can do about a rematch, in a finished room. @param {Room} room */
 export function rematchControl(room) {
-  const { rematch, next } = room.state.room;
+  const { rematch, next, result } = room.state.room;
   const looks = { class: "button primary", "data-key": "rematch" };
-  if (next) return html("a", { ...looks, href: roomPath(next) }, "Go to the rematch");
-  if (room.seat === null) return null;
-  if (rematch.includes(room.seat))
-    return button("Rematch offered…", () => {}, { ...looks, "aria-disabled": true });
-  return button(
-    rematch.length ? "Accept rematch" : "Rematch",
-    () => attempt(room, { type: "rematch", lapses: true }),
-    looks,
+  const onward = result?.how === "merged" ? "Go to that table" : "Go to the rematch";
+  if (next) return html("a", { ...looks, href: roomPath(next) }, onward);
+  if (room.seat === null || !room.state.game) return null;
+
+  /** @param {string | false} words @param {HTMLElement} control */
+  const offer = (words, control) => html("div", { class: "rematch" }, words && html("small", {}, words), control);
+  if (rematch.includes(room.seat)) {
+    const awaited = otherPeople(room).filter((seat) => !rematch.includes(seat));
+    const withdraw = () => attempt(room, { type: "withdraw_rematch" });
+    return offer(
+      `Rematch: waiting for ${listNames(room, awaited)}`,
+      button("Withdraw rematch", withdraw, { ...looks, class: "button" }),
+    );
+  }
+  const ask = () => attempt(room, { type: "rematch", lapses: true });
+  return offer(
+    rematch.length > 0 && `${listNames(room, rematch)} offered a rematch`,
+    button(rematch.length ? "Accept rematch" : "Rematch", ask, looks),
   );
 }

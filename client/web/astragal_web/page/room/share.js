@@ -1,13 +1,15 @@
 import { button, html } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { openDialog, toast } from "../shell/notices.js";
+import { roomPath } from "../shell/paths.js";
+
+/** @import { Room } from "../../astragal.js" */
 
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
-/** This room's link, with the ways of passing it on that this browser has. */
-export function linkBox() {
-  const url = location.origin + location.pathname;
-  const input = html("input", { readonly: true, value: url, "aria-label": "Link to this room" });
+/** A link, with the ways of passing it on that this browser has. @param {string} url @param {string} label */
+export function linkBox(url, label) {
+  const input = html("input", { readonly: true, value: url, "aria-label": label });
   input.onfocus = () => input.select();
 
   async function copy() {
@@ -32,9 +34,15 @@ export function linkBox() {
   );
 }
 
-export function shareButton() {
-  const explanation = "Anyone with this link can watch, on a phone or a TV.";
+/** @param {Room} room */
+export const roomLinkBox = (room) => linkBox(location.origin + roomPath(room.id), "Link to this room");
+
+/** @param {Room} room */
+export function shareButton(room) {
+  const explanation = room.state.room.options.private
+    ? "This room is private: the link works only for its players."
+    : "Anyone with this link can watch, on a phone or a TV.";
   return button([icon("link"), "Share"], () =>
-    openDialog("Share this room", html("p", {}, explanation), linkBox()),
+    openDialog("Share this room", html("p", {}, explanation), roomLinkBox(room)),
   );
 }

@@ -4,7 +4,9 @@ import { showRefusal } from "../shell/notices.js";
 
 /** @import { Action, Client, Room, Update } from "../../astragal.js" */
 
-/** @typedef {{client: Client, room: Room, signal: AbortSignal}} View The signal aborts when the view is replaced. */
+/** @import { GameInfo } from "../shell/games.js" */
+
+/** @typedef {{client: Client, room: Room, game: GameInfo, signal: AbortSignal}} View The signal aborts when the view is replaced. */
 
 /** @param {View} view @param {(update: Update) => void} listener */
 export function onUpdate({ room, signal }, listener) {
@@ -18,9 +20,9 @@ export function keepDrawn(view, draw) {
   draw();
 }
 
-/** Draw now, and again several times a second. @param {View} view @param {() => void} draw */
-export function keepTicking({ signal }, draw) {
-  const ticker = setInterval(draw, 200);
+/** Draw now, and again as time passes. @param {View} view @param {() => void} draw */
+export function keepTicking({ signal }, draw, milliseconds = 200) {
+  const ticker = setInterval(draw, milliseconds);
   signal.addEventListener("abort", () => clearInterval(ticker));
   draw();
 }
@@ -34,7 +36,7 @@ const unanswered = new Set();
  * @param {Room} room @param {Action} action
  */
 export async function attempt(room, action) {
-  const press = JSON.stringify([room.id, action]);
+  const press = JSON.stringify([room.id, room.seat, action]);
   if (unanswered.has(press) && !MEANT_TO_REPEAT.includes(action.type)) return;
   unanswered.add(press);
   const update = await room.act(action).catch(showRefusal);

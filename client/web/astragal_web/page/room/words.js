@@ -1,6 +1,11 @@
 // A room, put into words.
 
-/** @import { Json, Room, Seat } from "../../astragal.js" */
+import { inWords } from "../generic/readable.js";
+import { ownOptions } from "../shell/games.js";
+import { counting, labelFor, spaced } from "../shell/wording.js";
+
+/** @import { Json, Room, RoomEvent, Seat } from "../../astragal.js" */
+/** @import { GameInfo } from "../shell/games.js" */
 
 /** Keeps right-to-left text in a name from reordering the sentence around it. @param {string} name */
 export const isolated = (name) => `\u2068${name}\u2069`;
@@ -12,7 +17,11 @@ export function describeSeats(seats) {
 }
 
 /** @param {number} seconds */
-const duration = (seconds) => (seconds > 60 && seconds % 60 === 0 ? `${seconds / 60} min` : `${seconds} s`);
+export function duration(seconds) {
+  if (seconds % 86_400 === 0) return counting(seconds / 86_400, "day");
+  if (seconds % 3600 === 0) return `${seconds / 3600} h`;
+  return seconds > 60 && seconds % 60 === 0 ? `${seconds / 60} min` : `${seconds} s`;
+}
 
 /** @param {Json} clock */
 function describeClock({ per_move, initial, increment }) {
@@ -48,10 +57,20 @@ function describeScoreboard({ preset, default_score, victory }) {
   return [victory?.op === ">=" ? `First to ${victory.value}` : "Scoreboard"];
 }
 
-/** @param {string} game @param {Json} options */
-export function describeOptions(game, options) {
+/** Its name, and those of its own options that are short to say. @param {string} game @param {Json} options @param {GameInfo} [info] */
+function describeOther(game, options, info) {
+  const own = Object.keys(info ? ownOptions(info).properties : {}).map((name) => {
+    const value = options[name];
+    if (typeof value === "boolean") return value && spaced(name);
+    return ["number", "string"].includes(typeof value) && inWords({ [name]: value });
+  });
+  return [labelFor(game), ...own.filter((words) => words && words.length < 30)];
+}
+
+/** @param {string} game @param {Json} options @param {GameInfo} [info] */
+export function describeOptions(game, options, info) {
   const parts =
-    game === "ur" ? describeUr(options) : game === "scoreboard" ? describeScoreboard(options) : [game];
+    game === "ur" ? describeUr(options) : game === "scoreboard" ? describeScoreboard(options) : describeOther(game, options, info);
   return [...parts, options.clock && describeClock(options.clock)].filter(Boolean).join(" · ");
 }
 
@@ -59,12 +78,24 @@ export function describeOptions(game, options) {
 export const nameOf = (room, seat) =>
   room.state.scores?.[seat]?.name ?? room.state.room.seats[seat]?.name ?? "Someone";
 
+/** @param {Room} room @returns {(seat: number) => string | undefined} */
+export const seatNames = (room) => (seat) => room.state.room.seats[seat] ? isolated(nameOf(room, seat)) : undefined;
+
+const ENGLISH_LIST = new Intl.ListFormat("en-GB");
+
+/** @param {Room} room @param {number[]} seats */
+export const listNames = (room, seats) => ENGLISH_LIST.format(seats.map((seat) => isolated(nameOf(room, seat))));
+
+/** @param {Room} room @param {number} seat */
+export const who = (room, seat) => (seat === room.seat ? "You" : isolated(nameOf(room, seat)));
+
 /** @type {Record<string, string>} */
 const ENDINGS = {
   resigned: " by resignation",
   timeout: " on time",
   limit: " by forfeit",
   no_show: " by a no-show",
+  adjudicated: " by adjudication",
 };
 
 /** @type {Record<string, string>} */
@@ -72,6 +103,9 @@ const WITHOUT_WINNERS = {
   closed: "The server’s operator closed this room",
   limit: "This room reached its limit of moves",
   no_show: "The game did not start in time",
+  adjudicated: "The game was adjudicated, with no winner",
+  draw: "A draw",
+  finished: "Final score",
   aborted: "The game was aborted",
   merged: "The players moved to another table",
 };
@@ -80,6 +114,36 @@ const WITHOUT_WINNERS = {
 export function describeResult(room) {
   const { winners, how } = room.state.room.result ?? { winners: [], how: "" };
   if (!winners.length) return WITHOUT_WINNERS[how] ?? "Nobody won";
-  const names = winners.map((seat) => isolated(nameOf(room, seat))).join(" and ");
-  return `${names} won${ENDINGS[how] ?? ""}`;
+  return `${listNames(room, winners)} won${ENDINGS[how] ?? ""}`;
+}
+
+/** The events that a room of any game has. @param {Room} room @param {RoomEvent} event @returns {string | undefined} */
+export function describeRoomEvent(room, event) {
+  const actor = who(room, event.seat);
+  switch (event.type) {
+    case "started":
+      return "Play has started";
+    case "finished":
+      return describeResult(room);
+    case "clock_extended":
+      return `${actor} got extra time after an outage`;
+    case "rematch_asked":
+      return `${actor} offered a rematch`;
+    case "rematch_withdrawn":
+      return `${actor} withdrew the offer of a rematch`;
+    case "time_given":
+      return `${actor} got ${duration(event.seconds)} more`;
+    case "pause_asked":
+      return `${actor} asked for a pause`;
+    case "resume_asked":
+      return `${actor} asked to play on`;
+    case "paused":
+      return "The game is paused";
+    case "resumed":
+      return "The game goes on";
+    case "handed_to_bot":
+      return `A bot took over from ${isolated(nameOf(room, event.seat))}`;
+    case "reclaimed":
+      return `${actor} took the seat back`;
+  }
 }

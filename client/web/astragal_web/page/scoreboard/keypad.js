@@ -1,4 +1,4 @@
-// Keys a number in and sends it as one value, so that a darts visit counts or busts as a whole.
+// Keys a number in and sends it as one value: in darts as a `visit`, which counts, busts or is undone whole.
 
 import { attempt } from "../room/view.js";
 import { nameOf } from "../room/words.js";
@@ -12,8 +12,8 @@ import { toast } from "../shell/notices.js";
 const MOST_DIGITS = 6;
 const BEST_VISIT = 180;
 
-/** @param {View} view @param {() => number} selected The seat to score for. @param {() => void} afterEntry */
-export function keypad({ room, signal }, selected, afterEntry) {
+/** @param {View} view @param {() => number} selected The seat to score for. */
+export function keypad({ room, signal }, selected) {
   const { preset, step_method, default_step } = room.state.room.options;
   const isDarts = preset === "darts_301";
   const [usual, opposite] = step_method === "dec" ? ["subtract", "add"] : ["add", "subtract"];
@@ -39,10 +39,9 @@ export function keypad({ room, signal }, selected, afterEntry) {
     if (isDarts && value > BEST_VISIT) return toast(`Three darts score ${BEST_VISIT} at most.`);
     sending = true;
     draw();
-    const accepted = await send({ type: change, values: [value] });
+    const accepted = await send({ type: isDarts ? "visit" : change, values: [value] });
     sending = false;
-    if (accepted) afterEntry();
-    else digits ||= typed;
+    if (!accepted) digits ||= typed;
     draw();
   }
 
@@ -68,19 +67,19 @@ export function keypad({ room, signal }, selected, afterEntry) {
     event.preventDefault();
   }
 
-  const digit = (/** @type {string} */ key) => button(key, () => type(digits + key));
+  const digit = (/** @type {string} */ key) => button(key, () => type(digits + key), { "data-repeats": true });
   const step = () => send({ type: "step" });
   const element = html(
     "div",
     { class: "keypad", role: "group", "aria-label": "Keypad" },
     readout,
     [..."123456789"].map(digit),
-    button(icon("erase"), () => type(digits.slice(0, -1)), { "aria-label": "Erase" }),
+    button(icon("erase"), () => type(digits.slice(0, -1)), { "aria-label": "Erase", "data-repeats": true }),
     digit("0"),
     button("Enter", () => enter(usual), { class: "primary word" }),
     !isDarts && [
       button(opposite === "add" ? "Add" : "Subtract", () => enter(opposite), { class: "word" }),
-      button(`${sign(usual)}${default_step}`, step, { class: "step" }),
+      button(`${sign(usual)}${default_step}`, step, { class: "wide", "data-repeats": true }),
     ],
   );
   addEventListener("keydown", onKey, { signal });

@@ -71,6 +71,9 @@ export const unseen = (text) => html("span", { class: "unseen" }, text);
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
+/** An open dialog covers everything outside it, and hides it from screen readers. */
+export const topmost = () => [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
+
 /**
  * Give a container new children, unless they look as the old ones do: then the old ones stay, listeners and
  * all, and a tap in progress is not lost. Focus passes to the new element with the same `data-key` or text.

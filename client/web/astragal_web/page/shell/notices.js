@@ -1,14 +1,13 @@
 // Ways of telling the player something.
 
 import { AstragalError } from "../../astragal.js";
-import { button, byId, fill, html } from "./dom.js";
+import { button, byId, fill, html, topmost } from "./dom.js";
 import { icon } from "./icons.js";
 import { ROOT } from "./paths.js";
+import "./taps.js";
+import { plainly } from "./wording.js";
 
 /** @import { Child } from "./dom.js" */
-
-/** @param {string} text */
-export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** @param {HTMLElement} region @param {string} text @param {number} seconds */
 function post(region, text, seconds) {
@@ -23,20 +22,21 @@ export const announce = (text) => post(byId("announcements"), text, 30);
 /** @param {string} text */
 export function toast(text) {
   const region = byId("toasts");
-  // An open dialog covers everything outside it, and hides it from screen readers.
-  (document.querySelector("dialog[open]") ?? document.body).append(region);
-  if (region.childElementCount > 2) region.firstElementChild?.remove();
+  topmost().append(region);
+  // One at a time, over the masthead: a stack would reach the clocks.
+  region.replaceChildren();
   post(region, text, 5);
 }
 
 /** Show why a request failed. A `stale` one is only a second tap. @param {unknown} error */
 export function showRefusal(error) {
   if (!(error instanceof AstragalError)) throw error;
-  if (error.code !== "stale") toast(capitalised(error.message));
+  if (error.code !== "stale") toast(plainly(error));
 }
 
 /** Replace the page with a dead end and a way out of it. @param {string} title @param {string} text */
 export function showNotice(title, text) {
+  closeDialogs();
   document.title = `${title} · Astragal`;
   const home = html("a", { class: "button primary", href: ROOT }, "Go to the start page");
   fill(byId("main"), html("div", { class: "card notice" }, html("h1", {}, title), html("p", {}, text), home));
@@ -51,9 +51,9 @@ export function showProblem(error) {
   if (!(error instanceof AstragalError)) throw error;
   if (error.code === "no_room") showDeadLink();
   else if (error.code === "unauthorized")
-    showNotice("Sign in to play here", `${capitalised(error.message)}.`);
-  else if (error.code === "forbidden") showNotice("You cannot enter", `${capitalised(error.message)}.`);
-  else showNotice("That did not work", `${capitalised(error.message)}.`);
+    showNotice("Sign in to play here", `${plainly(error)}.`);
+  else if (error.code === "forbidden") showNotice("You cannot enter", `${plainly(error)}.`);
+  else showNotice("That did not work", `${plainly(error)}.`);
 }
 
 /** @param {string} title @param {Child[]} children */
@@ -82,8 +82,12 @@ export function openDialog(title, ...children) {
   return dialog;
 }
 
-/** Ask before something that cannot be undone. @param {string} question @param {string} verb @param {() => unknown} then */
-export function confirmThen(question, verb, then) {
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+
+/** Ask before something that cannot be undone. @param {string} question @param {string} verb @param {() => unknown} then @param {Child[]} details */
+export function confirmThen(question, verb, then, ...details) {
   const agree = () => {
     dialog.close();
     then();
@@ -91,6 +95,7 @@ export function confirmThen(question, verb, then) {
   const cancel = button("Cancel", () => dialog.close(), { autofocus: true });
   const dialog = openDialog(
     question,
+    ...details,
     html("div", { class: "row" }, cancel, button(verb, agree, { class: "danger" })),
   );
 }

@@ -1,12 +1,11 @@
-// Who this browser is, and the state of its connection.
+// The page's player: the state of their connection, and their name.
 
-import { AstragalError, connect } from "../../astragal.js";
 import { byId, field, fill, html } from "./dom.js";
-import { toast } from "./notices.js";
-import { ROOT } from "./paths.js";
-import { recall, rejoinOtherTabs, remember, setTabApart } from "./storage.js";
+import { isGuest, signIn, stayAs } from "./identity.js";
+import { confirmThen, showRefusal, toast } from "./notices.js";
+import { recall, remember } from "./storage.js";
 
-/** @import { Client, Options, Status } from "../../astragal.js" */
+/** @import { Client, Status } from "../../astragal.js" */
 
 const STATUS_WORDS = {
   connecting: "Connecting…",
@@ -21,81 +20,52 @@ function showStatus(status) {
   fill(byId("connection"), html("span", {}, STATUS_WORDS[status]));
 }
 
-/** An application with its own accounts hands its player over in the fragment, which no server log sees. */
-const handedToken = () => new URLSearchParams(location.hash.slice(1)).get("token");
-
-const isGuest = (/** @type {string} */ player) => player.startsWith("guest:");
-
-/** Whose a token claims to be. @param {string} token */
-function playerOf(token) {
-  try {
-    return String(JSON.parse(atob(token.split(".")[1].replace(/-/g, "+").replace(/_/g, "/"))).sub);
-  } catch {
-    return "";
-  }
-}
-
-/** Who to be, in order of preference. @param {string | null} handed @returns {Generator<Options>} */
-function* identities(handed) {
-  const token = handed || recall("token", "") || undefined;
-  const name = recall("name", "") || undefined;
-  yield* [{ token, name }, { token }];
-  if (!handed) yield* rejoinOtherTabs() ? identities(null) : [{ name }, {}];
-}
-
-/** @param {Iterable<Options>} candidates */
-async function connectAsFirstOf(candidates) {
-  let refusal;
-  for (const identity of candidates) {
-    try {
-      return await connect({ ...identity, url: `${location.origin}${ROOT}ws`, timeout: Infinity });
-    } catch (error) {
-      refusal = error;
-      if (!(error instanceof AstragalError)) break;
-    }
-  }
-  showStatus("closed");
-  throw refusal;
-}
-
-/** Connect as the player in the link, or else as the one of last time, if the server still knows them. */
 export async function openSession() {
-  const handed = handedToken();
-  if (handed) history.replaceState(null, "", location.pathname);
-  // A link that differs from the page's address only in its fragment loads nothing by itself.
-  addEventListener("hashchange", () => handedToken() && location.reload());
-  // An application can hand its player over again, but a guest's token is the only key to their seats.
-  const known = playerOf(recall("token", ""));
-  const sparesGuest = handed && isGuest(known) && playerOf(handed) !== known;
-  if (sparesGuest) setTabApart();
-
-  const client = await connectAsFirstOf(identities(handed));
-  remember("token", client.token);
+  const { client, sparesGuest, wantsToStay } = await signIn().catch((refusal) => {
+    showStatus("closed");
+    throw refusal;
+  });
   showStatus(client.status);
   client.onStatus(showStatus);
-  if (sparesGuest) toast(`You are ${client.name} in this tab only. Your games as a guest open in a new tab.`);
+  if (sparesGuest && wantsToStay) {
+    const warning = "This browser already has a guest, whose games it would lose. Cancel keeps both, each in its own tab.";
+    confirmThen(`Be ${client.name} on this device?`, "Switch", () => stayAs(client), html("p", {}, warning));
+  } else if (sparesGuest) {
+    toast(`You are ${client.name} in this tab only. Your games as a guest open in a new tab.`);
+  }
   return client;
 }
+
+/** What the server calls a guest who gives no name. @param {Client} client */
+const plainName = (client) => `Guest ${client.player.slice(-4)}`;
 
 /** A field for a guest's name. `commit` makes it the name of the next seat taken. @param {Promise<Client>} session */
 export function nameField(session) {
   const input = html("input", { maxlength: 32, placeholder: "Guest", autocomplete: "nickname" });
+  let isEdited = false;
   input.value = recall("name", "");
-  session.then(
+  input.oninput = () => (isEdited = true);
+  input.onchange = () => commit().catch(showRefusal);
+  /** @type {Promise<unknown>} */
+  let latest = session.then(
     (client) => {
-      input.placeholder = client.name;
+      input.placeholder = plainName(client);
       input.readOnly = !isGuest(client.player);
-      if (input.readOnly) input.value = client.name;
+      if (input.readOnly || !isEdited) input.value = client.name === plainName(client) ? "" : client.name;
     },
     () => {},
   );
-  async function commit() {
+
+  async function rename() {
     const client = await session;
     const name = input.value.replace(/\s+/g, " ").trim();
-    if (!name || input.readOnly) return;
-    if (name !== client.name) await client.rename(name);
+    if (input.readOnly || !isEdited) return;
+    // To the server an empty name is one not given, which would keep the old.
+    if ((name || plainName(client)) !== client.name) await client.rename(name || plainName(client));
     remember("name", name);
     remember("token", client.token);
   }
+
+  const commit = () => (latest = latest.then(rename, rename));
   return { element: field("Your name", input), commit };
 }

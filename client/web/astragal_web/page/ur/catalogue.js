@@ -1,5 +1,7 @@
 // Looking things up in a room's gear catalogue.
 
+import { counting } from "../shell/wording.js";
+
 /** @import { Json, State } from "../../astragal.js" */
 
 /** @param {State} state @returns {Json[]} */
@@ -24,4 +26,53 @@ export function gearName(state, { seat, kind: key, level, charge }) {
     charge ? chargeOf(state, entry)?.key === charge : entry.key === key,
   );
   return kind ? tierName(kind, level ?? state.gear?.[seat].levels[kind.key]) : (key ?? charge);
+}
+
+/** A table by level repeats its last entry. @param {number[] | undefined} table @param {number} level @param {number} otherwise */
+const atLevel = (table, level, otherwise) => table?.[Math.min(level, table.length - 1)] ?? otherwise;
+
+/** @param {State} state @param {Json} levels By kind. @param {string} key */
+function valueOf({ catalogue }, levels, key) {
+  const value = catalogue?.values.find((/** @type {Json} */ entry) => entry.key === key);
+  return atLevel(value.at, levels[value.gear], 0);
+}
+
+/** @param {State} state @returns {Json[]} */
+const effectsOf = (state) => state.catalogue?.extras?.effects ?? [];
+
+/** @param {State} state @param {Json} levels @param {Json} effect */
+function strength(state, levels, { kind, value }) {
+  if (value) return valueOf(state, levels, value);
+  return atLevel(kindsOf(state).find(({ key }) => key === kind)?.mult, levels[kind], 1);
+}
+
+/** How many turns these units of a charge last. @param {State} state @param {Json} levels @param {Json} charge @param {number} units */
+export function turnsOf(state, levels, charge, units) {
+  return units && Math.ceil(units / (charge.rate ? valueOf(state, levels, charge.rate) : charge.per_hour));
+}
+
+/** The coins that a deed would bring this kit, if its purse had room. @param {State} state @param {Json} kit @param {string} deed */
+export function pay(state, { levels, charges }, deed) {
+  const counts = (/** @type {Json} */ { does, kind, charge, on }) =>
+    does === "earnings" && levels[kind] > 0 && (!charge || charges[charge].running) && (!on?.length || on.includes(deed));
+  const factor = effectsOf(state)
+    .filter(counts)
+    .reduce((product, effect) => product * strength(state, levels, effect), 1);
+  // The server multiplies in decimal, where 100 times 1.15 is 115.
+  return Math.floor(Number(((state.catalogue?.extras?.earnings?.[deed]?.money ?? 0) * factor).toPrecision(12)));
+}
+
+/** What a kind does at a level, in figures. @param {State} state @param {Json} kit @param {Json} kind @param {number} level */
+export function describeTier(state, kit, kind, level) {
+  const levels = { ...kit.levels, [kind.key]: level };
+  const effects = effectsOf(state).filter((effect) => effect.kind === kind.key);
+  const phrases = effects.map((effect) => {
+    const number = strength(state, levels, effect);
+    if (effect.does === "earnings") return `${effect.on?.join(" and ") || "all"} earnings ×${number}`;
+    if (effect.does === "purse") return `purse ×${number}`;
+    return effect.does === "blank_roll" ? `a throw of 0 is worth ${number}` : "your pieces are safe";
+  });
+  const charge = chargeOf(state, kind);
+  const turns = charge ? turnsOf(state, levels, charge, charge.full) : Infinity;
+  return [...phrases, ...(turns < Infinity ? [`lasts ${counting(turns, "turn")}`] : [])].join(", ");
 }

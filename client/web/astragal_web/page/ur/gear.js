@@ -1,12 +1,13 @@
 // Each seat's purse and gear, with the buttons that use one's own.
 
-import { attempt, keepDrawn } from "../room/view.js";
+import { attempt, keepDrawn, onUpdate } from "../room/view.js";
 import { nameOf } from "../room/words.js";
 import { button, fill, html, named, unseen } from "../shell/dom.js";
-import { chargeOf, kindsOf, tierName } from "./catalogue.js";
+import { counting } from "../shell/wording.js";
+import { chargeOf, kindsOf, pay, tierName, turnsOf } from "./catalogue.js";
 import { canAct, coins, openShop, purse } from "./shop.js";
 
-/** @import { Json, Room } from "../../astragal.js" */
+/** @import { Json, Room, RoomEvent, State } from "../../astragal.js" */
 /** @import { Part } from "../shell/dom.js" */
 /** @import { View } from "../room/view.js" */
 
@@ -20,8 +21,17 @@ async function use(room, charge) {
   await attempt(room, { type: "run", charge: charge.key, on: true });
 }
 
-/** @param {Room} room @param {Json} kit @param {Json} charge @param {string} name */
-function chargeButtons(room, kit, charge, name) {
+/** @param {Room} room @param {Json} kit @param {Json} charge */
+function turnsLeft({ state }, kit, charge) {
+  const turns = turnsOf(state, kit.levels, charge, kit.charges[charge.key].left);
+  return turns < Infinity ? `${counting(turns, "turn")} left` : "";
+}
+
+/** @param {Room} room @param {Json} kit @param {Json} kind */
+function chargeButtons(room, kit, kind) {
+  const charge = chargeOf(room.state, kind);
+  if (!charge) return null;
+  const name = tierName(kind, kit.levels[kind.key]);
   const { left, running } = kit.charges[charge.key];
   const price = room.state.catalogue?.extras?.refills?.[charge.key];
   /** @param {Part[]} label @param {() => unknown} press @param {boolean} possible @param {string} key */
@@ -33,13 +43,17 @@ function chargeButtons(room, kit, charge, name) {
     });
   const stop = () => attempt(room, { type: "run", charge: charge.key, on: false });
   const refill = () => attempt(room, { type: "refill", charge: charge.key });
-  return [
+  return html(
+    "div",
+    { class: running ? "charge running" : "charge", title: name },
+    html("span", { class: "emblem", "aria-hidden": true }, kind.icon || name[0]),
+    html("small", {}, turnsLeft(room, kit, charge)),
     running && control(["Stop"], stop, true, "run"),
     !running && left > 0 && control(["Use"], () => use(room, charge), true, "run"),
     price !== undefined &&
       left < charge.full &&
       control(["Refill ", coins(price)], refill, kit.money >= price, "refill"),
-  ];
+  );
 }
 
 /** @param {Room} room @param {number} seat @param {Json} kind */
@@ -63,35 +77,58 @@ function owned(room, seat, kind) {
           "aria-label": `${name}: charge left`,
         }),
     ),
-    charge && seat === room.seat && chargeButtons(room, kit, charge, name),
+    charge && html("small", {}, turnsLeft(room, kit, charge)),
   );
 }
 
-/** @param {View} view @param {number} seat */
-function belongings(view, seat) {
-  const { room } = view;
-  const kit = kitOf(room, seat);
-  const kinds = kindsOf(room.state).filter(({ key }) => kit.levels[key] > 0);
-  const isTempted = canAct(room) && kit.shop.some((/** @type {Json} */ offer) => offer.can_buy);
-  const shop = () => button("Shop", () => openShop(view), { class: isTempted ? "small primary" : "small" });
+/** @param {Room} room @param {number} seat */
+const ownedKinds = (room, seat) => kindsOf(room.state).filter(({ key }) => kitOf(room, seat).levels[key] > 0);
+
+/** @param {Room} room @param {number} seat */
+function belongings(room, seat) {
   const owner = html("strong", {}, seat === room.seat ? "Your gear" : named(nameOf(room, seat)));
+  const items = ownedKinds(room, seat).map((kind) => owned(room, seat, kind));
   return html(
     "div",
     { class: "kit" },
-    html("div", { class: "row" }, owner, purse(room, seat), seat === room.seat && shop()),
-    kinds.length > 0 &&
-      html(
-        "ul",
-        {},
-        kinds.map((kind) => owned(room, seat, kind)),
-      ),
+    html("div", { class: "row" }, owner, purse(room, seat)),
+    items.length > 0 && html("ul", {}, items),
   );
 }
 
-/** @param {View} view */
+/** @param {State} before @param {RoomEvent} move @param {RoomEvent} earned Its money is what fitted in the purse. */
+function describeEarning(before, { seat, rosette, captures, to }, { money, rep }) {
+  const kit = before.gear?.[seat] ?? {};
+  const deeds = [rosette && "rosette", captures && "capture", to === "home" && "home"].filter(Boolean);
+  const wasFilled = kit.money + money >= before.game.purse[seat];
+  const lost = wasFilled ? deeds.reduce((sum, deed) => sum + pay(before, kit, deed), -money) : 0;
+  const gain = `Earned ${counting(money, "coin")}, ${rep} reputation`;
+  return lost > 0 ? `${gain}. Purse full: ${lost} lost` : gain;
+}
+
+/** `bar` has a player's own purse and buttons, and stays on the screen; `kits` lists what both own. @param {View} view */
 export function gearPanel(view) {
-  const near = view.room.seat ?? 0;
-  const element = html("section", { class: "card gear", "aria-label": "Gear" });
-  keepDrawn(view, () => fill(element, belongings(view, near), belongings(view, 1 - near)));
-  return element;
+  const { room } = view;
+  const near = room.seat ?? 0;
+  const bar = html("div", { class: "gear-bar", role: "group", "aria-label": "Your gear", hidden: room.seat === null });
+  const kits = html("section", { class: "card gear", "aria-label": "Gear" });
+  let [before, news] = [room.state, ""];
+
+  onUpdate(view, ({ events }) => {
+    const [move, earned] = ["moved", "earned"].map((type) => events.find((event) => event.type === type));
+    if (move?.seat === room.seat) news = earned ? describeEarning(before, move, earned) : "";
+    before = room.state;
+  });
+  keepDrawn(view, () => {
+    const kit = kitOf(room, near);
+    const isTempted = canAct(room) && kit.shop.some((/** @type {Json} */ offer) => offer.can_buy);
+    const shop = button("Shop", () => openShop(view), { class: isTempted ? "small primary" : "small" });
+    fill(
+      bar,
+      html("div", { class: "row" }, purse(room, near), html("small", { class: "item earning" }, news), shop),
+      ownedKinds(room, near).map((kind) => chargeButtons(room, kit, kind)),
+    );
+    fill(kits, belongings(room, near), belongings(room, 1 - near));
+  });
+  return { bar, kits };
 }

@@ -35,7 +35,6 @@ const isMove = (event) => event.type === "moved";
  */
 export function playLive(view, stage, onShown) {
   const { room, signal } = view;
-  const pageTitle = document.title;
   const picker = new MovePicker(stage.board, send, signal);
   const queue = room.history.flatMap(({ events }) => events);
   let busy = false;
@@ -58,9 +57,8 @@ export function playLive(view, stage, onShown) {
     const { paused } = room.state.room;
     const isMine = !paused && turn !== null && turn === room.seat;
     picker.offer(isMine && !sending ? moves : []);
-    document.title = isMine ? `Your move · ${pageTitle}` : pageTitle;
     if (paused) {
-      stage.say("The game is paused", "It goes on once both players ask.");
+      stage.say("Paused", "It goes on once both players ask.");
     } else if (sending) {
       stage.say(`You threw ${roll}`, "Sending your move…");
     } else if (isMine) {

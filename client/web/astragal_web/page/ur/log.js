@@ -54,5 +54,11 @@ export function moveLog() {
     if (lines.childElementCount > MOST_LINES) lines.lastElementChild?.remove();
   }
 
-  return { element: panel("Moves", "card log", lines), add };
+  /** @param {RoomEvent[]} events */
+  function show(events) {
+    lines.replaceChildren();
+    events.forEach(add);
+  }
+
+  return { element: panel("Moves", "card log", lines), add, show };
 }

@@ -97,7 +97,8 @@ export class MovePicker {
 
     const markers = /** @type {SVGElement[]} */ ([...this.#board.overlay.children]);
     const focused = markers.findIndex((marker) => marker === document.activeElement);
-    const isFree = focused >= 0 || document.activeElement === document.body;
+    // In a list the arrows scroll. Anywhere else, as on the button that opened a dialog, they are ours.
+    const isFree = !document.activeElement?.matches(".lines");
     if (event.key in ARROW_KEYS && markers.length && isFree) {
       markers.at(focused < 0 ? 0 : (focused + ARROW_KEYS[event.key]) % markers.length)?.focus();
     } else if (["Enter", " "].includes(event.key) && focused >= 0) {

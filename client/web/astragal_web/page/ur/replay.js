@@ -33,24 +33,29 @@ function stepsOf(record) {
   return steps;
 }
 
-/** @param {View} view @param {Stage} stage @param {RoomRecord} record */
-export function replay({ room, signal }, stage, record) {
+/**
+ * @param {View} view @param {Stage} stage @param {RoomRecord} record
+ * @param {(events: RoomEvent[]) => void} onStep Given all that has happened up to the step that is shown.
+ * @param {boolean} fromTheStart Otherwise it stands still at the end.
+ */
+export function replay({ room, signal }, stage, record, onStep, fromTheStart) {
   const steps = stepsOf(record);
   const end = steps.length - 1;
-  let [shown, wanted] = [0, 0];
-  let playing = !prefersStillness();
+  let [shown, wanted] = fromTheStart ? [0, 0] : [end, end];
+  let playing = fromTheStart && !prefersStillness();
   let busy = false;
 
   const slider = html("input", { type: "range", min: 0, max: end, "aria-label": "Step" });
   slider.oninput = () => goTo(slider.valueAsNumber);
-  const toggle = button("", togglePlaying, { class: "square primary" });
+  const toggle = button("", togglePlaying, { class: "square primary", "data-repeats": true });
   /** @param {IconName} symbol @param {string} label @param {() => number} step */
   const jump = (symbol, label, step) =>
-    button(icon(symbol), () => goTo(step()), { class: "square", "aria-label": label });
+    button(icon(symbol), () => goTo(step()), { class: "square", "aria-label": label, "data-repeats": true });
 
   function draw() {
     const { last, scene } = steps[shown];
     stage.show(scene);
+    onStep(steps.slice(0, shown + 1).flatMap(({ events }) => events));
     stage.say(
       shown === end ? describeResult(room) : describeEvent(room, last, scene),
       `Replay: step ${shown} of ${end}`,

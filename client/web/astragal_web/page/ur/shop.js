@@ -3,14 +3,15 @@
 import { attempt, keepDrawn } from "../room/view.js";
 import { button, fill, html, unseen } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
-import { capitalised, openDialog } from "../shell/notices.js";
-import { kindsOf, tierName } from "./catalogue.js";
+import { openDialog } from "../shell/notices.js";
+import { capitalised } from "../shell/wording.js";
+import { chargeOf, describeTier, kindsOf, pay, tierName } from "./catalogue.js";
 
 /** @import { Json, Room } from "../../astragal.js" */
 /** @import { View } from "../room/view.js" */
 
 /** @param {Room} room */
-export const canAct = (room) => room.seat !== null && room.state.game.turn === room.seat;
+export const canAct = (room) => room.seat !== null && room.state.turn.includes(room.seat);
 
 /** @param {"coin" | "star"} symbol @param {number | string} amount @param {string} unit */
 function counted(symbol, amount, unit) {
@@ -45,9 +46,14 @@ function ware(room, kit, offer) {
   const kind = kindsOf(room.state).find(({ key }) => key === offer.kind) ?? {};
   const name = offer.name || tierName(kind, kit.levels[offer.kind]);
   const reason = whyNot(room, kit, offer);
-  // A double tap would buy the next tier too.
-  const buy = (/** @type {MouseEvent} */ event) =>
-    event.detail < 2 && attempt(room, { type: "buy", kind: offer.kind });
+  const buy = () => attempt(room, { type: "buy", kind: offer.kind });
+  const level = kit.levels[offer.kind];
+  const refill = room.state.catalogue?.extras?.refills?.[chargeOf(room.state, kind)?.key];
+  /** @param {string} label @param {number} tier */
+  const figures = (label, tier) => {
+    const words = describeTier(room.state, kit, kind, tier);
+    return words && html("small", { class: "figures" }, `${label}: ${words}`);
+  };
   const looks = { class: "primary small", disabled: Boolean(reason), "data-key": offer.kind };
   const purchase = button(["Buy ", coins(offer.cost), unseen(`: ${name}`)], buy, looks);
   return html(
@@ -59,10 +65,33 @@ function ware(room, kit, offer) {
       { class: "item" },
       html("strong", {}, name),
       html("small", {}, kind.blurb, " ", kind.howto),
+      level > 0 && figures("Now", level),
+      offer.why !== "best" && figures(level ? "Next" : "Gives", level + 1),
+      refill !== undefined && html("small", { class: "figures" }, "A refill costs ", coins(refill)),
       reason && html("small", { class: `why ${offer.why}` }, reason),
     ),
     offer.why !== "best" && purchase,
   );
+}
+
+/** @type {Record<string, string>} */
+const DEEDS = { rosette: "A rosette", capture: "A capture", home: "A piece home" };
+
+/** @param {Room} room @param {Json} kit */
+function wages({ state }, kit) {
+  const rows = Object.entries(state.catalogue?.extras?.earnings ?? {}).map(([deed, { rep = 0 }]) =>
+    html(
+      "li",
+      {},
+      html("span", { class: "item" }, DEEDS[deed]),
+      html("span", { class: "purse" }, coins(pay(state, kit, deed)), counted("star", rep, "reputation")),
+    ),
+  );
+  return [
+    html("h3", {}, "What you earn"),
+    html("ul", { class: "wages" }, rows),
+    html("small", {}, "Coins that do not fit in your purse are lost. Gear in use burns on both players’ turns."),
+  ];
 }
 
 /** @param {View} view */
@@ -84,6 +113,6 @@ export function openShop(view) {
         offers.filter((offer) => offer.vendor === vendor).map((offer) => ware(room, kit, offer)),
       ),
     ];
-    fill(stalls, purse(room, seat), [...new Set(offers.map(({ vendor }) => vendor))].flatMap(stall));
+    fill(stalls, purse(room, seat), wages(room, kit), [...new Set(offers.map(({ vendor }) => vendor))].flatMap(stall));
   });
 }

@@ -1,7 +1,7 @@
 // The board with the players around it, and the status line. Live play and replays both perform on it.
 
 import { clock } from "../room/clock.js";
-import { onlineDot, watchers } from "../room/presence.js";
+import { onlineDot } from "../room/presence.js";
 import { keepDrawn } from "../room/view.js";
 import { describeOptions, nameOf, urRules } from "../room/words.js";
 import { fill, html, named } from "../shell/dom.js";
@@ -24,6 +24,9 @@ export const upright = matchMedia("(max-width: 700px) and (orientation: portrait
 const HOLDS = new Map(Object.entries({ passed: 1100, game_over: 1200, game_started: 500, took_back: 500 }));
 
 const NOT_NEWS = ["rolled", "earned", "game_started"];
+
+/** Makes each `isolated` name an element, which is cut short before the words around it are. @param {string} text */
+const withNames = (text) => text.split(/\u2068(.*?)\u2069/).map((part, index) => (index % 2 ? named(part) : part));
 
 export class Stage {
   /** What is happening, large. */
@@ -56,7 +59,7 @@ export class Stage {
         card: html("div", { class: `player ${seat === near ? "near" : "far"}` }, body, clock(view, seat)),
       };
     });
-    const terms = html("p", { class: "terms" });
+    const terms = html("p", { class: "terms" }, describeOptions("ur", options));
     this.status = html(
       "div",
       { class: "status" },
@@ -72,10 +75,7 @@ export class Stage {
       this.status,
       terms,
     );
-    keepDrawn(view, () => {
-      fill(terms, html("span", {}, describeOptions("ur", options)), watchers(room));
-      this.#drawPlayers();
-    });
+    keepDrawn(view, () => this.#drawPlayers());
   }
 
   get scene() {
@@ -84,7 +84,7 @@ export class Stage {
 
   /** @param {Child} title @param {Child} [detail] @param {"yours" | "lost" | ""} [mood] */
   say(title, detail, mood = "") {
-    fill(this.title, title);
+    fill(this.title, typeof title === "string" ? withNames(title) : title);
     fill(this.detail, detail);
     this.status.dataset.mood = mood;
   }

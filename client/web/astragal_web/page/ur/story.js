@@ -1,13 +1,10 @@
 // A match's events in words, for the status line and for screen readers.
 
-import { isolated, nameOf } from "../room/words.js";
+import { describeRoomEvent, who } from "../room/words.js";
 import { gearName } from "./catalogue.js";
 
 /** @import { Room, RoomEvent } from "../../astragal.js" */
 /** @import { Move, Scene } from "./scene.js" */
-
-/** @param {Room} room @param {number} seat */
-const who = (room, seat) => (seat === room.seat ? "You" : isolated(nameOf(room, seat)));
 
 /** @param {Move} move */
 export function describeMove({ from, to, captures, rosette }) {
@@ -39,22 +36,9 @@ export function describeEvent(room, event, scene) {
       return `${actor} declined the takeback`;
     case "took_back":
       return `${actor} took a move back`;
-    case "clock_extended":
-      return `${actor} got extra time after an outage`;
-    case "rematch_asked":
-      return `${actor} offered a rematch`;
-    case "rematch_withdrawn":
-      return `${actor} withdrew the offer of a rematch`;
-    case "time_given":
-      return `${actor} got ${event.seconds} s more`;
-    case "pause_asked":
-      return `${actor} asked for a pause`;
-    case "resume_asked":
-      return `${actor} asked to play on`;
-    case "paused":
-      return "The game is paused";
-    case "resumed":
-      return "The game goes on";
+    case "started":
+    case "finished":
+      return undefined;
     case "earned":
       return `${actor} earned ${event.money} coins and ${event.rep} reputation`;
     case "gear_bought":
@@ -65,6 +49,8 @@ export function describeEvent(room, event, scene) {
       return `${actor} refilled: ${gear()}`;
     case "gear_ran_out":
       return `${actor} ran out of: ${gear()}`;
+    default:
+      return describeRoomEvent(room, event);
   }
 }
 

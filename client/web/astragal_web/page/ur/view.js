@@ -1,13 +1,14 @@
 // A match of Ur: the stage, and the panels beside it.
 
 import { chatPanel } from "../room/chat.js";
+import { resignButton, toolbar } from "../room/controls.js";
+import { prompts } from "../room/prompts.js";
 import { rematchControl } from "../room/rematch.js";
-import { shareButton } from "../room/share.js";
 import { attempt, keepDrawn } from "../room/view.js";
 import { describeResult, describeSeats, urRules } from "../room/words.js";
 import { button, byId, fill, html } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
-import { announce, confirmThen, showRefusal } from "../shell/notices.js";
+import { announce, showRefusal } from "../shell/notices.js";
 import { banner, CHECKING, diceBadge, judgeDice, outcome } from "./ending.js";
 import { gearPanel } from "./gear.js";
 import { showHelp } from "./help.js";
@@ -31,13 +32,12 @@ function canTakeBack(room) {
 
 /** @param {Room} room */
 function playerActions(room) {
-  if (room.seat === null) return html("p", { class: "muted" }, "Both seats are taken, so you are watching.");
-  const resign = () => confirmThen("Resign this match?", "Resign", () => attempt(room, { type: "resign" }));
+  if (room.seat === null) return [html("p", { class: "muted" }, "Both seats are taken, so you are watching.")];
   const label = room.state.game.takeback === room.seat ? "Asked…" : "Takeback";
   const takeBack = () => attempt(room, { type: "takeback" });
   return [
-    !room.state.gear && button([icon("undo"), label], takeBack, { disabled: !canTakeBack(room) }),
-    button([icon("flag"), "Resign"], resign),
+    !room.state.gear && !room.state.room.options.rated && button([icon("undo"), label], takeBack, { disabled: !canTakeBack(room) || room.state.room.paused }),
+    resignButton(room),
   ];
 }
 
@@ -46,24 +46,24 @@ export function urView(view) {
   const { room } = view;
   const stage = new Stage(view);
   const log = moveLog();
-  const actions = html("div", { class: "row actions" });
+  const chat = chatPanel(view);
+  const result = html("div", { class: "result" });
   const gear = room.state.gear && room.state.room.status === "playing" ? gearPanel(view) : null;
   /** @type {"live" | "banner" | "replay"} */
   let phase = "live";
   let verdict = CHECKING;
 
+  const actions = toolbar(view, ownActions, chat);
+
+  function ownActions() {
+    if (phase === "replay") return [rematchControl(room)];
+    return room.state.room.status === "playing" ? playerActions(room) : [];
+  }
+
   function draw() {
-    fill(stage.curtain, phase === "banner" && banner(room, verdict, startReplay));
-    if (phase === "live")
-      fill(actions, room.state.room.status === "playing" && playerActions(room), shareButton());
-    else if (phase === "banner") fill(actions, shareButton());
-    else
-      fill(
-        actions,
-        html("div", { class: "result" }, html("strong", {}, describeResult(room)), diceBadge(verdict)),
-        rematchControl(room),
-        shareButton(),
-      );
+    fill(stage.curtain, phase === "banner" && banner(room, verdict, () => startReplay(true)));
+    fill(result, phase === "replay" && [html("strong", {}, describeResult(room)), diceBadge(verdict)]);
+    actions.draw();
   }
 
   async function checkDice() {
@@ -72,19 +72,21 @@ export function urView(view) {
     draw();
   }
 
-  async function startReplay() {
+  /** @param {boolean} fromTheStart */
+  async function startReplay(fromTheStart) {
     const record = await room.record().catch(showRefusal);
     if (phase === "replay") return;
     if (!record) return showBanner();
     phase = "replay";
     live.abort();
     draw();
-    replay(view, stage, record);
+    replay(view, stage, record, log.show, fromTheStart);
   }
 
   function showBanner() {
     phase = "banner";
-    gear?.remove();
+    gear?.bar.remove();
+    gear?.kits.remove();
     stage.say(outcome(room), describeResult(room));
     announce(`${outcome(room)}. ${describeResult(room)}`);
     draw();
@@ -96,7 +98,7 @@ export function urView(view) {
   view.signal.addEventListener("abort", () => live.abort());
   if (room.state.room.status === "finished") {
     room.history.forEach(({ events }) => events.forEach(log.add));
-    startReplay();
+    startReplay(false);
     checkDice();
   } else {
     playLive({ ...view, signal: live.signal }, stage, log.add).then(showBanner);
@@ -109,6 +111,7 @@ export function urView(view) {
     { class: "unseen" },
     `The Royal Game of Ur: ${describeSeats(room.state.room.seats)}`,
   );
-  const side = html("div", { class: "side" }, gear, actions, log.element, chatPanel(view));
-  return html("div", { class: gear ? "ur with-gear" : "ur" }, heading, stage.element, side);
+  const tools = html("div", { class: "tools" }, prompts(view), gear?.bar, result, actions.element);
+  const side = html("div", { class: "side" }, gear?.kits, log.element, chat.element);
+  return html("div", { class: "ur" }, heading, html("div", { class: "front" }, stage.element, tools), side);
 }

@@ -1,0 +1,51 @@
+// Opening a room of any game, with a form from its options' schema.
+
+import { schemaFields } from "../generic/schema-form.js";
+import { button, field, form, html } from "../shell/dom.js";
+import { ownOptions } from "../shell/games.js";
+import { openDialog } from "../shell/notices.js";
+import { labelFor } from "../shell/wording.js";
+import { menuFields, ROOM_MENUS, withDeadline } from "./terms.js";
+
+/** @import { Client, Json, Room } from "../../astragal.js" */
+/** @import { GameInfo } from "../shell/games.js" */
+
+/** @param {GameInfo} game @param {(open: (client: Client) => Promise<Room>) => unknown} enter */
+export function askForGame(game, enter) {
+  const schema = ownOptions(game);
+  const [own, terms] = [schemaFields(schema), menuFields(ROOM_MENUS)];
+  const level = html(
+    "select",
+    {},
+    game.bot_levels.map((value) => html("option", { value }, labelFor(value))),
+  );
+  /** @returns {Json} */
+  const chosen = () => ({ ...own.read(), ...terms.read() });
+  const create = (/** @type {Client} */ client) =>
+    client.create(game.name, "start_within" in schema.properties ? chosen() : withDeadline(chosen()));
+  const quickplay = (/** @type {Client} */ client) =>
+    client.quickplay(game.name, { ...chosen(), listed: true }, { follow: true });
+
+  /** @param {Client} client */
+  async function againstBots(client) {
+    const room = await create(client);
+    if (room.state.room.status === "waiting") await room.act({ type: "start", fill: level.value });
+    return room;
+  }
+
+  /** @param {string} label @param {(client: Client) => Promise<Room>} open */
+  const way = (label, open) => button(label, () => fields.reportValidity() && enter(open));
+  /** @type {HTMLFormElement} */
+  const fields = form(
+    { class: "stack" },
+    () => enter(create),
+    schema.description && html("p", { class: "muted" }, schema.description.replaceAll("`", "")),
+    own.element,
+    terms.element,
+    html("button", { class: "primary" }, "Create room"),
+    way("Find a player", quickplay),
+    game.bot_levels.length > 0 &&
+      html("div", { class: "row ends" }, field("Computer’s level", level), way("Play the computer", againstBots)),
+  );
+  openDialog(labelFor(game.name), fields);
+}

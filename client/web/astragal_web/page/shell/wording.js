@@ -1,0 +1,44 @@
+// Programs' words, made fit for people.
+
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** `hearts_broken` as "hearts broken". @param {string} name */
+export const spaced = (name) => name.replaceAll("_", " ");
+
+/** `hearts_broken` as "Hearts broken". @param {string} name */
+export const labelFor = (name) => capitalised(spaced(name));
+
+/** @param {number | string} count @param {string} one @param {string} [several] */
+export const counting = (count, one, several = `${one}s`) => `${count} ${Number(count) === 1 ? one : several}`;
+
+/** @type {Record<string, string>} */
+const BOUNDS = { ">=": "at least", "<=": "at most", ">": "more than", "<": "less than" };
+
+/** What the server's validator may say of a field. @type {[RegExp, (...parts: string[]) => string][]} */
+const COMPLAINTS = [
+  [/^Expected `str` of length (\S+) (\d+)/, (op, n) => `must have ${BOUNDS[op]} ${counting(n, "character")}`],
+  [
+    /^Expected `\w+` of length (?:([<>]=) )?(\d+)/,
+    (op, n) => `must have ${BOUNDS[op] ?? "exactly"} ${counting(n, "entry", "entries")}`,
+  ],
+  [/^Expected `\w+` ([<>]=?) (\S+?)(?:\.0)?$/, (op, n) => `must be ${BOUNDS[op]} ${n}`],
+  [/^Expected `\w+` that's a multiple of (\S+)/, (n) => `must be a multiple of ${n}`],
+  [/^Expected `int/, () => "must be a whole number"],
+  [/^Object missing required field `(\w+)`/, (name) => `needs its ${spaced(name)}`],
+  [/^(?:Expected `|Invalid |Object contains |Number out of range)/, () => "is not in the right form"],
+];
+
+/** A refusal as a sentence. @param {{code?: string, message: string}} refusal */
+export function plainly({ code, message }) {
+  const parts = code === "bad_request" && /^(?:options|action): (.*?)(?: - at `(.*?)`(.*))?$/s.exec(message);
+  if (!parts) return capitalised(message.replaceAll("`", ""));
+  const [, complaint, path = "", rest = ""] = parts;
+  const field = labelFor(path.match(/[a-z]\w*/gi)?.at(-1) ?? "the form");
+  const entry = /\[(\d+)\]$/.exec(path);
+  for (const [pattern, words] of COMPLAINTS) {
+    const found = pattern.exec(complaint);
+    if (found) return `${field}${entry ? ` ${Number(entry[1]) + 1}` : ""} ${words(...found.slice(1))}${rest}`;
+  }
+  return capitalised(complaint.replaceAll("`", ""));
+}
