@@ -313,3 +313,42 @@ def test_any_run_of_actions_leaves_a_board_that_the_host_can_finish(seed):
     if not play.result:
         send(play, 0, "finish")
     assert not set(play.result["winners"]) & set(play.game.resigned)
+
+
+def test_a_visit_counts_busts_and_is_undone_whole():
+    play = board(preset="darts_301", players=["Ada", "Bo"])
+
+    def standing():
+        view = play.state()["game"]
+        return scores(play), view["turn"], [tuple(visit.values()) for visit in view["visits"]]
+
+    assert send(play, 0, "visit", 60, 60, 60) == [("scored", 0, 121), ("visited", 0, 180, False)]
+    assert send(play, 0, "visit", 0) == [("visited", 1, 0, False)]
+    assert send(play, 0, "visit", 60, 60, 60) == [("score_refused", 0, 121), ("visited", 0, 180, True)]
+    assert standing() == ([121, 301], 1, [(0, 180, False), (1, 0, False), (0, 180, True)])
+    send(play, 0, "undo")
+    assert standing() == ([121, 301], 0, [(0, 180, False), (1, 0, False)])
+    send(play, 0, "undo")
+    assert standing() == ([121, 301], 1, [(0, 180, False)])
+    assert send(play, 0, "visit", 121, seat=0)[-1][:2] == ("decided", [0])
+    assert (standing()[1], refusal(play, 0, "visit", 1).reason) == (None, "decided")
+    send(play, 0, "undo")
+    assert standing() == ([121, 301], 0, [(0, 180, False)])
+
+
+def test_the_turn_skips_a_seat_that_has_resigned():
+    play = board(players=3)
+    send(play, 0, "visit", 0.1, 0.2)
+    send(play, 1, "resign")
+    assert (scores(play)[0], play.state()["game"]["turn"]) == (0.3, 2)
+    assert refusal(play, 2, "visit", LARGEST, LARGEST).reason == "too_large"
+
+
+@pytest.mark.parametrize(
+    ("points", "best", "winners"), [(30, "highest", [0]), (30, "lowest", [1, 2]), (0, "highest", []), (30, None, [])]
+)
+def test_finish_may_give_an_undecided_game_to_the_best_score(points, best, winners):
+    play = board(players=3)
+    send(play, 0, "add", points)
+    send(play, 0, "finish", best=best)
+    assert play.result == {"winners": winners, "how": "finished"}

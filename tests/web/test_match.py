@@ -162,11 +162,14 @@ def test_a_finished_link_replays_step_by_step(visit, server):
     later = visit(ada.link)
     later.sees("Dice verified")
     steps = len(recorded(server, ada, "moved", "passed"))
+    later.sees(f"step {steps} of {steps}")
+    later.press("First step")
     later.sees(f"step 0 of {steps}")
     assert later.pieces == opening
     for step in range(1, steps + 1):
         later.press("Next step")
         later.sees(f"step {step} of {steps}")
+        assert later.log == ada.log[-step:]
     assert later.pieces == ada.pieces != opening
     later.page.keyboard.press("ArrowLeft")
     later.sees(f"step {steps - 1} of")
@@ -215,7 +218,7 @@ def test_gear_is_bought_used_and_burns_down(visit, server):
     buyer.sees(re.compile("^0/"), ".kit:first-child .purse")
 
     buyer.press("Use Reed torch")
-    other.sees("Reed torch in hand", ".running")
+    other.sees("Reed torch in hand", ".kit .running")
     charge = buyer.page.get_by_role("progressbar")
     full = charge.evaluate("bar => bar.value")
     buyer.move()

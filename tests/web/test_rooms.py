@@ -25,7 +25,7 @@ def test_pages_fit_and_have_no_serious_accessibility_fault(visit, server, scheme
     ada.page.on("request", lambda request: requests.append(request.url))
 
     def check():
-        ada.assert_fits()
+        ada.assert_usable()
         ada.assert_accessible()
 
     ada.choose(Match="First to 3", Clock="10 min + 5 s")
@@ -190,7 +190,7 @@ def test_the_tictactoe_page_plays_from_an_allowed_site_only(visit, start_node, r
         (crosses, noughts)[turn % 2].press(f"Cell {cell}: empty")
     noughts.sees("X wins")
     noughts.assert_accessible()
-    visit(f"{node.http}/r/{crosses.page.url.partition('#')[2]}").sees("no board for this game")
+    visit(f"{node.http}/r/{crosses.page.url.partition('#')[2]}").sees("00011", ".grid")
 
     stranger = visit(f"http://{LAN_HOST}:{port}/tictactoe.html")
     stranger.sees("dynamically imported module")

@@ -45,12 +45,20 @@ def test_301_is_kept_on_a_phone_and_shown_on_a_tv(visit, server):
     tv.sees("Bust", ".score:first-child")
     phone.sees("Bo", ".readout")
     for visitor in (phone, tv):
-        visitor.assert_fits()
+        visitor.assert_usable()
         visitor.assert_accessible()
     expect(phone.button("Undo")).to_be_in_viewport(ratio=1)
 
+    phone.page.reload()
+    phone.sees("Bo", ".readout")
+    tv.sees("To throw", ".score:last-child")
+    expect(tv.page.locator(".visits")).to_have_text(["180140 bust", "45"])
     throw(0, 121, 256)
-    phone.sees("Ada", ".readout")
+    tv.sees("To throw", ".score:first-child")
+    for seat in ("Bo", "Ada"):
+        phone.press("Undo")
+        phone.sees(seat, ".readout")
+        expect_scores(phone, 121, 256)
     throw(121, 0, 256)
     tv.sees("wins!")
     phone.press("Undo")

@@ -27,6 +27,20 @@ CREATE = """async ([game, options, how]) => {
     return room.id;
 }"""
 
+OUT_OF_REACH = """() => {
+    const within = document.querySelector("dialog[open]") ?? document;
+    const faults = [...within.querySelectorAll("button, a, input, select, textarea, summary")].filter(control => {
+        if (!control.checkVisibility() || control.closest("[aria-busy=true]")) return false;
+        control.scrollIntoView({ block: "center" });
+        const { x, y, width, height } = control.getBoundingClientRect();
+        const onTop = document.elementsFromPoint(x + width / 2, y + height / 2).find(hit => !hit.matches(".tap-shield"));
+        const isSeen = control.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+        return !isSeen || !control.contains(onTop ?? null) || Math.min(width, height) < 16 || x < 0 || x + width > innerWidth + 1;
+    });
+    scrollTo(0, 0);
+    return faults.map(control => control.outerHTML);
+}"""
+
 
 class Visitor:
     def __init__(self, context):
@@ -54,6 +68,9 @@ class Visitor:
     def press(self, name):
         self.button(name).click()
 
+    def confirm(self, name):
+        self.page.get_by_role("dialog").get_by_role("button", name=name, exact=True).click()
+
     def choose(self, **labels):
         self.page.get_by_text("Options", exact=False).click()
         for menu, label in labels.items():
@@ -66,6 +83,10 @@ class Visitor:
     def link(self):
         self.page.wait_for_url(re.compile("/r/"))
         return self.page.url
+
+    @property
+    def room(self):
+        return self.link.rstrip("/").rpartition("/")[2]
 
     def create(self, game, options, **how):
         """From the start page, enter a room with options that its menus lack."""
@@ -106,6 +127,11 @@ class Visitor:
     def assert_fits(self):
         width = self.page.viewport_size["width"]
         assert self.page.evaluate("document.documentElement.scrollWidth") <= width, f"wider than {width}"
+
+    def assert_usable(self):
+        """It fits, and each control that is there can be seen and reached."""
+        self.assert_fits()
+        assert self.page.evaluate(OUT_OF_REACH) == []
 
 
 def next_to_move(*players):

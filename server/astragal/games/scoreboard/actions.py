@@ -1,6 +1,6 @@
 """What is done at a scoreboard. A player changes their own score; the room's leader may name any `seat`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -38,6 +38,13 @@ class Step(Action):
     seat: int | None = None
 
 
+class Visit(Action):
+    """A turn at the board: its values count together, as the step goes, or bust together. The turn passes."""
+
+    values: Annotated[list[Amount], Meta(max_length=MOST_AT_ONCE)]
+    seat: int | None = None
+
+
 class Rename(Action):
     """Change the name beside a score."""
 
@@ -52,7 +59,9 @@ class Undo(Action):
 
 
 class Finish(Action):
-    """End the game now. For the room's leader."""
+    """End the game now. For the room's leader. If nobody is winning, the `best` score wins."""
+
+    best: Literal["highest", "lowest"] | None = None
 
 
 Scoring = Add | Subtract | Set | Step

@@ -6,23 +6,31 @@ from typing import Any
 import msgspec
 
 from astragal.game import Game, Illegal, Seats, Table
-from astragal.games.scoreboard.actions import Add, Finish, Rename, Scoring, Set, Step, Subtract, Undo
+from astragal.games.scoreboard.actions import Add, Finish, Rename, Scoring, Set, Step, Subtract, Undo, Visit
 from astragal.games.scoreboard.options import ScoreboardOptions
-from astragal.games.scoreboard.values import plain, require_exact_sum
+from astragal.games.scoreboard.values import plain, total, require_exact_sum
 from astragal.rules.score import Outcome, Player, Rules
 
 UNDO_DEPTH = 20
+VISITS_KEPT = 100
 SECONDS_TO_UNDO = 30
 _CLOSING = "closing"
 
 
-class Change(msgspec.Struct):
+class Change(msgspec.Struct, omit_defaults=True):
     """What one action of the seat `by` did to the score of `seat`."""
 
     seat: int
     before: int | float
     after: int | float
     by: int
+    visit: bool = False
+
+
+class Visited(msgspec.Struct):
+    seat: int
+    points: int | float
+    bust: bool
 
 
 class Decision(msgspec.Struct):
@@ -35,12 +43,15 @@ class Decision(msgspec.Struct):
 
 class Scoreboard(Game):
     name = "scoreboard"
-    actions = (Add, Subtract, Set, Step, Rename, Undo, Finish)
+    actions = (Add, Subtract, Set, Step, Rename, Undo, Finish, Visit)
     Options = ScoreboardOptions
 
     changes: list[Change] = msgspec.field(default_factory=list)
     resigned: list[int] = msgspec.field(default_factory=list)
     decision: Decision | None = None
+    visits: list[Visited] = msgspec.field(default_factory=list)
+    next_up: int = 0
+    """The next visit is this seat's, or else that of the first after it that is still in."""
 
     @classmethod
     def seats(cls, options: Any) -> int | Seats:
@@ -51,12 +62,17 @@ class Scoreboard(Game):
     def scoring(cls, options: ScoreboardOptions) -> Rules:
         return options.rules()
 
-    def act(self, table: Table, seat: int, action: Scoring | Rename | Undo | Finish) -> None:
+    def act(self, table: Table, seat: int, action: Scoring | Visit | Rename | Undo | Finish) -> None:
         if isinstance(action, Finish):
             self._require_keeper(table, seat, "finish the game")
-            self._finish(table)
+            self._finish(table, action.best)
         elif isinstance(action, Undo):
             self._undo(table, seat, action.seat)
+        elif isinstance(action, Visit):
+            self._require_undecided()
+            goes_round = action.seat is None and isinstance(table.options.players, list)
+            target = self._target(table, seat, self._turn(table) if goes_round else action.seat)
+            self._visit(table, seat, target, total(action.values))
         else:
             self._require_undecided()
             target = self._target(table, seat, action.seat)
@@ -73,6 +89,8 @@ class Scoreboard(Game):
             "can_undo": [] if table.finished else sorted(change.seat for change in self._undoable()),
             "decision": None if table.finished else self.decision,
             "resigned": self.resigned,
+            "turn": self._turn(table),
+            "visits": self.visits,
         }
 
     def on_score(self, table: Table, seat: int, outcome: Outcome) -> None:
@@ -107,11 +125,27 @@ class Scoreboard(Game):
             elif value and not _move(player, value):
                 break
             if self.decision is not None:
-                table.timer(_CLOSING, SECONDS_TO_UNDO)
-                table.emit({"type": "decided", **msgspec.structs.asdict(self.decision)})
+                _announce(table, self.decision)
                 break
         if player.score() != before or self.decision is not None:
             self.changes = [*self.changes, Change(seat, before, player.score(), by)][-UNDO_DEPTH:]
+
+    def _visit(self, table: Table, by: int, seat: int, points: float) -> None:
+        player = table.scores[seat]
+        before = player.score()
+        term = points if player.rules.step_method() == "inc" else -points
+        visit = Visited(seat, points, bust=bool(points) and not _move(player, term))
+        self.visits, self.next_up = [*self.visits, visit][-VISITS_KEPT:], seat + 1
+        self.changes = [*self.changes, Change(seat, before, player.score(), by, visit=True)][-UNDO_DEPTH:]
+        table.emit({"type": "visited", **msgspec.structs.asdict(visit)})
+        if self.decision is not None:
+            _announce(table, self.decision)
+
+    def _turn(self, table: Table) -> int | None:
+        if table.finished or self.decision is not None:
+            return None
+        seats = self._undefeated(table) or self._present(table)
+        return min(seats, key=lambda seat: (seat - self.next_up) % len(table.seats), default=None)
 
     def _undo(self, table: Table, seat: int, named: int | None) -> None:
         undoable = self._undoable()
@@ -126,6 +160,9 @@ class Scoreboard(Game):
             raise Illegal(f"there is no change {whose} among the last {UNDO_DEPTH}", "nothing_to_undo")
         change = undoable[0]
         self.changes = [other for other in self.changes if other is not change]
+        if change.visit:
+            undone = next((visit for visit in reversed(self.visits) if visit.seat == change.seat), None)
+            self.visits, self.next_up = [visit for visit in self.visits if visit is not undone], change.seat
         self.decision = None
         table.timer(_CLOSING, None)
         table.scores[change.seat].restore(change.before)
@@ -141,18 +178,26 @@ class Scoreboard(Game):
                 latest.setdefault(change.seat, change)
         return list(latest.values())
 
-    def _finish(self, table: Table) -> None:
+    def _finish(self, table: Table, best: str | None = None) -> None:
         # The score callbacks have already told every screen.
         if self.decision is not None:
             table.finish(self.decision.winners, self.decision.how, announce=False)
         else:
-            table.finish(self._winning(table), "finished", announce=False)
+            table.finish(self._winning(table) or self._ahead(table, best), "finished", announce=False)
 
     def _winning(self, table: Table) -> list[int]:
         undefeated = self._undefeated(table)
         eligible = undefeated if table.options.priority == "lose" else self._present(table)
         victors = [seat for seat in eligible if table.scores[seat].has_won()]
         return victors or (undefeated if len(undefeated) == 1 < len(table.seats) else [])
+
+    def _ahead(self, table: Table, best: str | None) -> list[int]:
+        """Nobody, if all are level."""
+        scores = {seat: table.scores[seat].score() for seat in self._undefeated(table)}
+        if best is None or len(set(scores.values())) < 2:
+            return []
+        winning = (max if best == "highest" else min)(scores.values())
+        return [seat for seat in scores if scores[seat] == winning]
 
     def _present(self, table: Table) -> list[int]:
         return [seat for seat in range(len(table.seats)) if seat not in self.resigned]
@@ -185,6 +230,11 @@ class Scoreboard(Game):
     def _require_keeper(self, table: Table, seat: int, deed: str) -> None:
         if not self._keeps_score(table, seat):
             raise Illegal(f"only the room's leader may {deed}", "not_host")
+
+
+def _announce(table: Table, decision: Decision) -> None:
+    table.timer(_CLOSING, SECONDS_TO_UNDO)
+    table.emit({"type": "decided", **msgspec.structs.asdict(decision)})
 
 
 def _values(action: Scoring, rules: Rules) -> Sequence[float]:

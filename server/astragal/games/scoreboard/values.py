@@ -29,3 +29,11 @@ def require_exact_sum(score: float, term: float) -> None:
         raise Illegal(
             f"changing the score {score} by {term} needs more digits than JSON carries exactly", "inexact"
         )
+
+
+def total(values: list[float]) -> float:
+    """Added as they are written, so that 0.1 and 0.2 are 0.3."""
+    exact = sum(Fraction(str(value)) for value in values)
+    if exact > LARGEST:
+        raise Illegal(f"the values add up to over {LARGEST}, beyond which JSON is not exact", "too_large")
+    return plain(float(exact))

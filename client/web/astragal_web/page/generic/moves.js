@@ -42,7 +42,9 @@ function buttons({ room }, actions) {
 
   /** @param {Action} action */
   function offer(action) {
-    const shown = Object.entries(fieldsOf(action)).filter(([name]) => !varying.length || varying.includes(name));
+    const shown = Object.entries(fieldsOf(action)).filter(
+      ([name]) => !varying.length || varying.includes(name),
+    );
     const detail = shown.length === 1 ? words(shown[0][1], shown[0][0]) : words(Object.fromEntries(shown));
     const text = actions.length > 1 ? [unseen(`${label} `), detail] : `${label} ${detail}`.trim();
     return button(text, () => play(action), { class: "primary" });

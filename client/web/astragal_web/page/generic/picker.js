@@ -47,7 +47,8 @@ export function picker(actions, fields, words, play) {
     return [...chosen.filter((other) => !(part.alone && other.row === part.row)), part];
   }
 
-  const matching = (/** @type {Part[]} */ some) => offers.filter(({ ids }) => some.every(({ id }) => ids.has(id)));
+  const matching = (/** @type {Part[]} */ some) =>
+    offers.filter(({ ids }) => some.every(({ id }) => ids.has(id)));
   const whole = () => matching(chosen).find(({ ids }) => ids.size === chosen.length)?.action;
 
   /** @param {Part} part */
@@ -60,7 +61,9 @@ export function picker(actions, fields, words, play) {
     const label = [unseen(`${labelFor(part.row)} `), words(part.value, part.field)];
     return { part, key: button(label, () => toggle(part), { "data-repeats": true }) };
   });
-  const submit = button(labelFor(actions[0].type), () => play(/** @type {Action} */ (whole())), { class: "primary" });
+  const submit = button(labelFor(actions[0].type), () => play(/** @type {Action} */ (whole())), {
+    class: "primary",
+  });
 
   function draw() {
     for (const { part, key } of keys) {

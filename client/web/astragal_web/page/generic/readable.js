@@ -71,8 +71,14 @@ export function readable(value, names, key = "") {
   if (grid) return table("grid", key, ...grid.map((cells) => row(cells.map((cell) => inWords(cell ?? "")))));
   if (value.every(isRecord)) {
     const columns = [...new Set(value.flatMap(Object.keys))];
-    const cells = (/** @type {Json} */ entry) => columns.map((name) => readable(entry[name] ?? null, names, name));
-    return table("records", key, row(columns.map(labelFor), "th"), ...value.map(cells).map((line) => row(line)));
+    const cells = (/** @type {Json} */ entry) =>
+      columns.map((name) => readable(entry[name] ?? null, names, name));
+    return table(
+      "records",
+      key,
+      row(columns.map(labelFor), "th"),
+      ...value.map(cells).map((line) => row(line)),
+    );
   }
   const entries = value.map((entry) => html("li", {}, readable(entry, names, key)));
   return html("ol", { class: value.every(isScalar) ? "tokens" : "entries" }, entries);

@@ -114,7 +114,11 @@ function list(schema, place) {
   const rows = html("div", { class: "fields" });
   /** @param {"plus" | "minus"} symbol @param {string} label @param {() => unknown} change */
   const resizer = (symbol, label, change) =>
-    button(icon(symbol), () => (change(), draw()), { class: "square", "aria-label": label, "data-repeats": true });
+    button(icon(symbol), () => (change(), draw()), {
+      class: "square",
+      "aria-label": label,
+      "data-repeats": true,
+    });
   const more = resizer("plus", `Add to ${place.label}`, () => entries.push(entry(entries.length)));
   const fewer = resizer("minus", `Remove from ${place.label}`, () => entries.pop());
 

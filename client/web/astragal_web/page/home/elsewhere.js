@@ -19,7 +19,12 @@ export function codeForm(join) {
     spellcheck: "false",
     enterkeyhint: "go",
   });
-  return form({ class: "row ends" }, () => join(input.value), field("Room code", input), html("button", {}, "Join"));
+  return form(
+    { class: "row ends" },
+    () => join(input.value),
+    field("Room code", input),
+    html("button", {}, "Join"),
+  );
 }
 
 /** @param {Promise<Client>} session @param {() => Promise<unknown>} commitName */
@@ -28,7 +33,11 @@ export function deviceButton(session, commitName) {
     await commitName();
     openDialog(
       "Play on another device",
-      html("p", {}, "Open this link there to be the same player, with the same games. Whoever has it can play as you."),
+      html(
+        "p",
+        {},
+        "Open this link there to be the same player, with the same games. Whoever has it can play as you.",
+      ),
       linkBox(deviceLink(await session), "Your own link"),
       html("small", {}, "Keep a copy too: Safari forgets a guest after seven days away."),
     );

@@ -54,7 +54,8 @@ export function lobby(session, onWaiters) {
       ["waiting", "playing"].map((status) => client.rooms({ status })),
     );
     fill(open, roomList(waiting.rooms, "Join", "Nobody is waiting. Choose Quickplay to be the first."));
-    const isOthers = (/** @type {Listing} */ { seats }) => seats.some(Boolean) && seats.every((seat) => seat?.player !== client.player);
+    const isOthers = (/** @type {Listing} */ { seats }) =>
+      seats.some(Boolean) && seats.every((seat) => seat?.player !== client.player);
     onWaiters(waiting.rooms.filter(isQuickplay).filter(isOthers));
     fill(live, roomList(playing.rooms, "Watch", "No public games at the moment."));
   }

@@ -45,7 +45,12 @@ export function askForGame(game, enter) {
     html("button", { class: "primary" }, "Create room"),
     way("Find a player", quickplay),
     game.bot_levels.length > 0 &&
-      html("div", { class: "row ends" }, field("Computer’s level", level), way("Play the computer", againstBots)),
+      html(
+        "div",
+        { class: "row ends" },
+        field("Computer’s level", level),
+        way("Play the computer", againstBots),
+      ),
   );
   openDialog(labelFor(game.name), fields);
 }

@@ -46,7 +46,10 @@ export function askForScoreboard(create) {
   }
 
   function submit() {
-    create({ ...Object.values(GAMES)[game.selectedIndex], players: names.disabled ? seats.valueAsNumber : listed() });
+    create({
+      ...Object.values(GAMES)[game.selectedIndex],
+      players: names.disabled ? seats.valueAsNumber : listed(),
+    });
   }
 
   names.oninput = () => names.setCustomValidity(fault());

@@ -29,6 +29,11 @@ export function urOptions() {
     summary.textContent = describeOptions("ur", menus.read());
   }
 
-  const element = html("details", { class: "options", onchange }, html("summary", {}, "Options ", summary), menus.element);
+  const element = html(
+    "details",
+    { class: "options", onchange },
+    html("summary", {}, "Options ", summary),
+    menus.element,
+  );
   return { element, chosen: menus.read };
 }

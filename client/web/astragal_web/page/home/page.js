@@ -62,7 +62,10 @@ export function homePage(session, goTo) {
   /** @param {Listing[]} rooms */
   function showWaiters(rooms) {
     const room = rooms.find(({ game }) => game === "ur");
-    fill(waiter, room ? `${describeSeats(room.seats)} is waiting: ${describeOptions("ur", room.options)}` : QUICKPLAY);
+    fill(
+      waiter,
+      room ? `${describeSeats(room.seats)} is waiting: ${describeOptions("ur", room.options)}` : QUICKPLAY,
+    );
   }
 
   /** @param {GameInfo[]} games */
@@ -75,7 +78,8 @@ export function homePage(session, goTo) {
     };
     for (const part of [hero, ur, options.element, byId("help")]) part.hidden = !serves("ur");
     scoreboard.hidden = !serves("scoreboard");
-    if (others.length) start.after(panel(serves("ur") ? "More games" : "Games", "card games", others.map(offer)));
+    if (others.length)
+      start.after(panel(serves("ur") ? "More games" : "Games", "card games", others.map(offer)));
   }
 
   const waiter = html("span", {}, QUICKPLAY);
@@ -93,7 +97,9 @@ export function homePage(session, goTo) {
     html(
       "div",
       { class: "levels", role: "group", "aria-labelledby": "computer" },
-      Object.entries(LEVELS).map(([level, label]) => button(label, () => playComputer(level), { class: "primary" })),
+      Object.entries(LEVELS).map(([level, label]) =>
+        button(label, () => playComputer(level), { class: "primary" }),
+      ),
     ),
     choice("link", "Invite a friend", "Send a link, and play when they open it", invite),
     choice("bolt", "Quickplay", waiter, quickplay),

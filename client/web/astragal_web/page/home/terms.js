@@ -36,7 +36,9 @@ export function withDeadline(options) {
 /** @param {Menus} menus @param {Record<string, string>} [saved] The labels to start with. */
 export function menuFields(menus, saved = {}) {
   const selects = Object.entries(menus).map(([option, { label, values }]) => {
-    const choices = Object.keys(values).map((text) => html("option", { selected: text === saved[option] }, text));
+    const choices = Object.keys(values).map((text) =>
+      html("option", { selected: text === saved[option] }, text),
+    );
     return { option, label, values, select: html("select", {}, choices) };
   });
   return {
@@ -47,6 +49,7 @@ export function menuFields(menus, saved = {}) {
     ),
     labels: () => Object.fromEntries(selects.map(({ option, select }) => [option, select.value])),
     /** @returns {Json} */
-    read: () => Object.fromEntries(selects.map(({ option, values, select }) => [option, values[select.value]])),
+    read: () =>
+      Object.fromEntries(selects.map(({ option, values, select }) => [option, values[select.value]])),
   };
 }

@@ -20,7 +20,8 @@ export function watchAbsence(view) {
   /** An action shows as its sender's entropy. It is the game's if the room has nothing to say of it. @param {RoomEvent[]} events */
   function noteMoves(events) {
     const isTheRooms = events.some((event) => event.type === "seated" || describeRoomEvent(room, event));
-    for (const { type, seat } of events) if (type === "moved" || (type === "entropy" && !isTheRooms)) moved.add(seat);
+    for (const { type, seat } of events)
+      if (type === "moved" || (type === "entropy" && !isTheRooms)) moved.add(seat);
   }
 
   function noteTurn() {

@@ -83,6 +83,11 @@ export function chatPanel(view) {
   showUnread(0);
 
   const submit = html("button", { class: "square", "aria-label": "Send" }, icon("send"));
-  const element = panel("Chat", "card chat", lines, room.seat !== null && form({ class: "row" }, send, input, submit));
+  const element = panel(
+    "Chat",
+    "card chat",
+    lines,
+    room.seat !== null && form({ class: "row" }, send, input, submit),
+  );
   return { element, opener };
 }

@@ -14,5 +14,8 @@ export function onlineDot(room, seat) {
 
 /** @param {Room} room */
 export function watchers({ presence: { spectators } }) {
-  return spectators > 0 && html("span", { class: "watchers" }, icon("eye"), spectators, html("span", {}, " watching"));
+  return (
+    spectators > 0 &&
+    html("span", { class: "watchers" }, icon("eye"), spectators, html("span", {}, " watching"))
+  );
 }

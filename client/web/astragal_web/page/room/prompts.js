@@ -15,7 +15,8 @@ import { listNames } from "./words.js";
 const prompt = (words, answer) => html("div", { class: "prompt" }, html("p", {}, words), answer);
 
 /** @param {Room} room @param {string} label @param {string} type */
-const answer = (room, label, type) => button(label, () => attempt(room, { type }), { class: "small primary" });
+const answer = (room, label, type) =>
+  button(label, () => attempt(room, { type }), { class: "small primary" });
 
 /** @param {View} view */
 function pausePrompt(view) {
@@ -58,10 +59,14 @@ export function prompts(view) {
     fill(
       element,
       announcement &&
-        prompt([html("b", {}, "Announcement: "), named(announcement.text)], button("OK", dismiss, { class: "small" })),
+        prompt(
+          [html("b", {}, "Announcement: "), named(announcement.text)],
+          button("OK", dismiss, { class: "small" }),
+        ),
       standInPrompt(view),
       pausePrompt(view),
-      absent.length > 0 && prompt(`No move yet from ${listNames(room, absent)}`, answer(room, "Abort", "abort")),
+      absent.length > 0 &&
+        prompt(`No move yet from ${listNames(room, absent)}`, answer(room, "Abort", "abort")),
     );
   }
 

@@ -15,7 +15,8 @@ export function rematchControl(room) {
   if (room.seat === null || !room.state.game) return null;
 
   /** @param {string | false} words @param {HTMLElement} control */
-  const offer = (words, control) => html("div", { class: "rematch" }, words && html("small", {}, words), control);
+  const offer = (words, control) =>
+    html("div", { class: "rematch" }, words && html("small", {}, words), control);
   if (rematch.includes(room.seat)) {
     const awaited = otherPeople(room).filter((seat) => !rematch.includes(seat));
     const withdraw = () => attempt(room, { type: "withdraw_rematch" });

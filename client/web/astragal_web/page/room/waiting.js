@@ -38,16 +38,21 @@ function seatForm({ client, room }) {
 /** Whoever opened it has left, and so has everyone else. @param {Room} room */
 function isWithdrawn({ state: { room }, history }) {
   const wasLeft = history.some(({ events }) => events.some(({ type }) => type === "unseated"));
-  return wasLeft && room.leader === null && !room.reserve;
+  return wasLeft && room.leader === null && !room.reserve && !("arranged" in room);
 }
 
 /** @param {View} view @param {Seat} taken @param {number} seat */
 function kickButton({ client, room, game }, { name, player, bot }, seat) {
   const { leader, quickplay } = /** @type {Json} */ (room.state.room);
-  if (leader !== client.player || player === leader || bot || quickplay || !hasRoomAction(game, "kick")) return null;
+  if (leader !== client.player || player === leader || bot || quickplay || !hasRoomAction(game, "kick"))
+    return null;
   const kick = () => room.state.room.seats[seat]?.player === player && attempt(room, { type: "kick", seat });
   const ask = () => confirmThen(`Kick ${isolated(name)} out?`, "Kick", kick);
-  return button(icon("close"), ask, { class: "quiet square", "aria-label": `Kick ${name}`, "data-key": player });
+  return button(icon("close"), ask, {
+    class: "quiet square",
+    "aria-label": `Kick ${name}`,
+    "data-key": player,
+  });
 }
 
 /** @param {View} view */
@@ -73,8 +78,15 @@ export function waitingView(view) {
   ];
   const code = html("p", { class: "code" });
   const [sitting, bots, notify] = [seatForm(view), botsForm(view), notifyButton()];
-  const closing = options.start_within && `The seats must fill within ${duration(options.start_within)} of its opening.`;
-  const invitation = html("div", { class: "stack" }, roomLinkBox(room), code, closing && html("small", {}, closing));
+  const closing =
+    options.start_within && `The seats must fill within ${duration(options.start_within)} of its opening.`;
+  const invitation = html(
+    "div",
+    { class: "stack" },
+    roomLinkBox(room),
+    code,
+    closing && html("small", {}, closing),
+  );
   let [wasSeated, wasKicked] = [false, false];
 
   async function showCode() {
@@ -146,7 +158,12 @@ export function waitingView(view) {
     );
   });
 
-  const terms = html("p", { class: "eyebrow" }, game === "ur" && "Ur · ", describeOptions(game, options, view.game));
+  const terms = html(
+    "p",
+    { class: "eyebrow" },
+    game === "ur" && "Ur · ",
+    describeOptions(game, options, view.game),
+  );
   return html(
     "div",
     { class: "card notice waiting" },

@@ -70,7 +70,11 @@ function describeOther(game, options, info) {
 /** @param {string} game @param {Json} options @param {GameInfo} [info] */
 export function describeOptions(game, options, info) {
   const parts =
-    game === "ur" ? describeUr(options) : game === "scoreboard" ? describeScoreboard(options) : describeOther(game, options, info);
+    game === "ur"
+      ? describeUr(options)
+      : game === "scoreboard"
+        ? describeScoreboard(options)
+        : describeOther(game, options, info);
   return [...parts, options.clock && describeClock(options.clock)].filter(Boolean).join(" · ");
 }
 
@@ -79,12 +83,14 @@ export const nameOf = (room, seat) =>
   room.state.scores?.[seat]?.name ?? room.state.room.seats[seat]?.name ?? "Someone";
 
 /** @param {Room} room @returns {(seat: number) => string | undefined} */
-export const seatNames = (room) => (seat) => room.state.room.seats[seat] ? isolated(nameOf(room, seat)) : undefined;
+export const seatNames = (room) => (seat) =>
+  room.state.room.seats[seat] ? isolated(nameOf(room, seat)) : undefined;
 
 const ENGLISH_LIST = new Intl.ListFormat("en-GB");
 
 /** @param {Room} room @param {number[]} seats */
-export const listNames = (room, seats) => ENGLISH_LIST.format(seats.map((seat) => isolated(nameOf(room, seat))));
+export const listNames = (room, seats) =>
+  ENGLISH_LIST.format(seats.map((seat) => isolated(nameOf(room, seat))));
 
 /** @param {Room} room @param {number} seat */
 export const who = (room, seat) => (seat === room.seat ? "You" : isolated(nameOf(room, seat)));

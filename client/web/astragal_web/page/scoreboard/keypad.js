@@ -67,7 +67,8 @@ export function keypad({ room, signal }, selected) {
     event.preventDefault();
   }
 
-  const digit = (/** @type {string} */ key) => button(key, () => type(digits + key), { "data-repeats": true });
+  const digit = (/** @type {string} */ key) =>
+    button(key, () => type(digits + key), { "data-repeats": true });
   const step = () => send({ type: "step" });
   const element = html(
     "div",

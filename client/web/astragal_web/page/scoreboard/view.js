@@ -143,7 +143,8 @@ export function scoreboardView(view) {
   async function undo() {
     const seat = keepsEveryScore || room.state.game.decision ? undefined : selected;
     const done = await attempt(room, { type: "undo", seat });
-    if (done && isLeader() && !isDarts) select(done.events.find(({ type }) => type === "undone")?.seat ?? selected);
+    if (done && isLeader() && !isDarts)
+      select(done.events.find(({ type }) => type === "undone")?.seat ?? selected);
   }
 
   function ownActions() {

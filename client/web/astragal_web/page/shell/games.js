@@ -35,7 +35,8 @@ export const actionType = (action) => action.properties.type.enum[0];
 const boundary = (names, first) => Math.max(0, names.indexOf(first));
 
 /** The schemas of the game's own actions. @param {GameInfo} game @returns {Json[]} */
-export const ownActions = ({ actions: { anyOf } }) => anyOf.slice(0, boundary(anyOf.map(actionType), "start"));
+export const ownActions = ({ actions: { anyOf } }) =>
+  anyOf.slice(0, boundary(anyOf.map(actionType), "start"));
 
 /** Whether this action is the room's: a game may keep the name for one of its own. @param {GameInfo} game @param {string} type */
 export function hasRoomAction(game, type) {

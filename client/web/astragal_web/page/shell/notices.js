@@ -50,8 +50,7 @@ function showDeadLink() {
 export function showProblem(error) {
   if (!(error instanceof AstragalError)) throw error;
   if (error.code === "no_room") showDeadLink();
-  else if (error.code === "unauthorized")
-    showNotice("Sign in to play here", `${plainly(error)}.`);
+  else if (error.code === "unauthorized") showNotice("Sign in to play here", `${plainly(error)}.`);
   else if (error.code === "forbidden") showNotice("You cannot enter", `${plainly(error)}.`);
   else showNotice("That did not work", `${plainly(error)}.`);
 }

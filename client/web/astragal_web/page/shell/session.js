@@ -28,7 +28,8 @@ export async function openSession() {
   showStatus(client.status);
   client.onStatus(showStatus);
   if (sparesGuest && wantsToStay) {
-    const warning = "This browser already has a guest, whose games it would lose. Cancel keeps both, each in its own tab.";
+    const warning =
+      "This browser already has a guest, whose games it would lose. Cancel keeps both, each in its own tab.";
     confirmThen(`Be ${client.name} on this device?`, "Switch", () => stayAs(client), html("p", {}, warning));
   } else if (sparesGuest) {
     toast(`You are ${client.name} in this tab only. Your games as a guest open in a new tab.`);

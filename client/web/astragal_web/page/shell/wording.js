@@ -10,7 +10,8 @@ export const spaced = (name) => name.replaceAll("_", " ");
 export const labelFor = (name) => capitalised(spaced(name));
 
 /** @param {number | string} count @param {string} one @param {string} [several] */
-export const counting = (count, one, several = `${one}s`) => `${count} ${Number(count) === 1 ? one : several}`;
+export const counting = (count, one, several = `${one}s`) =>
+  `${count} ${Number(count) === 1 ? one : several}`;
 
 /** @type {Record<string, string>} */
 const BOUNDS = { ">=": "at least", "<=": "at most", ">": "more than", "<": "less than" };

@@ -54,12 +54,17 @@ export function turnsOf(state, levels, charge, units) {
 /** The coins that a deed would bring this kit, if its purse had room. @param {State} state @param {Json} kit @param {string} deed */
 export function pay(state, { levels, charges }, deed) {
   const counts = (/** @type {Json} */ { does, kind, charge, on }) =>
-    does === "earnings" && levels[kind] > 0 && (!charge || charges[charge].running) && (!on?.length || on.includes(deed));
+    does === "earnings" &&
+    levels[kind] > 0 &&
+    (!charge || charges[charge].running) &&
+    (!on?.length || on.includes(deed));
   const factor = effectsOf(state)
     .filter(counts)
     .reduce((product, effect) => product * strength(state, levels, effect), 1);
   // The server multiplies in decimal, where 100 times 1.15 is 115.
-  return Math.floor(Number(((state.catalogue?.extras?.earnings?.[deed]?.money ?? 0) * factor).toPrecision(12)));
+  return Math.floor(
+    Number(((state.catalogue?.extras?.earnings?.[deed]?.money ?? 0) * factor).toPrecision(12)),
+  );
 }
 
 /** What a kind does at a level, in figures. @param {State} state @param {Json} kit @param {Json} kind @param {number} level */

@@ -110,7 +110,12 @@ function describeEarning(before, { seat, rosette, captures, to }, { money, rep }
 export function gearPanel(view) {
   const { room } = view;
   const near = room.seat ?? 0;
-  const bar = html("div", { class: "gear-bar", role: "group", "aria-label": "Your gear", hidden: room.seat === null });
+  const bar = html("div", {
+    class: "gear-bar",
+    role: "group",
+    "aria-label": "Your gear",
+    hidden: room.seat === null,
+  });
   const kits = html("section", { class: "card gear", "aria-label": "Gear" });
   let [before, news] = [room.state, ""];
 

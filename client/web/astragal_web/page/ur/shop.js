@@ -90,7 +90,11 @@ function wages({ state }, kit) {
   return [
     html("h3", {}, "What you earn"),
     html("ul", { class: "wages" }, rows),
-    html("small", {}, "Coins that do not fit in your purse are lost. Gear in use burns on both players’ turns."),
+    html(
+      "small",
+      {},
+      "Coins that do not fit in your purse are lost. Gear in use burns on both players’ turns.",
+    ),
   ];
 }
 
@@ -113,6 +117,11 @@ export function openShop(view) {
         offers.filter((offer) => offer.vendor === vendor).map((offer) => ware(room, kit, offer)),
       ),
     ];
-    fill(stalls, purse(room, seat), wages(room, kit), [...new Set(offers.map(({ vendor }) => vendor))].flatMap(stall));
+    fill(
+      stalls,
+      purse(room, seat),
+      wages(room, kit),
+      [...new Set(offers.map(({ vendor }) => vendor))].flatMap(stall),
+    );
   });
 }

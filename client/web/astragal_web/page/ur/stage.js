@@ -26,7 +26,8 @@ const HOLDS = new Map(Object.entries({ passed: 1100, game_over: 1200, game_start
 const NOT_NEWS = ["rolled", "earned", "game_started"];
 
 /** Makes each `isolated` name an element, which is cut short before the words around it are. @param {string} text */
-const withNames = (text) => text.split(/\u2068(.*?)\u2069/).map((part, index) => (index % 2 ? named(part) : part));
+const withNames = (text) =>
+  text.split(/\u2068(.*?)\u2069/).map((part, index) => (index % 2 ? named(part) : part));
 
 export class Stage {
   /** What is happening, large. */

@@ -32,11 +32,14 @@ function canTakeBack(room) {
 
 /** @param {Room} room */
 function playerActions(room) {
-  if (room.seat === null) return [html("p", { class: "muted" }, "Both seats are taken, so you are watching.")];
+  if (room.seat === null)
+    return [html("p", { class: "muted" }, "Both seats are taken, so you are watching.")];
   const label = room.state.game.takeback === room.seat ? "Asked…" : "Takeback";
   const takeBack = () => attempt(room, { type: "takeback" });
   return [
-    !room.state.gear && !room.state.room.options.rated && button([icon("undo"), label], takeBack, { disabled: !canTakeBack(room) || room.state.room.paused }),
+    !room.state.gear &&
+      !room.state.room.options.rated &&
+      button([icon("undo"), label], takeBack, { disabled: !canTakeBack(room) || room.state.room.paused }),
     resignButton(room),
   ];
 }

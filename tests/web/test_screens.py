@@ -1,0 +1,115 @@
+"""Small screens: what play needs is in sight, and every control can be seen and reached."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.web.visitor import PHONE, next_to_move
+
+SIZES = [(320, 568), (640, 360), (1280, 720), (360, 640)]
+LONG = "W" * 32
+IS_CUT = "title => title.scrollWidth > title.clientWidth || title.offsetHeight > title.parentNode.clientHeight"
+
+
+def at_each_size(visitor):
+    for width, height in SIZES:
+        visitor.page.set_viewport_size({"width": width, "height": height})
+        visitor.assert_usable()
+        yield
+
+
+def assert_in_sight(*parts):
+    for part in parts:
+        expect(part).to_be_in_viewport(ratio=0.95)
+
+
+def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
+    ada = visit(server.http, **PHONE)
+    list(at_each_size(ada))
+    # Under these rules no throw is 0.
+    options = {"gear": {"money": 75, "rep": 20}, "clock": {"initial": 600}, "rules": "masters", "first": "light"}
+    bo = visit(ada.create("ur", options, name="Ada"), LONG, **PHONE)
+    list(at_each_size(ada))
+    watcher = visit(ada.link)
+    bo.press("Take a seat")
+    page = ada.page
+
+    assert next_to_move(ada, bo) is ada
+    ada.press("Shop")
+    for kind in ("torch", "shield"):
+        page.locator(f"[data-kind={kind}]").get_by_role("button").dblclick()
+    ada.sees("Now: rosette earnings ×3, lasts 3 turns", "[data-kind=torch]")  # noqa: RUF001
+    ada.sees("Next: rosette earnings ×3, lasts 6 turns", "[data-kind=torch]")  # noqa: RUF001
+    ada.sees("A refill costs 40", "[data-kind=shield]")
+    ada.sees("A capture4 coins1 reputation", ".wages")
+    ada.assert_usable()
+    ada.press("Close")
+    page.keyboard.press("ArrowRight")
+    expect(ada.moves.first).to_be_focused()
+    ada.press("Use Bronze shield")
+    ada.sees("8 turns left", ".gear-bar")
+    while next_to_move(ada, bo) is ada:
+        ada.move()
+
+    bo.page.get_by_label("Chat message").fill("well " * 40)
+    bo.page.keyboard.press("Enter")
+    expect(ada.button("Chat: 1 unread")).to_be_visible()
+    toast, clock = (page.locator(part).first.bounding_box() for part in ("#toasts p", ".clock"))
+    assert toast["y"] + toast["height"] <= clock["y"]
+    for _ in at_each_size(ada):
+        assert_in_sight(*map(page.locator, (".board", ".status", ".watchers", ".gear-bar")), ada.button("Resign"))
+        ada.sees(re.compile(r"W threw \d"), ".status")
+        assert not page.locator(".status strong").evaluate(IS_CUT)
+    ada.assert_accessible()
+
+    while next_to_move(ada, bo) is bo:
+        bo.move()
+    ada.button(re.compile("Refill")).dblclick()
+    ada.sees("8 turns left", ".gear-bar")
+    ada.press("Resign")
+    ada.confirm("Resign")
+    ada.sees("Dice verified")
+    record = page.evaluate(f"fetch('/api/rooms/{ada.room}/record').then(reply => reply.json())")
+    events = [event for update in record["updates"] for event in update["events"]]
+    errands = [event["type"] for event in events if event["type"].startswith("gear_")]
+    assert errands == ["gear_bought", "gear_bought", "gear_held", "gear_ran", "gear_refilled"]
+    list(at_each_size(ada))
+
+    page.reload()
+    ada.sees("Replay: step")
+    for _ in at_each_size(ada):
+        assert_in_sight(page.locator(".board"), page.locator(".result"), ada.button("Rematch"))
+    assert ada.log == watcher.log
+
+
+def test_coins_that_a_full_purse_loses_are_shown(visit, server):
+    ada = visit(server.http, **PHONE)
+    # Whatever the throw, under these rules, one of the four pieces goes home.
+    position = "4xx1l/7l/4xxll l 0 3 7 0"
+    options = {"gear": {"money": 48, "rep": 0}, "rules": "masters", "position": position, "bot": "easy"}
+    ada.create("ur", options | {"first": "light"})
+    ada.page.get_by_role("button", name=re.compile("Move .* home")).locator(".target").first.click()
+    ada.sees("Earned 2 coins, 2 reputation. Purse full: 3 lost", ".gear-bar")
+
+
+def test_a_scoreboard_fits_a_phone_and_its_best_score_wins(visit, server):
+    ada = visit(server.http, **PHONE)
+    ada.press(re.compile("New scoreboard"))
+    ada.page.get_by_role("combobox", name="Game").select_option(label="Just keep score")
+    names = ada.page.get_by_label("Players, one a line")
+    names.fill(" \n")
+    assert names.evaluate("field => field.validationMessage") == "Name at least one player."
+    names.fill(f"Ada\n{LONG}")
+    ada.assert_usable()
+    ada.press("Create scoreboard")
+    for _ in at_each_size(ada):
+        assert_in_sight(*map(ada.button, ("+1", "Undo", "Finish")))
+    for _ in range(3):
+        ada.press("+1")
+    points = ada.page.locator(".points")
+    expect(points).to_have_text(["3", "0"])
+    ada.button("Undo").dblclick(delay=60)
+    ada.press("Finish")
+    ada.confirm("Finish")
+    ada.sees(re.compile("Ada. won"))
+    expect(points).to_have_text(["2", "0"])
