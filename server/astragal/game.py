@@ -7,6 +7,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence
 from contextvars import ContextVar
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import msgspec
@@ -32,7 +33,14 @@ __all__ = [
 ]
 
 _LATER_HOOKS = ("on_result", "opens", "on_server", "legal_actions", "on_presence", "upgrade_options")
-_LATER_NAMES = (*_LATER_HOOKS, "server_actions", "bot_levels", "perfect_information", "rotate_on_rematch")
+_LATER_NAMES = (
+    *_LATER_HOOKS,
+    "server_actions",
+    "bot_levels",
+    "perfect_information",
+    "page",
+    "rotate_on_rematch",
+)
 """A game may be older than these members of `Game`, and have a meaning of its own for their names."""
 
 
@@ -269,6 +277,8 @@ class Game(msgspec.Struct):
     """Whether `finished` shows the seed, and so every draw. By default only if nothing was secret."""
     perfect_information: ClassVar[bool] = False
     """Whether nothing in its fields is hidden. With `legal_actions`, that gives it the bot level `search`."""
+    page: ClassVar[str | Path | None] = None
+    """A folder with an index.html, beside the file that names it, which is served for the game's rooms."""
     bot_levels: ClassVar[Sequence[str]] = ()
     """The levels that its own `bot` plays."""
     server_actions: ClassVar[Sequence[type[Action]]] = ()

@@ -345,7 +345,8 @@ def test_the_turn_skips_a_seat_that_has_resigned():
 
 
 @pytest.mark.parametrize(
-    ("points", "best", "winners"), [(30, "highest", [0]), (30, "lowest", [1, 2]), (0, "highest", []), (30, None, [])]
+    ("points", "best", "winners"),
+    [(30, "highest", [0]), (30, "lowest", [1, 2]), (0, "highest", []), (30, None, [])],
 )
 def test_finish_may_give_an_undecided_game_to_the_best_score(points, best, winners):
     play = board(players=3)

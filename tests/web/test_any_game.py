@@ -194,7 +194,14 @@ def test_a_games_own_page_is_served_for_its_rooms_and_nothing_beside_it(visit, n
 
     folder = f"{node.http}/r/{ada.room}"
     assert "javascript" in fetch(f"{folder}/parts/lamp.js").headers["Content-Type"]
-    outside = ["../plain.py", "%2e%2e/plain.py", "parts/..%2f..%2fplain.py", "..%5cplain.py", "out.txt", ".env"]
+    outside = [
+        "../plain.py",
+        "%2e%2e/plain.py",
+        "parts/..%2f..%2fplain.py",
+        "..%5cplain.py",
+        "out.txt",
+        ".env",
+    ]
     for name in (*outside, f"/{__file__}", "parts", "nope", "%00", "x" * 300):
         assert fetch(f"{folder}/{name}").status == 404, name
 

@@ -51,7 +51,17 @@ def test_a_table_is_led_paused_given_time_and_aborted(visit, node):
     bo.sees("You were kicked")
 
     ada.page.goto(node.http)
-    bo.page.goto(ada.create("ur", {"clock": {"initial": 600}, "first": "light", "position": "4xx2/8/4xx2 l 7 0 7 0", "rules": "masters"}))
+    bo.page.goto(
+        ada.create(
+            "ur",
+            {
+                "clock": {"initial": 600},
+                "first": "light",
+                "position": "4xx2/8/4xx2 l 7 0 7 0",
+                "rules": "masters",
+            },
+        )
+    )
     bo.press("Take a seat")
     expect(bo.button("Pause")).to_be_hidden()
     bo.press("More")

@@ -8,7 +8,9 @@ from tests.web.visitor import PHONE, next_to_move
 
 SIZES = [(320, 568), (640, 360), (1280, 720), (360, 640)]
 LONG = "W" * 32
-IS_CUT = "title => title.scrollWidth > title.clientWidth || title.offsetHeight > title.parentNode.clientHeight"
+IS_CUT = (
+    "title => title.scrollWidth > title.clientWidth || title.offsetHeight > title.parentNode.clientHeight"
+)
 
 
 def at_each_size(visitor):
@@ -27,7 +29,12 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
     ada = visit(server.http, **PHONE)
     list(at_each_size(ada))
     # Under these rules no throw is 0.
-    options = {"gear": {"money": 75, "rep": 20}, "clock": {"initial": 600}, "rules": "masters", "first": "light"}
+    options = {
+        "gear": {"money": 75, "rep": 20},
+        "clock": {"initial": 600},
+        "rules": "masters",
+        "first": "light",
+    }
     bo = visit(ada.create("ur", options, name="Ada"), LONG, **PHONE)
     list(at_each_size(ada))
     watcher = visit(ada.link)
@@ -57,7 +64,9 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
     toast, clock = (page.locator(part).first.bounding_box() for part in ("#toasts p", ".clock"))
     assert toast["y"] + toast["height"] <= clock["y"]
     for _ in at_each_size(ada):
-        assert_in_sight(*map(page.locator, (".board", ".status", ".watchers", ".gear-bar")), ada.button("Resign"))
+        assert_in_sight(
+            *map(page.locator, (".board", ".status", ".watchers", ".gear-bar")), ada.button("Resign")
+        )
         ada.sees(re.compile(r"W threw \d"), ".status")
         assert not page.locator(".status strong").evaluate(IS_CUT)
     ada.assert_accessible()

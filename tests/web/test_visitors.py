@@ -12,7 +12,9 @@ from tests.support.waiting import wait_until
 HOLD = """
 const released = new Promise((resolve) => (window.release = resolve));
 window.WebSocket = class extends WebSocket {
-    set onmessage(hear) { super.onmessage = (event) => { window.isHeld = true; released.then(() => hear(event)); }; }
+    set onmessage(hear) {
+        super.onmessage = (event) => { window.isHeld = true; released.then(() => hear(event)); };
+    }
 };"""
 
 

@@ -29,13 +29,16 @@ CREATE = """async ([game, options, how]) => {
 
 OUT_OF_REACH = """() => {
     const within = document.querySelector("dialog[open]") ?? document;
-    const faults = [...within.querySelectorAll("button, a, input, select, textarea, summary")].filter(control => {
+    const controls = [...within.querySelectorAll("button, a, input, select, textarea, summary")];
+    const faults = controls.filter(control => {
         if (!control.checkVisibility() || control.closest("[aria-busy=true]")) return false;
         control.scrollIntoView({ block: "center" });
         const { x, y, width, height } = control.getBoundingClientRect();
-        const onTop = document.elementsFromPoint(x + width / 2, y + height / 2).find(hit => !hit.matches(".tap-shield"));
+        const hits = document.elementsFromPoint(x + width / 2, y + height / 2);
+        const onTop = hits.find(hit => !hit.matches(".tap-shield"));
         const isSeen = control.checkVisibility({ opacityProperty: true, visibilityProperty: true });
-        return !isSeen || !control.contains(onTop ?? null) || Math.min(width, height) < 16 || x < 0 || x + width > innerWidth + 1;
+        const fits = Math.min(width, height) >= 16 && x >= 0 && x + width <= innerWidth + 1;
+        return !(isSeen && fits && control.contains(onTop ?? null));
     });
     scrollTo(0, 0);
     return faults.map(control => control.outerHTML);

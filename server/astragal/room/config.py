@@ -90,4 +90,6 @@ def room_section(config: StoredConfig, seating: Seating) -> dict[str, Any]:
         "next": seating.next,
         "paused": seating.paused,
         "asking": seating.asking,
+        **({"arranged": True} if config.arranged else {}),
+        **({"quickplay": True} if config.quickplay else {}),
     }

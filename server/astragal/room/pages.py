@@ -1,8 +1,8 @@
 """Finding the folder that a game names as its `page`."""
 
+import contextlib
 import inspect
 import logging
-import os
 import sys
 from functools import cache
 from pathlib import Path, PurePath
@@ -20,7 +20,8 @@ def page_of(game: type[Game]) -> Path | None:
     if not isinstance(named, str | PurePath):
         return None
     folder = Path(getattr(sys.modules.get(owner.__module__), "__file__", None) or ".").parent / named
-    if os.path.isfile(folder / "index.html"):  # Unlike Path.is_file, it takes text of any length.
-        return folder.resolve()
+    with contextlib.suppress(OSError):  # Text that is too long for a path.
+        if (folder / "index.html").is_file():
+            return folder.resolve()
     log.warning("the game %r gets the usual page: its `page`, %s, has no index.html", game.name, folder)
     return None

@@ -5,7 +5,9 @@ from typing import Any
 
 import msgspec
 
+from astragal.room.declarations import overrides
 from astragal.room.definition import GameDefinition
+from astragal.room.pages import page_of
 from astragal.room.vocabulary import RoomOptions
 
 
@@ -20,6 +22,8 @@ def describe(definition: GameDefinition) -> dict[str, Any]:
         "options": options,
         "actions": {"anyOf": actions, **action_types},
         "bot_levels": definition.bot_levels,
+        "timers": overrides(definition.game, "on_timer"),
+        "page": page_of(definition.game) is not None,
     }
 
 

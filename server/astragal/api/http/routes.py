@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from astragal.api.http import events, openapi, reading, reviews, static
+from astragal.api.http import events, openapi, reading, reviews, room_pages, static
 from astragal.api.http.middleware import bearer, gateway_of, path_of
 from astragal.api.http.responses import refusal_response, response
 from astragal.api.http.route import Call, Routes
@@ -65,8 +65,8 @@ async def not_a_handshake(request: Request) -> Response:
 
 ROUTES = [
     Route("/", static.page),
-    Route("/r/{room}", static.page),
-    Route("/r/{room}/", static.page),
+    Route("/r/{room}", room_pages.link),
+    Route("/r/{room}/{name:path}", room_pages.file),
     Route("/astragal.js", static.sdk),
     Route("/web/{name:path}", static.file),
     Route("/healthz", health),
@@ -85,4 +85,6 @@ async def no_route(request: Request, error: Exception) -> Response:
         reply.headers["Allow"] = methods
         return reply
     kind = "route" if path_of(request).startswith("/api/") else "page"
+    if kind == "page" and "text/html" in request.headers.get("Accept", ""):
+        return static.no_page(request)
     return refusal_response(Refused("not_found", f"there is no such {kind}"))

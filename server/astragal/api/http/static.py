@@ -4,12 +4,12 @@ import gzip
 import hashlib
 from functools import lru_cache
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
 from astragal.api.http.middleware import path_of
 from astragal.api.http.responses import response
-from astragal.refusal import Refused
 from astragal_web import PAGE, SDK
 
 _TYPES = {
@@ -31,9 +31,18 @@ _compress = lru_cache(maxsize=128)(gzip.compress)
 
 
 async def page(request: Request) -> Response:
+    return _respond(request, _index(request), "html")
+
+
+def no_page(request: Request) -> Response:
+    """For a browser. The page sees that its address names nothing, and says so."""
+    return response(_index(request), _TYPES["html"], 404, {"Content-Security-Policy": _POLICY})
+
+
+def _index(request: Request) -> bytes:
     # Its links are relative, so that they hold under any prefix.
     to_the_top = b"../" * (path_of(request).count("/") - 1)
-    return _respond(request, _FILES["index.html"].read_bytes().replace(b'"./', b'"./' + to_the_top), "html")
+    return _FILES["index.html"].read_bytes().replace(b'"./', b'"./' + to_the_top)
 
 
 async def sdk(request: Request) -> Response:
@@ -43,7 +52,7 @@ async def sdk(request: Request) -> Response:
 async def file(request: Request) -> Response:
     name = request.path_params["name"]
     if name not in _FILES:
-        raise Refused("not_found", "there is no such file")
+        raise HTTPException(404)
     if name == "index.html":
         return await page(request)
     return _respond(request, _FILES[name].read_bytes(), name.rpartition(".")[2])

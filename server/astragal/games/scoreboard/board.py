@@ -8,7 +8,7 @@ import msgspec
 from astragal.game import Game, Illegal, Seats, Table
 from astragal.games.scoreboard.actions import Add, Finish, Rename, Scoring, Set, Step, Subtract, Undo, Visit
 from astragal.games.scoreboard.options import ScoreboardOptions
-from astragal.games.scoreboard.values import plain, total, require_exact_sum
+from astragal.games.scoreboard.values import plain, require_exact_sum, total
 from astragal.rules.score import Outcome, Player, Rules
 
 UNDO_DEPTH = 20
