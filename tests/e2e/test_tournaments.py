@@ -14,7 +14,7 @@ from astragal.registry import load_games
 from astragal_client import BadRequest, Client, NotPlaying, UnknownGame
 from tests.e2e.games import serving
 from tests.e2e.games.worldly import Verdict
-from tests.support.nodes import Node, fresh_prefix
+from tests.support.nodes import Node, fresh_prefix, run_astragal
 from tests.support.terminals import Terminal
 from tests.support.waiting import DEADLINE, eventually
 
@@ -146,8 +146,12 @@ def test_the_terminal_withdraws_from_within_a_match(server, run, tmp_path):
     ada = run(Terminal("play", *arguments, home=tmp_path))
     ada.expect("Your move")
     ada.type("pairings", "withdraw")
-    ada.expect(r"round\n +1 +Ada - Computer \(easy\): in play")
+    ada.expect(r"round\n +1 +Ada - Computer \(easy\) #1: in play")
     ada.expect(r"Finished: Computer \(easy\) wins by withdrawal(.|\n)*\(you\) withdrawn")
+    verified = run_astragal(
+        "verify", re.findall(r"http://\S+/r/\w+", ada.output.partition("Round 1 of 1")[2])[0]
+    )
+    assert verified.returncode == 0, verified
 
 
 def test_the_manuals_entrant(server):

@@ -41,6 +41,7 @@ class RoomSection(RoomSummary):
     next: str | None
     paused: bool
     asking: list[int]
+    parent: NotRequired[str]
 
 
 class Score(TypedDict):

@@ -91,6 +91,8 @@ def name_of(state: State, seat: Any) -> str:
     if seat < len(scores) and scores[seat]["name"]:
         return scores[seat]["name"]
     sitter = seats[seat]
+    if sitter and state["room"]["game"] == "tournament" and sitter["player"].startswith("bot:"):
+        return f"{sitter['name']} #{seat}"  # There may be dozens of that name.
     return sitter["name"] if sitter else f"seat {seat}"
 
 

@@ -9,13 +9,12 @@ from astragal_terminal.events import name_of
 from astragal_terminal.parsing import Actions
 
 ABORT_AFTER = 30.0
+MOST_KICKS = 5
 
 
 class Offers:
     def __init__(self, room: Room, actions: Actions, me: str, levels: Sequence[str], quickplay: bool) -> None:
         self.code: str | None = None
-        self.is_a_match = False
-        """Whether a tournament has led here."""
         self._room = room
         self._actions = actions
         self._me = me
@@ -78,22 +77,23 @@ class Offers:
 
     def commands(self) -> list[str]:
         """Those of every room that apply now, unless the game has taken the name."""
-        if self.is_a_match and self._room.status == "waiting":
-            return []
         wanted = self._while_waiting() if self._room.status == "waiting" else self._in_play()
         return [command for command in wanted if command.split()[0] in self._actions.shared]
 
     def _while_waiting(self) -> Iterator[str]:
         details = self._room.state["room"]
-        if not self.leads:
+        if not self.leads or "parent" in details:
             return
         if sum(map(bool, details["seats"])) >= details["fewest"]:
             yield "start (without the free seats)"
         if self._levels:
             yield f"start {'|'.join(self._levels)} (with bots)"
-        for seat, who in enumerate(details["seats"]):
-            if who and who["player"] != self._me and "bot" not in who and not self._quickplay:
-                yield f"kick {seat} ({name_of(self._room.state, seat)})"
+        kicks = [
+            f"kick {seat} ({name_of(self._room.state, seat)})"
+            for seat, who in enumerate(details["seats"])
+            if who and who["player"] != self._me and "bot" not in who and not self._quickplay
+        ]
+        yield from kicks if len(kicks) <= MOST_KICKS else ["kick SEAT"]
 
     def _in_play(self) -> Iterator[str]:
         state, mine = self._room.state, self._room.seat
@@ -104,9 +104,8 @@ class Offers:
         if "bot" in seats[mine]:
             yield "reclaim (your seat, from the bot)"
             return
-        if self.is_a_match:
-            return
-        if details["reserve"] and all(who["player"] != details["host"] for who in seats.values()):
+        is_for_others = all(who["player"] != details["host"] for who in seats.values())
+        if "parent" in details or (details["reserve"] and is_for_others):
             return  # an arranged match
         paused, asking = details.get("paused"), details.get("asking", ())
         if mine not in asking and (paused or asking or "clock" in state):

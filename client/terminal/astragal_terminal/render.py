@@ -27,8 +27,11 @@ def draw(room: Room, actions: Actions, offers: Offers, server_time: float, away:
     if bracket := tournament.view_of(room):
         hint = _next_step(room, actions, offers) if room.result else tournament.next_step(room)
         return [*tournament.draw(room, bracket), *hint]
-    seats = [_seat(room, seat, server_time, seat in away) for seat in range(len(state["room"]["seats"]))]
-    if game := ur_view(room):
+    count = 0 if tournament.is_one(room) else len(state["room"]["seats"])
+    seats = [_seat(room, seat, server_time, seat in away) for seat in range(count)]
+    if not seats:
+        lines = tournament.entrants(room)
+    elif game := ur_view(room):
         my_move = room.status == "playing" and game["turn"] == room.seat and not state["room"].get("paused")
         lines = [*seats[1], *ur.board(game, numbered=my_move), *seats[0]]
     else:
@@ -155,7 +158,7 @@ def _next_step(room: Room, actions: Actions, offers: Offers) -> list[Text]:
     state, details = room.state, room.state["room"]
     if room.result:
         hint = "Type rematch or quit." if state["game"] is not None else "Type quit."
-        if offers.is_a_match:
+        if "parent" in details:
             hint = ""
         if room.seat in details["rematch"]:
             hint = "Waiting for the rematch." + " Or type withdraw_rematch." * (
@@ -163,7 +166,7 @@ def _next_step(room: Room, actions: Actions, offers: Offers) -> list[Text]:
             )
         return [Text.assemble((outcome(state, room.result), "bold"), "" if room.seat is None else f" {hint}")]
     if room.status == "waiting":
-        return [Text("Waiting for your opponent.")] if offers.is_a_match else _invitation(room, offers.code)
+        return [Text("Waiting for the players.")] if "parent" in details else _invitation(room, offers.code)
     asking = ", ".join(name_of(state, seat) for seat in details.get("asking", ()))
     if details.get("paused"):
         return [Text("Paused." + f" Ready to play on: {asking}." * bool(asking), "bold magenta")]

@@ -89,7 +89,6 @@ class Session:
         self._actions = Actions(self._games[details["game"]]["actions"])
         levels = bots_game.get("bot_levels", ())
         self._offers = Offers(room, self._actions, self._client.player, levels, quickplay)
-        self._offers.is_a_match = room.id in self._played
         self._entered.clear()
         self._checked.clear()
         self.verdict: Text | None = None

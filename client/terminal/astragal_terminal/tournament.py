@@ -37,6 +37,13 @@ def own_match(room: Room) -> str | None:
     )
 
 
+def entrants(room: Room) -> list[Text]:
+    """While it waits."""
+    seats = room.state["room"]["seats"]
+    names = [f"[{seat}] {name_of(room.state, seat)}" for seat, sitter in enumerate(seats) if sitter]
+    return [Text.assemble((f"{len(names)} of {len(seats)} have entered: ", "bold"), ", ".join(names))]
+
+
 def draw(room: Room, view: View) -> list[Text]:
     """As much of the round and of the standings as a small screen holds, with the entrant's own lines."""
     state, options = room.state, room.state["room"]["options"]

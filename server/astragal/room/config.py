@@ -90,6 +90,7 @@ def room_section(config: StoredConfig, seating: Seating) -> dict[str, Any]:
         "next": seating.next,
         "paused": seating.paused,
         "asking": seating.asking,
+        **({"parent": config.parent} if config.parent else {}),
         **({"arranged": True} if config.arranged else {}),
         **({"quickplay": True} if config.quickplay else {}),
     }

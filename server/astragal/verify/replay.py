@@ -21,6 +21,7 @@ from astragal.games.ur import Ur
 from astragal.refusal import Refused
 from astragal.room import no_shows, pausing
 from astragal.room.acting import Act
+from astragal.room.answering import EndForParent
 from astragal.room.closing import Close
 from astragal.room.creating import RoomSpec
 from astragal.room.definition import GameDefinition, Limits
@@ -29,7 +30,7 @@ from astragal.room.managing import Adjudicate, Announce, Expel
 from astragal.room.options import checked
 from astragal.room.room import Room
 from astragal.room.seats import stir
-from astragal.room.state import BOT_PREFIX
+from astragal.room.state import BOT_PREFIX, Result
 from astragal.room.update import Update
 from astragal.rules.gear import Catalogue
 from astragal.verify.reading import Event, events_of
@@ -127,6 +128,8 @@ class Replay:
                 raise BadRecord("the room has a result before `started`")
 
     def _may_end_unplayed(self, finished: Event) -> bool:
+        if self._record["room"].get("parent"):  # Which may close it in favour of one who has yet to come.
+            return set(finished["winners"]) <= {0, 1}
         if finished["how"] == "no_show":
             return bool(self._options.get("start_within")) and set(finished["winners"]) <= self._seats.keys()
         if finished["how"] == "adjudicated":
@@ -199,6 +202,8 @@ class Replay:
             if not self._options.get("clock"):
                 raise BadRecord("time runs out or is extended in a room with no clock")
             return _run_out_of_time if how == "timeout" else _extend_the_clock
+        if self._record["room"].get("parent") and how not in (None, "home", "ply_cap"):
+            return EndForParent(Result(tuple(events[-1]["winners"]), how))
         raise BadRecord(f"an event is missing or false: no request begins with `{kind:.40}`")
 
     def _act(self, seat: int, action: dict[str, Any], entropy: str | None) -> Command:
