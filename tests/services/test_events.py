@@ -126,7 +126,7 @@ async def test_what_a_killed_node_was_delivering_comes_again(start_node, run, co
     assert receiver.tries[0] == receiver.events[0]
 
 
-async def test_functions_of_the_host_get_their_events_until_they_return(
+async def test_the_host_s_functions_are_called_until_they_return(
     redis_url, prefix, start_node, connect
 ):
     server, plain, tried = Server(redis_url=redis_url, prefix=prefix), [], []

@@ -57,7 +57,7 @@ def test_a_waiter_who_comes_back_is_moved_to_another(server, play):
         player.type(*["1"] * 6)
     assert [ada.wait(), bob.wait()] == [0, 0]
     assert (ada.output + bob.output).count("You are moved") == 1
-    assert ada.expect("Finished: .*")[0] == bob.expect("Finished: .*")[0]
+    assert ada.expect("Finished: .* wins.*")[0] == bob.expect("Finished: .* wins.*")[0]
 
 
 def test_a_pause_more_time_and_a_stand_in(play):
