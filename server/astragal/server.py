@@ -4,12 +4,15 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Callable, Iterable
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from starlette.types import ASGIApp
 
 from astragal.api.app import new_app
 from astragal.api.gateway import Gateway
+from astragal.api.load import report_load
+from astragal.api.local import local_backend
 from astragal.api.tokens import SHORTEST_SOUND_SECRET
 from astragal.config import SetupError
 from astragal.game import Game
@@ -24,6 +27,7 @@ from astragal.services.handlers import Handlers, check_types
 from astragal.services.services import Services
 from astragal.setting_checks import checked_settings
 from astragal.tasks import wait_until
+from astragal_client import AsyncBackend
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +76,11 @@ class Server:
 
         return add
 
+    @cached_property
+    def rooms(self) -> AsyncBackend:
+        """The backend's routes as methods: `await server.rooms.create("ur", seats=["ann", "bob"])`."""
+        return local_backend(self._app)
+
     async def __aenter__(self) -> Self:
         if self._life is not None:
             raise RuntimeError("this server is already running")
@@ -94,9 +103,7 @@ class Server:
     async def _run(self) -> AsyncIterator[None]:
         async with open_node(self._settings, self._games) as node:
             bots = BotPool(self._games, self._loaders, self._settings.bot_processes)
-            self._gateway = gateway = Gateway(
-                node, Services(node, self._handlers), Reviews(node, bots, REVIEWERS)
-            )
+            self._gateway = gateway = new_gateway(node, bots, self._handlers)
             await _first_contact(node)
             self._duties = asyncio.create_task(_do_duties(gateway, bots))
             self._app.state.gateway = gateway
@@ -114,6 +121,10 @@ class Server:
                 await asyncio.wait([self._duties])
             if not self._duties.cancelled():
                 self._duties.result()
+
+
+def new_gateway(node: Node, bots: BotPool, handlers: Handlers) -> Gateway:
+    return Gateway(node, Services(node, handlers), Reviews(node, bots, REVIEWERS))
 
 
 async def _first_contact(node: Node) -> None:
@@ -143,6 +154,7 @@ async def _do_duties(gateway: Gateway, bots: BotPool) -> None:
         async with asyncio.TaskGroup() as duties:
             duties.create_task(gateway.node.run(bots))
             duties.create_task(gateway.run())
+            duties.create_task(report_load(gateway))
             duties.create_task(gateway.services.run())
             if gateway.tokens.issuer:
                 duties.create_task(gateway.tokens.issuer.run())

@@ -62,7 +62,7 @@ async def test_a_room_is_created_joined_played_and_closed(node):
     with pytest.raises(Refused, match="has finished"):
         await rooms.act(room, Act("bob", STEP))
     assert [message["seq"] for message in bob.messages] == [3, 4]
-    assert (await rooms.show(room))["room"]["result"] == {"winners": [], "how": "closed"}
+    assert (await rooms.show(room))["state"]["room"]["result"] == {"winners": [], "how": "closed"}
 
 
 async def test_a_node_finds_a_players_connections(node):

@@ -288,9 +288,9 @@ class _Request:
         self._give_up_at = self._give_up_at or now + backend._patience
         backend._urls = sorted(backend._urls, key=lambda url: url == self._url)
         if now >= self._give_up_at:
-            raise Unavailable(
-                f"{self._url} did not serve the request: {str(error) or type(error).__name__}"
-            ) from error
+            if isinstance(error, Unavailable):
+                raise error
+            raise Unavailable(f"{self._url} does not answer: {str(error) or type(error).__name__}") from error
         return min(_FIRST_PAUSE * 2.0 ** min(self._attempts, 10), _LONGEST_PAUSE) * random.uniform(0.5, 1)
 
 

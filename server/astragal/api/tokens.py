@@ -39,7 +39,7 @@ def issue(
     manage: bool = False,
 ) -> str:
     """Raises ValueError for an id that no node would accept."""
-    if fault := _fault_in_player_id(player):
+    if fault := fault_in_player_id(player):
         raise ValueError(f"the player id {fault}")
     claims: dict[str, Any] = {"sub": player}
     if name is not None:
@@ -66,12 +66,12 @@ class Tokens:
         player, signed_name = claims["sub"], claims.get("name")
         if not player.startswith(GUEST_PREFIX) or claims.get("adopted") is True:
             assert token is not None
-            return Identity(player, self._first_visible(signed_name, name, player), token)
+            return Identity(player, self.first_visible(signed_name, name, player), token)
         if not self._settings.guests:
             raise Refused(
                 "unauthorized", "this server takes no guests: `token` must come from its application"
             )
-        name = self._first_visible(name, signed_name, f"Guest {player[-4:]}")
+        name = self.first_visible(name, signed_name, f"Guest {player[-4:]}")
         # Signed afresh each time, so that guests who come back outlast a change of secret.
         kept = {claim: value for claim, value in claims.items() if claim not in ("manage", "adopted")}
         token = jwt.encode({**kept, "name": name}, _key(self._secrets()[0]), _ALGORITHM)
@@ -113,7 +113,7 @@ class Tokens:
         kept: dict[str, Any] = {claim: claims[claim] for claim in ("name", "exp") if claim in claims}
         return _checked({**kept, "sub": claims["sub"] and settings.token_prefix + claims["sub"]})
 
-    def _first_visible(self, *names: str | None) -> str:
+    def first_visible(self, *names: str | None) -> str:
         # Cutting can leave a joiner at the end, or nothing to see.
         cut = (clean_name(clean_name(name)[: self._settings.max_name]) for name in names if name)
         return next(filter(None, cut), "Player")
@@ -125,7 +125,7 @@ class Tokens:
 def _checked(claims: dict[str, Any]) -> dict[str, Any]:
     if "exp" in claims and int(claims["exp"]) <= time.time():  # The leeway is for `nbf` alone.
         raise Refused("unauthorized", _EXPIRED)
-    if fault := _fault_in_player_id(claims["sub"]):
+    if fault := fault_in_player_id(claims["sub"]):
         raise Refused("unauthorized", f"the token's `sub` {fault}")
     if claims.get("name") is not None and not _is_text(claims["name"]):
         raise Refused("unauthorized", "the token's `name` is not text")
@@ -175,7 +175,7 @@ def _is_text(value: object) -> bool:
     return isinstance(value, str) and value.encode(errors="replace").decode() == value
 
 
-def _fault_in_player_id(player: str) -> str | None:
+def fault_in_player_id(player: str) -> str | None:
     if not _is_text(player) or not 0 < len(player) <= _LONGEST_PLAYER_ID:
         return f"must be text of 1 to {_LONGEST_PLAYER_ID} characters"
     return f"may not start with {BOT_PREFIX!r}" if player.startswith(BOT_PREFIX) else None

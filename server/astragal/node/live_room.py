@@ -64,7 +64,11 @@ class LiveRoom:
         self._checking = False
 
     async def play(
-        self, choose: Choose, sender: Member | None = None, joining: str | None = None
+        self,
+        choose: Choose,
+        sender: Member | None = None,
+        joining: str | None = None,
+        receipt: str | None = None,
     ) -> Change | None:
         """Run a command. Any outcome, a refusal too, is that of the stored room and not of a stale copy."""
         contested = False
@@ -87,7 +91,7 @@ class LiveRoom:
                 return None
 
             # Commit
-            change = await self._commit(room, *outcome, joining, contested)
+            change = await self._commit(room, *outcome, joining, contested, receipt)
             if change is None:  # Another node was first, and the copy is now its room.
                 contested = True
                 continue
@@ -151,6 +155,7 @@ class LiveRoom:
         update: Update,
         joining: str | None = None,
         contested: bool = False,
+        receipt: str | None = None,
     ) -> Change | None:
         reseated = before is None or after.state.seating is not before.state.seating
         rematch = after.state.seating.next if reseated and _names_a_rematch(before, after) else None
@@ -160,6 +165,8 @@ class LiveRoom:
             await asyncio.gather(*(self._owner.rematches.leave_note(after, each) for each in opening))
         try:
             also = effects(before, after, self._present(joining))
+            if receipt:
+                also["receipt"] = receipt
             change = await self.cache.commit(after, update, also, joining, contested)
         except BaseException:
             self.mark_stale()  # It may have been stored all the same, and the members must then hear of it.

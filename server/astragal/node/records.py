@@ -1,16 +1,15 @@
-"""What is read without joining: a room's record, every room, and every result. None needs the game's code."""
+"""What is read without joining: a room's record, and every result. Neither needs the game's code."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import orjson
+from msgspec.structs import replace
 
 from astragal.node import cursors
 from astragal.node.context import Context
 from astragal.node.decoding import read_config, read_state, read_updates
-from astragal.redis.errors import Unavailable
-from astragal.refusal import Refused
 from astragal.room.commands import decode_command
 from astragal.room.config import require_entry, room_section
 from astragal.room.ids import clean_id, no_room
@@ -30,7 +29,10 @@ async def peek(context: Context, room_id: str) -> tuple[StoredConfig, State]:
     stored = await context.store.rooms.peek(context.store.keys.of_room(clean_id(room_id)))
     if stored is None:
         raise no_room(room_id)
-    return read_config(stored.config), read_state(stored.state, stored.cold)
+    config = read_config(stored.config)
+    return replace(config, private=config.private or context.settings.private_rooms), read_state(
+        stored.state, stored.cold
+    )
 
 
 async def record(context: Context, room_id: str, since: int, reader: Reader | None) -> dict[str, Any]:
@@ -53,24 +55,6 @@ def _as_recorded(update: Update, with_command: bool) -> dict[str, Any]:
     if with_command and update.command and (command := decode_command(update.command).public()):
         shown["command"] = orjson.Fragment(encode(command))
     return shown
-
-
-async def every_room(context: Context) -> AsyncIterator[dict[str, Any]]:
-    """Each room's `room` section, with its `seq` and the time `at` of its last update. It scans Redis."""
-    async for room_id in context.store.room_ids():
-        try:
-            config, state = await peek(context, room_id)
-        except Unavailable:
-            raise
-        except Refused as refusal:
-            if refusal.code != "no_room":
-                yield {"id": room_id, "game": "?", "status": "unreadable", "seats": []}
-        else:
-            yield {
-                **orjson.loads(encode(room_section(config, state.seating))),
-                "seq": state.seq,
-                "at": state.at,
-            }
 
 
 async def results(context: Context, cursor: str | None) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,7 +91,7 @@ class Relay:
             lags[name] = max(lags[name], lag)
         return lags
 
-    async def status(self) -> list[dict[str, Any]]:
+    async def status(self, lags: Mapping[str, float]) -> list[dict[str, Any]]:
         """Each consumer's `name` and `lag`, how many events it has `set_aside`, and the `latest` of those."""
         shards = await asyncio.gather(*map(self._outbox.set_aside, SHARDS))
         counts = sum((counts for counts, _ in shards), Counter[str]())
@@ -104,7 +104,7 @@ class Relay:
                 "set_aside": counts[name],
                 "latest": [entry for entry in aside if entry["consumer"] == name][:_ASIDE_SHOWN],
             }
-            for name, lag in self.lags().items()
+            for name, lag in lags.items()
         ]
 
     async def _poll(self, shards: list[str]) -> None:

@@ -4,7 +4,7 @@ Values go in and come out; a refusal is raised as `Refused`. Whoever gets a `Joi
 member sends it on before awaiting anything else, and it is then in order with the room's other updates.
 """
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 import msgspec
@@ -16,6 +16,7 @@ from astragal.node.lobby import Lobby
 from astragal.node.members import Member
 from astragal.node.messages import Change, Joined
 from astragal.node.quickplay import Quickplay
+from astragal.node.replay import replay
 from astragal.node.rooms import LiveRooms
 from astragal.refusal import Refused
 from astragal.room.absence import Attend
@@ -136,6 +137,19 @@ class RoomService:
         assert change is not None
         return change
 
+    async def run(self, room_id: str, command: Command, receipt: str | None = None) -> int:
+        """A backend's command. Returns its `seq`; for a repeat with the `receipt`, the first one's."""
+        live = self.live.open(room_id)
+        try:
+            async with live.queue:
+                change = await live.play(lambda room: command, receipt=receipt)
+        except Refused:  # It may be the first one that has made the room refuse it.
+            if receipt and (seq := await self._context.store.rooms.receipt(live.keys, receipt)):
+                return seq
+            raise
+        assert change is not None
+        return change.update.seq
+
     async def leave(self, room_id: str, member: Member) -> None:
         def choose(room: Room) -> Command | None:
             seat, seating = room.seat_of(member.player), room.state.seating
@@ -171,12 +185,25 @@ class RoomService:
 
     # Reading
 
-    async def show(self, room_id: str) -> dict[str, Any]:
-        """The room as a spectator sees it."""
-        live = self.live.open(room_id)
-        async with live.queue:
-            room = await live.cache.refresh()
-        return {"seq": room.state.seq, "at": room.state.at, **msgspec.json.decode(room.views.whole(None))}
+    async def show(self, room_id: str, seat: int | None = None, seq: int | None = None) -> dict[str, Any]:
+        """For a backend: the room as that seat saw it after that update; by default a spectator, now."""
+        if seq is None:
+            live, differs = self.live.open(room_id), None
+            async with live.queue:
+                room = await live.cache.refresh()
+        else:
+            played = await replay(self._context, room_id, seq)
+            room, differs = played.room, played.differs
+        if seat is not None and 0 < (count := len(room.state.seating.seats)) <= seat:
+            raise Refused("bad_request", f"`seat` must be from 0 to {count - 1}")
+        return {
+            "seq": room.state.seq,
+            "at": room.state.at,
+            "state": msgspec.json.decode(room.views.whole(seat)),
+            "meta": room.config.meta,
+            "seat_data": room.config.seat_data,
+            **({"differs": differs._asdict()} if differs else {}),
+        }
 
     async def code(self, room_id: str, player: str) -> str:
         return await codes.code_of(self._context, room_id, player)
@@ -201,6 +228,3 @@ class RoomService:
 
     async def results(self, cursor: str | None) -> dict[str, Any]:
         return await records.results(self._context, cursor)
-
-    def every_room(self) -> AsyncIterator[dict[str, Any]]:
-        return records.every_room(self._context)

@@ -37,6 +37,8 @@ class Effects(TypedDict, total=False):
     """0 removes the room's timer."""
     lobby: LobbyEntry
     result: ResultEntry
+    receipt: str
+    """Of the request, and so added by the node: no other commit may have it. See requests.lua."""
     events: list[tuple[str, str]]
     """For the outbox."""
 

@@ -32,6 +32,7 @@ class NodeStore:
         self._replicated = batcher.replicated
         self._keys = keys
         self._noting = False
+        self._loads = keys.of(NODES, "loads")
         self._leases, self._serving, self._secret = (
             keys.of(NODES, key) for key in ("leases", "serving", "secret")
         )
@@ -73,6 +74,14 @@ class NodeStore:
             return MasterMemory(await self._run("memory", shard, keys, kind="write") / 1000, stores=True)
         except Unavailable:
             return MasterMemory(await self._run("memory", shard, keys) / 1000, stores=False)
+
+    async def report_load(self, load: bytes) -> None:
+        await self._run("report_load", NODES, (self._loads, self._leases), (load,))
+
+    async def loads(self) -> dict[str, bytes]:
+        """What each node that has a lease last reported, as JSON."""
+        _, found = await self._run("loads", NODES, (self._loads, self._leases))
+        return {node.decode(): load for node, load in found}
 
     async def retire(self) -> None:
         await self._run("retire", NODES, (self._leases,))

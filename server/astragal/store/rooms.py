@@ -12,6 +12,7 @@ from msgspec.structs import astuple
 from astragal.redis.batcher import Batcher
 from astragal.redis.errors import Damaged
 from astragal.redis.script import Kind
+from astragal.refusal import Refused
 from astragal.store.cost import current_cost, note_read
 from astragal.store.keys import Keys, RoomKeys
 
@@ -111,7 +112,16 @@ class RoomStore:
             indexes = (self._keys.of(room.shard, index) for index in _INDEXES)
             arguments = (room.id, msgspec.json.encode(effects), presence, *arguments)
             name, keys = "commit_with_effects", (*keys, *indexes)
+        if receipt := effects.get("receipt"):
+            arguments += (b"%d %b" % (commit.seq, commit.version),)
+            name, keys = "commit_once", (self._keys.of(room.shard, f"receipt:{receipt}"), *keys)
         return self._run(name, room.shard, keys, arguments, kind, confirm=True)
+
+    async def receipt(self, room: RoomKeys, receipt: str) -> int | None:
+        """The update that was stored with this receipt in the last day."""
+        key = self._keys.of(room.shard, f"receipt:{receipt}")
+        _, proof = await self._run("receipt", room.shard, (key,), confirm=True)
+        return int(proof.split()[0]) if proof else None
 
     async def sync(
         self,
@@ -180,6 +190,8 @@ def fills_a_page(entries: list[Entry]) -> bool:
 
 def why_not_stored(reply: list[Any]) -> Literal["held"] | Found | None:
     """Another node has reserved the next commit, or has made it. None if the room is gone."""
+    if reply[0] == b"repeat":
+        raise Refused("stale", "another update was stored with this receipt")
     return "held" if reply[0] == b"held" else _found(reply)
 
 

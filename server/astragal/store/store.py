@@ -9,10 +9,8 @@ from functools import partial
 from importlib.resources import files
 
 from astragal.config import Settings, SetupError
-from astragal.redis import link
-from astragal.redis.batcher import TIMEOUT, Batcher
+from astragal.redis.batcher import Batcher
 from astragal.redis.discovery import discover, refusal
-from astragal.redis.errors import Unavailable
 from astragal.redis.pubsub import Subscriptions
 from astragal.redis.script import Script
 from astragal.redis.topology import Topology
@@ -21,6 +19,7 @@ from astragal.store.indexes import IndexStore
 from astragal.store.keys import NODES, Keys
 from astragal.store.nodes import NodeStore
 from astragal.store.outbox import OutboxStore
+from astragal.store.requests import RequestStore
 from astragal.store.reviews import ReviewStore
 from astragal.store.rooms import RoomStore
 from astragal.store.whole import WholeRoomStore
@@ -39,6 +38,7 @@ _PARTS = (
     "whole",
     "reviews",
     "nodes",
+    "requests",
 )
 _SCRIPT = Script(
     "\n".join((files(__package__) / "lua" / f"{part}.lua").read_text("utf-8") for part in _PARTS)
@@ -58,6 +58,7 @@ class Store:
         self.outbox = OutboxStore(self.batcher, self.keys, confirm=settings.wait_replicas > 0)
         self.codes = CodeStore(self.batcher, self.keys)
         self.reviews = ReviewStore(self.batcher, self.keys)
+        self.requests = RequestStore(self.batcher, self.keys)
         self.nodes = NodeStore(self.batcher, self.keys)
 
     async def check_commands(self, wait_replicas: int) -> None:
@@ -68,23 +69,6 @@ class Store:
         if why := await refused("SSUBSCRIBE", channel) or await refused("SPUBLISH", channel, ""):
             self.subscriptions.working = False
             log.warning("without SSUBSCRIBE and SPUBLISH, other nodes' moves come a second late: %s", why)
-
-    async def room_ids(self) -> AsyncIterator[str]:
-        """Every stored room, by scanning: for an operator, never for a request."""
-        literal = self.keys.of("\0", "room:").decode()
-        pattern = "".join(f"\\{c}" if c in "\\*?[]" else c for c in literal).replace("\0", "??") + "*"
-        seen: set[bytes] = set()
-        for master in self.topology.masters():
-            connection, cursor = self.topology.target.connection(master), b""
-            while cursor != b"0":
-                try:
-                    scan = ("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 5000)
-                    cursor, keys = await link.call_once(connection, scan, TIMEOUT)
-                except link.LINK_ERRORS as error:
-                    raise Unavailable(f"Redis cannot be scanned: {link.explain(error)}") from None
-                for key in sorted(set(keys) - seen):
-                    yield key.rpartition(b":")[2].decode(errors="replace")
-                seen.update(keys)
 
 
 @asynccontextmanager

@@ -16,6 +16,9 @@ LARGEST_BODY = 64 * 1024
 ALREADY_COUNTED = "astragal.counted"
 """In a request's state: its connection already counts against its address."""
 
+LOCAL = "astragal.local"
+"""In a request's scope: it comes from code in this process."""
+
 _HEALTH_ROUTES = ("/healthz", "/readyz")
 _IS_BACKEND = "astragal.is_backend"
 _PREFLIGHT = {
@@ -46,8 +49,14 @@ def bearer(request: Request) -> str:
     return token.strip()
 
 
+def is_local(request: Request) -> bool:
+    return LOCAL in request.scope
+
+
 def is_backend(request: Request) -> bool:
     """A backend is trusted, and one address of it speaks for every player, so no limit holds it back."""
+    if is_local(request):
+        return True
     if _IS_BACKEND not in request.scope:
         try:
             claims = gateway_of(request).tokens.verify(bearer(request))

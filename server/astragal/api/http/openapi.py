@@ -6,6 +6,7 @@ from typing import Any, NotRequired, TypedDict
 
 import msgspec
 
+from astragal.api.http.idempotency import LONGEST_KEY
 from astragal.api.http.route import Route
 
 _WHO = {
@@ -18,7 +19,7 @@ _KEY = {
     "name": "Idempotency-Key",
     "in": "header",
     "description": "For a day, a repeat gets the first answer and changes nothing. Another body gets 422.",
-    "schema": {"type": "string", "maxLength": 255},
+    "schema": {"type": "string", "maxLength": LONGEST_KEY},
 }
 
 

@@ -16,15 +16,20 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from astragal.api.gateway import Gateway
-from astragal.api.http.middleware import address_of, bearer, gateway_of, is_backend
+from astragal.api.http.idempotency import once
+from astragal.api.http.middleware import address_of, bearer, gateway_of, is_backend, is_local
 from astragal.api.http.responses import json_response
 from astragal.api.nesting import check_nesting
 from astragal.api.shares import Client
 from astragal.refusal import Refused
 from astragal.room.explaining import explain
+from astragal.room.state import BOT_PREFIX
 
 Who = Literal["anyone", "player", "admin", "backend"]
 """`player` is the one that the path's `{player}` names. A backend may call every route."""
+
+_LOCAL_SENDER = f"{BOT_PREFIX}server"
+"""No token can name it."""
 
 _Handler = TypeVar("_Handler", bound=Callable[..., Awaitable[Any]])
 
@@ -45,6 +50,9 @@ class Call:
 
     async def claims(self) -> dict[str, Any]:
         return await self.gateway.tokens.claims(bearer(self.request))
+
+    async def sender(self) -> str:
+        return _LOCAL_SENDER if is_local(self.request) else str((await self.claims())["sub"])
 
     async def reader(self) -> str | None:
         """The token's player, or None for a backend."""
@@ -91,13 +99,23 @@ class Route:
         arguments: dict[str, Any] = dict(parameters)
         if self.query:
             # A parameter that is left empty counts as not given.
-            given = {name: value for name, value in call.request.query_params.multi_items() if value}
-            arguments["query"] = _convert(given, self.query, strict=False)
+            query = {name: value for name, value in call.request.query_params.multi_items() if value}
+            arguments["query"] = _convert(query, self.query, strict=False)
+        given = None
         if self.body:
             given = _read_object(await call.request.body(), call.gateway.settings.max_depth)
             arguments["body"] = _convert(given, self.body, strict=True)
-        answer = await self.handler(call, **arguments)
-        return json_response({} if answer is None else answer, self.status)
+
+        async def run(nonce: str | None) -> Response:
+            call.key = nonce
+            answer = await self.handler(call, **arguments)
+            return json_response({} if answer is None else answer, self.status)
+
+        key = call.request.headers.get("Idempotency-Key")
+        if self.method != "POST" or key is None:
+            return await run(None)
+        store = call.gateway.node.context.store.requests
+        return await once(store, await call.sender(), key, [self.path, parameters, given], run)
 
 
 class Routes(list[Route]):

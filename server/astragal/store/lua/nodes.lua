@@ -67,6 +67,22 @@ function ops.memory()
   return 1000 * (field('used_memory') - field('mem_not_counted_for_evict')) / field('maxmemory')
 end
 
+function ops.report_load(loads, leases, load)
+  for _, node in ipairs(call('HKEYS', loads)) do
+    if not call('ZSCORE', leases, node) then call('HDEL', loads, node) end
+  end
+  call('HSET', loads, NODE, load)
+  return call('PEXPIRE', loads, LEASE_MS)
+end
+
+function ops.loads(loads, leases)
+  local found = {}
+  for number, node in ipairs(call('ZRANGE', leases, whole(now()), '+inf', 'BYSCORE')) do
+    found[number] = { node, call('HGET', loads, node) or '{}' }
+  end
+  return { 'ok', found }
+end
+
 function ops.retire(leases)
   call('ZREM', leases, NODE)
   return 1
