@@ -126,9 +126,7 @@ async def test_what_a_killed_node_was_delivering_comes_again(start_node, run, co
     assert receiver.tries[0] == receiver.events[0]
 
 
-async def test_the_host_s_functions_are_called_until_they_return(
-    redis_url, prefix, start_node, connect
-):
+async def test_the_host_s_functions_are_called_until_they_return(redis_url, prefix, start_node, connect):
     server, plain, tried = Server(redis_url=redis_url, prefix=prefix), [], []
     server.on("created")(plain.append)
 

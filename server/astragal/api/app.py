@@ -5,10 +5,8 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.routing import WebSocketRoute
 
-from astragal.api.http import admin, rooms
 from astragal.api.http.middleware import CommonRules
 from astragal.api.http.routes import ROUTES, no_route
-from astragal.api.http.routing import paths
 from astragal.api.ws.asgi import serve_websocket
 from astragal.config import Settings
 
@@ -16,7 +14,7 @@ from astragal.config import Settings
 def new_app(settings: Settings) -> Starlette:
     """It answers 503 whenever its `state.gateway` is None."""
     app = Starlette(
-        routes=[*ROUTES, *paths([*rooms.routes, *admin.routes]), WebSocketRoute("/ws", serve_websocket)],
+        routes=[*ROUTES, WebSocketRoute("/ws", serve_websocket)],
         middleware=[Middleware(CommonRules, settings)],
         exception_handlers={HTTPException: no_route},
     )

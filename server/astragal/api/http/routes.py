@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from astragal.api.http import events, openapi, reading, reviews, room_pages, static
+from astragal.api.http import admin, events, openapi, reading, reviews, room_pages, rooms, static
 from astragal.api.http.middleware import bearer, gateway_of, path_of
 from astragal.api.http.responses import refusal_response, response
 from astragal.api.http.route import Call, Routes
@@ -19,6 +19,8 @@ from astragal.refusal import Refused
 API = Routes(
     [
         *reading.routes,
+        *rooms.routes,
+        *admin.routes,
         *events.routes,
         *reviews.routes,
     ]
