@@ -11,6 +11,7 @@ from astragal.node.heartbeat import Heartbeat
 from astragal.refusal import Refused
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.ids import derived_id
+from astragal.room.state import Loan
 from astragal.store.store import Store
 from astragal.tasks import Tasks
 
@@ -32,6 +33,14 @@ class Allowance(Protocol):
     def charge(self, who: Hashable, amount: float) -> None: ...
 
 
+class Lender(Protocol):
+    async def lend(self, player: str, game: str, room_id: str) -> Loan:
+        """The player's kept gear, for a commit that seats them. Raises GearInUse."""
+
+    async def cancel(self, player: str, game: str, room_id: str, loan: Loan) -> None:
+        """Take it back, unless that commit was stored after all."""
+
+
 class Context:
     def __init__(self, settings: Settings, store: Store, games: Mapping[str, type[Game]]) -> None:
         self.settings = settings
@@ -43,6 +52,7 @@ class Context:
         """Told of each timer that this node stores, which it can then fire without waiting for a poll."""
         self.new_rooms: Allowance | None = None
         """By origin."""
+        self.lender: Lender | None = None
         self.limits = Limits.of(settings)
         try:
             self.games = {

@@ -9,7 +9,7 @@ from astragal.node.live_room import LiveRoom
 from astragal.refusal import Refused
 from astragal.room import merging
 from astragal.room.commands import Command
-from astragal.room.errors import Duplicate
+from astragal.room.errors import Duplicate, GearInUse
 from astragal.room.room import Room
 from astragal.room.state import Move
 
@@ -71,7 +71,7 @@ async def settle(open_room: Callable[[str], LiveRoom], room: Room) -> None:
     """Carry out the room's move. It holds one room's turn at a time, as two may be moving to each other."""
     move = room.state.seating.moving
     assert move is not None
-    ending: Command = merging.Merge()
+    ending: merging.Merge | merging.Reopen = merging.Merge()
     target = open_room(move.to)
     try:
         with contextlib.suppress(Duplicate):
@@ -83,7 +83,15 @@ async def settle(open_room: Callable[[str], LiveRoom], room: Room) -> None:
         ending = merging.Reopen()
     source = open_room(room.config.id)
     async with source.queue:
+        await _end_move(source, move, ending)
+
+
+async def _end_move(source: LiveRoom, move: Move, ending: merging.Merge | merging.Reopen) -> None:
+    try:
         await source.play(lambda latest: ending if latest.state.seating.moving == move else None)
+    except GearInUse as busy:
+        assert isinstance(ending, merging.Reopen)
+        await _end_move(source, move, merging.Reopen((*ending.absent, busy.player)))
 
 
 def _arrive(room: Room, players: Collection[str], move: Move) -> merging.Arrive:

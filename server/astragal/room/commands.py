@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from collections.abc import Mapping
 from functools import cache, reduce
 from operator import or_
 from typing import TYPE_CHECKING, Self
@@ -10,13 +11,17 @@ import msgspec
 
 import astragal.room
 from astragal.game import _snake_case
+from astragal.room.state import Loan
 
 if TYPE_CHECKING:
     from astragal.room.draft import Draft
 
 
-class Command(msgspec.Struct, tag=_snake_case, omit_defaults=True, gc=False):
+class Command(msgspec.Struct, tag=_snake_case, omit_defaults=True, kw_only=True, gc=False):
     """Its name and fields are stored data. Given the same room and time, it must do the same."""
+
+    loans: Mapping[str, Loan] | None = None
+    """The kept gear of those whom it seats. The node adds them."""
 
     def __call__(self, draft: "Draft") -> None:
         raise NotImplementedError

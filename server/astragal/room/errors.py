@@ -24,6 +24,17 @@ class GameFault(Fault):
         return cls(game, f"{method}() raised {type(error).__name__}")
 
 
+class GearInUse(Refused):
+    """A room's id is its invitation, so only the player, or a backend, may be told which one has it."""
+
+    def __init__(self, player: str, game: str, room_id: str | None = None) -> None:
+        where = f"room {room_id}" if room_id else "another room"
+        why = f"gear for {game} is in use in {where} until {player} leaves it, or it finishes"
+        super().__init__("illegal_action", why, "gear_in_use")
+        self.player = player
+        self.game = game
+
+
 class Unsupported(Refused):
     """This node cannot open the room, though another may."""
 

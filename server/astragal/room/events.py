@@ -6,12 +6,13 @@ from typing import Any, Literal
 import msgspec
 
 from astragal.game import Seat
-from astragal.room.state import BOT_PREFIX, FORMAT, NOTHING, Result, Score, State, Status, StoredConfig
+from astragal.room import kits
+from astragal.room.state import BOT_PREFIX, FORMAT, NOTHING, Loan, Result, Score, State, Status, StoredConfig
 from astragal.rules import dice
 
 PUBLIC = ("created", "started", "turn", "finished", "expired", "deleted")
-"""The types that a backend gets. `seating` is for our own consumers."""
-Type = Literal["created", "started", "turn", "finished", "expired", "deleted", "seating"]
+"""The types that a backend gets. `seating` and `returned` are for our own consumers."""
+Type = Literal["created", "started", "turn", "finished", "expired", "deleted", "seating", "returned"]
 
 _PUBLIC_FIELDS = ("player", "seat", "seats", "result", "scores", "status")
 _COMMITMENT_SHOWN = 12
@@ -39,6 +40,8 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     result: Result | None = None
     scores: tuple[Score, ...] | None = None
     status: Status | None = None
+    loans: dict[str, Loan] = {}
+    """The kept gear that goes back to its players."""
 
     @property
     def id(self) -> str:
@@ -73,7 +76,8 @@ def of_commit(
 
 def of_removal(type: Literal["expired", "deleted"], config: StoredConfig, state: State, now: float) -> Event:
     players = players_of(config, state)
-    return _event(type, config, state, at=max(now, state.at), players=players, status=state.seating.status)
+    ending = {"status": state.seating.status, "loans": kits.as_they_stand(config, state, kits.held(state))}
+    return _event(type, config, state, at=max(now, state.at), players=players, **ending)
 
 
 def players_of(config: StoredConfig, state: State) -> tuple[str, ...]:
@@ -94,6 +98,8 @@ def _of_seating(config: StoredConfig, before: State | None, after: State) -> Ite
         left = tuple(player for player in earlier if player not in players)
         if left or (not types and (players != earlier or before.format < FORMAT)):
             yield _event("seating", config, after, players=players, left=left)
+    if loans := kits.returned(config, before, after):
+        yield _event("returned", config, after, loans=loans)
     if seating.status == "finished" and was != "finished":
         ending = {"seats": seating.seats, "result": seating.result, "scores": after.scores}
         yield _event("finished", config, after, players=players, **ending)

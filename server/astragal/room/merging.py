@@ -76,6 +76,10 @@ class Merge(Command):
 
 
 class Reopen(Command):
+    absent: Collection[str] = ()
+    """Those who have taken their kept gear to another room meanwhile."""
+
     def __call__(self, draft: Draft) -> None:
         draft.change_seating(moving=None)
         draft.tell({"type": "reopened"})
+        unseat(draft, self.absent)

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 from astragal.game import Game
 from astragal.refusal import Refused
-from astragal.room import absence, shares, timing
+from astragal.room import absence, kits, shares, timing
 from astragal.room import clock as clocks
 from astragal.room.commands import Command
 from astragal.room.config import Config
 from astragal.room.draft import Draft
 from astragal.room.errors import GAME_ERRORS, GameFault
 from astragal.room.seats import seat_of
-from astragal.room.state import FORMAT, NOTHING, Seating, State, Status, encode
+from astragal.room.state import FORMAT, NOTHING, Loan, Seating, State, Status, encode
 from astragal.room.unknown_fields import UnknownFields
 from astragal.room.update import Update
 from astragal.room.views import Views, render
@@ -85,7 +85,12 @@ class Room(msgspec.Struct, gc=False, eq=False):
         state = replace(before, format=FORMAT, seq=before.seq + 1, at=max(now, before.at))
         draft = self.draft_type(config, state, game)
 
-        recorded = encode(command.recorded()) if isinstance(command, Command) else b""
+        recorded = b""
+        if isinstance(command, Command):
+            if command.loans:
+                draft.change_seating(loans={**state.seating.loans, **command.loans})
+                command = replace(command, loans={who: Loan(loan.kit) for who, loan in command.loans.items()})
+            recorded = encode(command.recorded())
         command(draft)
         spare_game = _complete(draft, before, unknown, len(recorded))
 
@@ -144,6 +149,8 @@ def _complete(draft: Draft, before: State, unknown: UnknownFields | None, comman
         except GAME_ERRORS as error:
             raise GameFault(draft.config.game, "its scores or gear cannot be stored") from error
     shares.charge(draft, growth=max(len(state.game) - len(before.game), 0) + command_size)
+    if state.seating is not before.seating and state.seating.loans:
+        draft.change_seating(loans=kits.still_wanted(state.seating))
     if draft.finished and not was_finished:
         _conclude(draft)
     elif game is not None and not was_finished:

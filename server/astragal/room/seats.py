@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from astragal.game import Game, Seat
 from astragal.refusal import Refused
-from astragal.room import keys, no_shows, shares
+from astragal.room import keys, kits, no_shows, shares
 from astragal.room.commands import Command
 from astragal.room.config import Config
 from astragal.room.draft import Draft
@@ -49,6 +49,10 @@ def start(draft: Draft) -> None:
         state.clock = config.time_control.new_clock(len(draft.seats), draft.now)
         state.clock_started = config.quickplay
     state.game_format = config.definition.game.format
+    for number, seat in enumerate(draft.seats):
+        if loan := state.seating.loans.get(seat.player):
+            kit = kits.load(draft.gear[number], loan.kit)
+            draft.tell({"type": "gear_brought", "seat": number, "kit": kits.save(kit)})
     game = draft.call_game(config.definition.game.setup)
     if not isinstance(game, Game):
         raise GameFault(config.definition.name, f"setup() must return a {config.definition.game.__name__}")

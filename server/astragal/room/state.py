@@ -14,6 +14,8 @@ BOT_PREFIX = "bot:"
 NOTHING = msgspec.Raw(b"null")
 
 Status = Literal["waiting", "playing", "finished"]
+SavedKit = dict[str, Any]
+"""`Gear.save()` with `money`, `rep` and `pack`. Whatever is missing is as in a new kit."""
 
 
 class StoredConfig(msgspec.Struct, frozen=True, kw_only=True):
@@ -106,6 +108,14 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
     """One that has come, but that the game has yet to take."""
 
 
+class Loan(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A player's kept gear while a room has it: see kits.py."""
+
+    kit: SavedKit
+    id: str = ""
+    """Only with this can it be given back. It stays out of the history."""
+
+
 class Seating(msgspec.Struct, frozen=True, omit_defaults=True):
     """Who sits where, and what they have agreed. Most of it is in the `room` section."""
 
@@ -133,6 +143,8 @@ class Seating(msgspec.Struct, frozen=True, omit_defaults=True):
     """The rooms whose waiters were moved here."""
     expected: dict[str, float] = {}
     """Until when each of those counts as present without being so."""
+    loans: dict[str, Loan] = {}
+    """By player, with each kit as it was brought."""
 
     def people(self) -> list[int]:
         """The seats in which a person plays."""

@@ -83,6 +83,11 @@ class OutboxStore:
         _, trimmed, entries = await self._run("read_outbox", shard, keys, arguments, "read", self._confirm)
         return trimmed.decode(), [(place.decode(), fields[3]) for place, fields in entries]
 
+    async def place(self, shard: str, consumer: str) -> str:
+        """That of the last event that the consumer has had."""
+        _, stored = await self._run("consumer_place", shard, (self._key(shard, "relay"),), (consumer,))
+        return stored.split()[0].decode() if stored else "0-0"
+
     async def set_aside(self, shard: str) -> tuple[Counter[str], list[bytes]]:
         """How many events each consumer has given up on, and the last few."""
         keys = (self._key(shard, "relay"), self._key(shard, "aside"))

@@ -183,8 +183,8 @@ def equip(table: Table, rules: RuleSet) -> None:
         if start is not True:
             kit.money, kit.rep = start.money, start.rep
         for kind in kit.catalogue.kinds.values():
-            if kind.start and kind.item is not None:
-                kit.pack[kind.item] = 1
+            if kit.owned(kind.key) and kind.item is not None:
+                kit.pack.setdefault(kind.item, 1)
             # No throw is worth nothing under these rules, so such a kind would only take a player's money.
             if rules.zero_rolls and _does(outfit.economy, kind.key) == {"blank_roll"}:
                 kit.hidden.add(kind.key)

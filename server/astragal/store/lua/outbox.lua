@@ -119,6 +119,10 @@ function ops.read_outbox(outbox, relay, after, most, bytes, confirm)
   return { 'ok', trimmed or '0-0', entries }
 end
 
+function ops.consumer_place(relay, name)
+  return { 'ok', call('HGET', relay, 'c:' .. name) }
+end
+
 function ops.read_aside(relay, aside)
   return { 'ok', call('HGETALL', relay), call('XRANGE', aside, '-', '+') }
 end
