@@ -240,10 +240,6 @@ class Playtest:
         kinds = [steps for is_move, steps in found if is_move == wants_move] or [steps for _, steps in found]
         return dice.choice(dice.choice(kinds)) if kinds else None
 
-    def _waits_for_others(self) -> bool:
-        """Whether something that random play cannot give may move the game on."""
-        return "on_server" in self._room.config.definition.hooks
-
     def _player(self, seat: int) -> str:
         sitter = dict(enumerate(self._room.state.seating.seats)).get(seat)
         if sitter is None:

@@ -3,7 +3,7 @@
 import random
 from typing import ClassVar
 
-from astragal.game import Action, Game, Illegal, Seats
+from astragal.game import Action, Game, Illegal, Seats, outside
 
 
 class Step(Action):
@@ -120,6 +120,36 @@ class HasItsOwnDice(Race):
     def step(self, table, by):
         self.at += by
         table.emit({"type": "stepped", "luck": random.random()})
+
+
+class Hangs(Race):
+    def step(self, table, by):
+        while self.at != 1:
+            self.at = (self.at + by) % 6
+        self.at = 0
+
+
+@outside
+def doubled(number):
+    return 2 * number
+
+
+class WaitsForACall(Race):
+    """This one is sound."""
+
+    def step(self, table, by):
+        table.call("double", doubled, by)
+
+    def legal_actions(self, table, seat):
+        return [Step(3)]
+
+    def act(self, table, seat, action):
+        self.step(table, action.by)
+        table.turn = []
+
+    def on_result(self, table, name, value, error):
+        super().act(table, 0, Rest())
+        self.at += value
 
 
 class WaitsForATimer(Race):

@@ -68,6 +68,19 @@ def test_a_sound_game_passes(astragal, arguments):
     assert (done.exit_code, done.stdout[:14]) == (0, "No mistakes in"), done.output
 
 
+def test_code_that_never_returns_is_stopped(astragal):
+    done = astragal("fuzz", "--game", f"{BROKEN}:Hangs", "--game-timeout", 0.3)
+    assert done.exit_code == 1
+    assert "ran for over 0.3 s" in done.stdout and "in step" in done.stdout
+
+
+def test_calls_are_run_only_when_asked_for(astragal):
+    command = ["fuzz", "--game", f"{BROKEN}:WaitsForACall", "--games", 3]
+    without, running = astragal(*command), astragal(*command, "--run-calls")
+    assert (without.exit_code, running.exit_code) == (0, 0)
+    assert "But 3 were played only until" in without.stdout and "But" not in running.stdout
+
+
 def test_a_seed_gives_the_same_games(astragal):
     def moves(seed):
         return astragal("fuzz", "--game", f"{BROKEN}:Race", "--games", 10, "--seed", seed).stdout

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,7 +15,7 @@ from astragal.registry import load_game
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.schema import describe
 from astragal.tools import report, typescript
-from astragal.tools.fuzz import Fuzzer
+from astragal.tools.fuzz import Fuzzer, Plan
 from astragal.tools.new import write_project
 from astragal.tools.views import view_fields
 from astragal_terminal.parsing import InputError, parse_options
@@ -65,26 +66,35 @@ def types(specs: Sequence[str], output: Path | None) -> None:
 @click.option("--games", type=Number(int, 1, 10**9), default=100, help="How many games to play.")
 @click.option("--seed", type=Number(int, 0, 2**63), default=0, help="Another seed gives other games.")
 @click.option("--max-moves", type=Number(int, 1, 10**6), default=3000, help="A longer game never ends.")
+@click.option(
+    "--game-timeout", type=Number(float, 0.01, 3600, "SECONDS"), default=5, help="A longer move hangs."
+)
+@click.option("--run-calls", is_flag=True, help="Run the real function of each table.call.")
 @click.option("--save", type=_FILE, metavar="FILE.py", help="Also write the test here.")
-def fuzz(spec: str, options: Sequence[str], games: int, seed: int, max_moves: int, save: Path | None) -> None:
+def fuzz(spec: str, options: Sequence[str], save: Path | None, **given: Any) -> None:
     """Play random games from a game's legal_actions, and show the first mistake as a short test.
 
     Exits with 1 if there is a mistake, and with 2 if the game cannot be played.
     """
-    definition = _definition(spec)
+    definition, plan = _definition(spec), Plan(**given)
     if "legal_actions" not in definition.hooks:
         raise CannotRun(f"{definition.name} must define legal_actions(self, table, seat) to be fuzzed")
     try:
-        fuzzer = Fuzzer(definition, parse_options(options, describe(definition)["options"]), max_moves)
+        fuzzer = Fuzzer(definition, parse_options(options, describe(definition)["options"]), plan)
     except (Refused, InputError) as error:
         raise CannotRun(printable(str(error))) from None
-    found = fuzzer.search(seed, games)
+    found = fuzzer.search()
     if found is None:
-        click.echo(f"No mistakes in {games:,} games of {definition.name}, {fuzzer.moves:,} moves in all.")
+        click.echo(
+            f"No mistakes in {plan.games:,} games of {definition.name}, {fuzzer.moves:,} moves in all."
+        )
+        if fuzzer.unfinished:
+            what = "a call (see --run-calls), another room or a backend"
+            click.echo(f"But {fuzzer.unfinished:,} were played only until they waited for {what}.")
         return
-    test = report.as_test(found, max_moves)
+    test = report.as_test(found, plan.max_moves)
     said = [
-        report.explanation(found, max_moves),
+        report.explanation(found, plan.max_moves),
         f"Game {fuzzer.games:,} showed it. So does this test:",
         test,
     ]

@@ -1,5 +1,6 @@
 """A game written down step by step: playing it again, and what goes wrong in it."""
 
+import signal
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal
@@ -13,9 +14,13 @@ from astragal.testing import Playtest, Refused
 Step = tuple[Any, ...]
 """A call of a `Playtest`: the method's name, then its arguments."""
 
-Kind = Literal["exception", "listing", "refused", "stuck", "endless", "storage", "unrepeatable"]
+Kind = Literal["exception", "listing", "refused", "stuck", "endless", "hangs", "storage", "unrepeatable"]
 
 RESIGN = {"type": "resign"}
+
+
+class Hung(BaseException):
+    """No `Exception`, so that a game's own `except` does not swallow it."""
 
 
 class Position(msgspec.Struct, frozen=True):
@@ -36,6 +41,8 @@ class Case(msgspec.Struct, frozen=True):
     options: Mapping[str, Any]
     players: int
     seed: bytes
+    timeout: float
+    """The seconds of CPU that one step may take."""
     steps: tuple[Step, ...] = ()
     start: Position | None = None
 
@@ -68,20 +75,27 @@ class Run:
         self.steps: list[Step] = []
         self.test: Playtest | None = None
         self._is_listing = False
+        self._timeout = case.timeout
+        before = signal.signal(signal.SIGVTALRM, _interrupt)
         try:
+            signal.setitimer(signal.ITIMER_VIRTUAL, self._timeout)
             self.test = test = case.open()
             self._play(test, iter(case.steps))
             self._play(test, more(test))
             kind: Kind | None = "stuck" if _is_stuck(test) else None
             error = None
-        except (Exception, SystemExit) as raised:
+        except (Exception, SystemExit, Hung) as raised:
             kind, error = self._kind_of(raised), raised
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            signal.signal(signal.SIGVTALRM, before)
         self.case = replace(case, steps=tuple(self.steps))
         self.finding = kind and Finding(kind, self.case, error)
 
     def _play(self, test: Playtest, steps: Iterator[Step]) -> None:
         self._is_listing = True
         for method, *arguments in steps:
+            signal.setitimer(signal.ITIMER_VIRTUAL, self._timeout)
             is_move = method == "act" and arguments[1] != RESIGN
             if is_move:
                 seat, action = arguments
@@ -103,6 +117,8 @@ class Run:
             self._is_listing = True
 
     def _kind_of(self, error: BaseException) -> Kind:
+        if isinstance(error, Hung):
+            return "hangs"
         if self._is_listing:
             return "listing"
         if isinstance(error, Refused) and self.steps and self.steps[-1][0] == "act":
@@ -111,5 +127,12 @@ class Run:
         return "storage" if "would not come back from JSON" in said else "exception"
 
 
+def _interrupt(*_: object) -> None:
+    raise Hung
+
+
 def _is_stuck(test: Playtest) -> bool:
-    return not (test.result or test._choices() or test._waits_for_others())
+    """Not while an answer or a backend may yet move it on."""
+    return not (
+        test.result or test._choices() or test.requests or "on_server" in test._room.config.definition.hooks
+    )

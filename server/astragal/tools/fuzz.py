@@ -1,10 +1,10 @@
 """Random games, in search of a mistake; and the shortest game that still shows it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
 from random import Random
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from astragal.room import options as room_options
@@ -22,31 +22,45 @@ _MORE_GAMES = 30
 _OTHER_DICE = 30
 
 
+class Plan(msgspec.Struct, frozen=True):
+    games: int
+    seed: int
+    max_moves: int
+    game_timeout: float
+    run_calls: bool
+
+
 class Fuzzer:
-    def __init__(self, definition: GameDefinition, options: Mapping[str, Any], max_moves: int) -> None:
+    def __init__(self, definition: GameDefinition, options: Mapping[str, Any], plan: Plan) -> None:
         """Raises Refused for options that the game does not take."""
         stored = room_options.checked(definition, options)
         self._seats = definition.seats(room_options.of_game(definition, stored))
-        self._game, self._options, self._max_moves = definition.game, options, max_moves
+        self._game, self._options, self._plan = definition.game, options, plan
         self._budget = 0
         self.games = self.moves = 0
+        self.unfinished = 0
+        """The games that came to wait for a call, a room or a backend."""
 
-    def search(self, seed: int, games: int) -> Finding | None:
-        """The first mistake in so many games, shrunk."""
-        for number in range(games):
+    def search(self) -> Finding | None:
+        """The first mistake, shrunk."""
+        games = map(self._random_game, range(self._plan.games))
+        for found in games:
             self.games += 1
-            if found := self._random_game(seed, number):
-                return self._shrunk(found, map(partial(self._random_game, seed), range(number + 1, games)))
+            if found:
+                return found if found.kind == "hangs" else self._shrunk(found, games)
         return None
 
-    def _random_game(self, seed: int, number: int) -> Finding | None:
-        name = f"{seed}-{number}".encode()
+    def _random_game(self, number: int) -> Finding | None:
+        name = f"{self._plan.seed}-{number}".encode()
         dice, seats = Random(name), self._seats
         players = dice.randint(seats.fewest or seats.most, seats.most)
         disturbs = dice.random() < _DISTURBED_GAMES
 
         def random_steps(test: Playtest) -> Iterator[Step]:
-            for _ in range(self._max_moves):
+            for _ in range(self._plan.max_moves):
+                if self._plan.run_calls and any("function" in each for each in test.requests.values()):
+                    yield ("run_calls",)
+                    continue
                 if not (step := test._random_step(dice)):
                     return
                 if disturbs and dice.random() < _DISTURBED_STEPS:
@@ -54,14 +68,16 @@ class Fuzzer:
                     step = dice.choice([("act", seat, RESIGN), ("away", seat), ("back", seat)])
                 yield step
 
-        run = Run(Case(self._game, self._options, players, name), random_steps)
+        run = Run(Case(self._game, self._options, players, name, self._plan.game_timeout), random_steps)
         self.moves += len(run.steps)
         self._budget -= len(run.steps)
         if run.finding:
             return run.finding
         if run.test and _goes_on(run.test):
             return Finding("endless", run.case)
-        return self._unrepeatable(run.case) if number % _REPEATED_EVERY == 0 else None
+        self.unfinished += bool(run.test and not run.test.result)
+        is_repeated = number % _REPEATED_EVERY == 0 and ("run_calls",) not in run.steps
+        return self._unrepeatable(run.case) if is_repeated else None
 
     def _failing(self, case: Case) -> Finding | None:
         self._budget -= len(case.steps) + 1
@@ -78,9 +94,9 @@ class Fuzzer:
         run = Run(case)
         if run.finding or not run.test:
             return None
-        self._budget -= self._max_moves
+        self._budget -= self._plan.max_moves
         try:
-            run.test.play_randomly(self._max_moves)
+            run.test.play_randomly(self._plan.max_moves)
         except Exception:  # Another mistake, for another day.
             return None
         return Finding("endless", run.case) if _goes_on(run.test) else None

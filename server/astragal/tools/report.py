@@ -1,5 +1,6 @@
 """What the fuzzer found: in words, and as a test."""
 
+import contextlib
 import sys
 import traceback
 from pathlib import Path
@@ -32,14 +33,18 @@ def explanation(found: Finding, max_moves: int) -> str:
     said = "".join(traceback.format_exception_only(error)).rstrip()
     if found.kind == "storage":
         return f"State does not survive storage: {said.removeprefix('TypeError: ')}"
-    ours = Path(__file__).parents[1]
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not Path(frame.filename).is_relative_to(ours)
-        or Path(frame.filename).is_relative_to(ours / "games")
-    ]
-    return f"The game raised an exception:\n{''.join(traceback.format_list(frames))}{said}"
+    frames = traceback.extract_tb(error.__traceback__)
+    where = "".join(traceback.format_list([frame for frame in frames if not _is_ours(frame.filename)]))
+    if found.kind == "hangs":
+        return f"The game is stuck: its code ran for over {found.case.timeout:g} s, here:\n{where.rstrip()}"
+    return f"The game raised an exception:\n{where}{said}"
+
+
+def _is_ours(filename: str) -> bool:
+    """Whether a frame in this file only leads from the fuzzer to the game."""
+    package, path = Path(__file__).parents[1], Path(filename)
+    is_a_game = path.is_relative_to(package / "games") or path.is_relative_to(package / "rules")
+    return filename == contextlib.__file__ or (path.is_relative_to(package) and not is_a_game)
 
 
 def as_test(found: Finding, max_moves: int) -> str:
@@ -55,7 +60,7 @@ def as_test(found: Finding, max_moves: int) -> str:
                 f"if action in msgspec.to_builtins(game.legal({seat})):",
                 f"    game.act({seat}, action)",
             ]
-        case "listing":
+        case "listing" | "hangs":
             lines += [f"{seats}:", "    game.legal(seat)"]
         case "stuck":
             lines.append(f'assert game.result or any(game.legal(seat) {seats}), "nobody can move"')
