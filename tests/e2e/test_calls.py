@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from astragal import Server
+from astragal.node.errands import Errands
+from astragal.room import answering
+from astragal.room.acting import Act
 from astragal_client import Client, IllegalAction
 from tests.e2e.games import serving
 from tests.e2e.games.worldly import Asker, Verdict
@@ -44,7 +48,8 @@ async def test_an_answer_reaches_the_game_and_no_record(server):
             ["slow", None, "timeout: no answer in 0.3 s"],
         ]
         await room.resign()
-        assert "no such word" not in json.dumps(await room.record())
+        record = json.dumps(await room.record())
+        assert "stubborn" in record and "no such word" not in record
 
 
 async def test_a_slow_answer_does_not_count_for_the_next_request_of_its_name(server, tmp_path):
@@ -127,3 +132,30 @@ async def test_rooms_count_against_their_parents_address_and_one_that_expires_is
         assert await heard(room) == [["room", None, "the room has expired, or was deleted"]]
         refusal = await (await connect(node)).request("create", game="verdict")
         assert refusal["code"] == "rate_limited"
+
+
+async def test_a_parent_finds_the_end_that_it_was_not_told_and_opens_no_room_twice(
+    redis_url, prefix, monkeypatch
+):
+    """As when its node dies before noting that the room is open, and a failover loses the event."""
+
+    async def lose(*_):
+        return True
+
+    monkeypatch.setattr(Errands, "tell_parent", lose)
+    monkeypatch.setattr(Errands, "_note", lose)
+    monkeypatch.setattr(answering, "LEASE", 1.5)
+    async with Server(games=[Asker, Verdict], redis_url=redis_url, prefix=prefix, waiting_ttl=0.2) as server:
+        seats = [{"player": "ada"}, {"player": "bob"}]
+        room = (await server.rooms.create("asker", seats=seats, meta="cup", start=True))["id"]
+        await server._gateway.rooms.act(room, Act("ada", {"type": "open", "game": "verdict"}))
+
+        async def answers():
+            return (await server.rooms.get(room))["state"]["game"]["answers"]
+
+        assert await eventually(answers) == 1
+        events = [event for event in (await server.rooms.events())["events"] if event.get("parent") == room]
+        assert [(event["type"], event["meta"]) for event in events] == [
+            ("created", "cup"),
+            ("expired", "cup"),
+        ]

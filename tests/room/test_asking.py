@@ -1,10 +1,13 @@
 """A game's requests, in the pure room."""
 
 import pytest
+from msgspec.structs import replace
 
-from astragal.game import call_key, outside
+from astragal.game import Seat, call_key, outside
 from astragal.room.answering import Answer
-from astragal.room.state import Reply
+from astragal.room.creating import child_spec
+from astragal.room.replay import Replay
+from astragal.room.state import Child, Reply
 from astragal.testing import Playtest
 from tests.e2e.games.worldly import Ask, Asker, Open, echo
 
@@ -99,3 +102,28 @@ def test_a_rooms_id_follows_from_its_parents_seed_and_takes_no_draw():
         wanted = {"id": ids[-1], "game": "ur", "options": {"first_to": 2}, "players": ["p1", "p0"]}
         assert (play.requests, play._room.state.draws) == ({"room": wanted}, 0)
     assert ids[0] == ids[1] != ids[2]
+
+
+def test_an_answer_counts_against_the_share_of_whoever_asked():
+    play = Playtest(Asker, players=2)
+    play.act(1, Ask("word", "echo", ["x" * 10_000]))
+    before = play._room.state.used
+    play.run_calls()
+    after = play._room.state.used
+    assert after["p1"][1] > before["p1"][1] + 10_000 and after.get("") == before.get("")
+
+
+def test_a_replay_gives_the_stored_answers_and_calls_nothing(tmp_path):
+    play = Playtest(Asker)
+    play.act(0, Ask("word", "once_there", [str(tmp_path)]))
+    play.answer("word", {"said": [1]})
+    replay = Replay(play._room.config)
+    assert all(map(replay.follow, play._updates)) and replay.differs is None
+    assert replay.room.views == play._room.views and not list(tmp_path.iterdir())
+
+
+def test_a_room_has_its_players_data_in_its_own_seats():
+    config = Playtest(Asker, players=2)._room.config
+    parent = replace(config, reserve=("ada", "bob"), seat_data=("a sword", "a bow"))
+    spec = child_spec(config.definition, parent, Child("asker", {}, (Seat("bob", ""), Seat("ada", ""))))
+    assert spec.create("child", bytes(32), 0)[0].config.seat_data == ("a bow", "a sword")

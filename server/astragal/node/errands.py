@@ -86,9 +86,9 @@ class Errands:
             try:
                 await live.play(choose)
             except Refused as refusal:
-                if refusal.code not in ("internal", "illegal_action"):
+                if refusal.code not in ("internal", "illegal_action", "too_many"):
                     raise
-                why = f"on_result() refused an answer: {refusal.message}"
+                why = f"on_result() could not take an answer: {refusal.message}"
                 fault = refusal if refusal.code == "internal" else Fault(why)
                 as_refusal(fault, f"room {room_id}")
                 await live.play(lambda room: choose(room, keep=True))

@@ -69,6 +69,7 @@ class Answer(_Private, Command):
             _change(draft, [self.id], lambda each: replace(each, **kept))
             return
         for name in [name for name, request in state.requests.items() if request.id == self.id]:
+            draft.sender = state.requests[name].payer
             state.requests = {other: request for other, request in state.requests.items() if other != name}
             if not draft.finished:
                 assert draft.game is not None

@@ -42,7 +42,7 @@ def child(game: str, options: Mapping[str, Any], seats: Sequence[Seat]) -> Child
     return Child(game, as_json(dict(options), "a room's options"), tuple(seats))
 
 
-def ask(state: State, seed: bytes, name: str, errand: Call | Child) -> str:
+def ask(state: State, seed: bytes, name: str, errand: Call | Child, sender: str | None) -> str:
     """Put the request in the place of any of that name, and return its id."""
     if type(name) is not str:
         raise TypeError(f"a request's name is text, not {name!r}")
@@ -50,7 +50,8 @@ def ask(state: State, seed: bytes, name: str, errand: Call | Child) -> str:
         raise ValueError(f"a room may wait for {MOST_REQUESTS} calls and rooms at once")
     # No draw's message is as short as this key's. The errand counts, as a failover can repeat a `seq`.
     request_id = derived_id(hmac.digest(seed, b"requests", "sha256"), encode([state.seq, name, errand]))
-    state.requests = {**state.requests, name: Request(request_id, errand, state.at)}
+    payer = sender if isinstance(errand, Call) else None
+    state.requests = {**state.requests, name: Request(request_id, errand, state.at, payer)}
     return request_id
 
 

@@ -145,6 +145,7 @@ def quickplay_seats(seats: Seats) -> int:
 
 def child_spec(definition: GameDefinition, parent: StoredConfig, child: Child) -> RoomSpec:
     """A room that a game has asked for. Its people are to come, and its bots are there."""
+    data = dict(zip(parent.reserve or (), parent.seat_data, strict=False))
     return RoomSpec(
         definition=definition,
         options=child.options,
@@ -154,6 +155,8 @@ def child_spec(definition: GameDefinition, parent: StoredConfig, child: Child) -
         origin=parent.origin,
         seniority=(),
         parent=parent.id,
+        meta=parent.meta,
+        seat_data=[data.get(seat.player) for seat in child.seats] if data else (),
         bots={number: seat for number, seat in enumerate(child.seats) if seat.bot},
     )
 

@@ -305,7 +305,7 @@ class Draft(Table):
             raise TypeError(
                 "a game that makes calls or opens rooms defines on_result(table, name, value, error)"
             )
-        return asking.ask(self.state, self.config.seed, name, errand)
+        return asking.ask(self.state, self.config.seed, name, errand, self.sender)
 
     def _hear_score(self, seat: int, outcome: Outcome) -> None:
         if outcome in ("victory", "defeat"):

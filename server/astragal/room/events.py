@@ -14,7 +14,7 @@ PUBLIC = ("created", "started", "turn", "finished", "expired", "deleted")
 """The types that a backend gets. `seating` and `returned` are for our own consumers."""
 Type = Literal["created", "started", "turn", "finished", "expired", "deleted", "seating", "returned"]
 
-_PUBLIC_FIELDS = ("player", "seat", "seats", "result", "scores", "status")
+_PUBLIC_FIELDS = ("parent", "player", "seat", "seats", "result", "scores", "status")
 _COMMITMENT_SHOWN = 12
 
 

@@ -100,6 +100,8 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
     errand: Call | Child
     due: float
     """When any node may take it up."""
+    payer: str | None = None
+    """The person whose share of the room a call's answer counts against."""
     tries: int = 0
     opened: bool = False
     ending: Result | None = None

@@ -64,6 +64,7 @@ class Sulk(Action):
 class Asker(Game):
     name = "asker"
     actions = (Ask, Open, Sulk)
+    reveal_seed = True
     heard: list[Any]
     room: str | None = None
     sulks: bool = False

@@ -21,6 +21,7 @@ class Event(TypedDict):
     game: str
     at: float
     meta: Any
+    parent: NotRequired[str]
     player: NotRequired[str]
     seat: NotRequired[int]
     seats: NotRequired[list[Seat | None]]
