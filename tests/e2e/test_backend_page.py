@@ -1,31 +1,68 @@
-"""The code of docs/backend.md, run as it is written."""
+"""examples/correspondence.py, and the code that docs/backend.md shows."""
 
-import asyncio
 import re
-import types
 from pathlib import Path
 
-from tests.support.client import play_to_the_end
+import httpx
+
+from astragal.api.tokens import issue
+from tests.support.backend import SECRET
+from tests.support.client import play_move
+from tests.support.hosts import EXAMPLES, EmbeddedExample
+from tests.support.redis_servers import RedisServer
+from tests.support.waiting import eventually
 
 PAGE = Path(__file__).parents[2] / "docs/backend.md"
-SECRET = "0123456789abcdef" * 4
+*QUOTED, SEPARATE = re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
+PASSWORDS = {"ann": "lapis", "bob": "shell"}
 
 
-async def test_a_backend_seats_its_users_and_learns_who_won(start_node, connect, monkeypatch):
-    node = start_node("--no-guests", env={"ASTRAGAL_SECRET": SECRET})
-    monkeypatch.setenv("ASTRAGAL_SECRET", SECRET)
-    monkeypatch.setenv("ASTRAGAL_URL", node.http)
-    backend = types.ModuleType("backend")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)), vars(backend))
+def test_the_page_quotes_the_example():
+    example = (EXAMPLES / "correspondence.py").read_text("utf-8")
+    assert QUOTED and [code for code in QUOTED if code not in example] == []
 
-    room = await backend.open_match(1, 2)
-    users = {3: "Eve", 2: "Bob", 1: "Ann"}
-    eve, bob, ann = [await connect(node, token=backend.token_for(*user)) for user in users.items()]
-    assert [(await user.join(room))["seat"] for user in (eve, bob, ann)] == [None, 1, 0]
-    nothing, cursor = await asyncio.to_thread(backend.collect)
-    assert nothing == {}
 
-    (seat,) = (await play_to_the_end(room, ann, bob))["winners"]
-    winners, cursor = await asyncio.to_thread(backend.collect, cursor)
-    assert winners == {room: [["1", "2"][seat]]}
-    assert (await asyncio.to_thread(backend.collect, cursor))[0] == {}
+async def test_the_club_signs_players_in_opens_their_game_and_says_whose_turn_it_is(
+    run, connect, monkeypatch
+):
+    club = run(EmbeddedExample(run(RedisServer()).url, "correspondence", {"ASTRAGAL_SECRET": SECRET}))
+    async with httpx.AsyncClient(base_url=club.origin, trust_env=False) as site:
+
+        async def ask(user, path, method="GET", **more):
+            return (await site.request(method, path, auth=(user, PASSWORDS[user]), **more)).json()
+
+        async def inboxes():
+            return {user: notes for user in PASSWORDS if (notes := await ask(user, "/inbox"))}
+
+        assert (await site.get("/token", auth=("ann", "shell"))).status_code == 401
+        twice = [
+            await ask("ann", "/challenges/bob", "POST", headers={"Idempotency-Key": "1"}) for _ in range(2)
+        ]
+        (room,) = {answer["room"] for answer in twice}
+        ((first, notes),) = (await eventually(inboxes)).items()
+        assert notes == [f"Your move in {room}"]
+
+        players = {
+            user: await connect(club, token=(await ask(user, "/token"))["token"]) for user in PASSWORDS
+        }
+        for player in players.values():
+            joined = await player.join(room)
+        assert joined["state"]["turn"] == [players[first].seat(room)]
+        await play_move(room, *players.values())
+        await players["bob"].act(room, "resign")
+
+        async def ann_has_heard():
+            return f"You won in {room}" in await ask("ann", "/inbox")
+
+        await eventually(ann_has_heard)
+
+    monkeypatch.setenv("ASTRAGAL_URL", club.http)
+    monkeypatch.setenv("BACKEND_TOKEN", issue(SECRET, "backend", manage=True))
+    exec(SEPARATE, separate := {})
+    with separate["backend"] as backend:
+        link = separate["open_match"](7, 1, 2)
+        assert (
+            link
+            == f"{club.http}/r/{backend.get(link)['state']['room']['id']}"
+            == separate["open_match"](7, 1, 2)
+        )

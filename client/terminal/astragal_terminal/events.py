@@ -28,6 +28,7 @@ _ROOM = {
 # A game may have events of these names. Unless they have just these fields, they are the game's.
 _UNRESERVED = {
     "kicked": "The player in seat {seat} is kicked.",
+    "announced": "Announcement: {text}",
     "start_extended": "There is more time to start, after an outage.",
     "time_given": "{by} gives {who} {seconds} s.",
     "pause_asked": "{who} asks for a pause.",
@@ -70,6 +71,7 @@ _ENDINGS = {
     "victory": "",
     "limit": " by forfeit: a player has used up their share of the room",
     "no_show": " by a no-show",
+    "adjudicated": " by adjudication",
     "withdrawn": " by withdrawal",
     "standings": "",
 }
@@ -79,6 +81,7 @@ _WITHOUT_WINNERS = {
     "no_show": "Nobody wins: the game did not start in time.",
     "overtime": "Nobody wins: the round's time is up.",
     "void": "Nobody wins: the match was never finished.",
+    "adjudicated": "Nobody wins, by adjudication.",
     "aborted": "Nobody wins: the game was aborted.",
     "merged": "The players have moved to another table.",
 }
