@@ -18,6 +18,7 @@ MODULE_OF_COMMAND = {
     "review": "review",
     "token": "operate",
     "rooms": "operate",
+    "players": "players",
     "status": "operate",
     "new": "authoring",
     "types": "authoring",

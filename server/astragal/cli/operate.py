@@ -89,7 +89,7 @@ def list_rooms(status: str | None, game: str | None, as_json: bool, **fields: An
             for room in page["rooms"]:
                 if room["id"] not in seen:
                     seen.add(room["id"])
-                    click.echo(json.dumps(room) if as_json else _line(room))
+                    click.echo(json.dumps(room) if as_json else room_line(room))
             cursor = page["cursor"]
 
     call(print_rooms, **fields)
@@ -246,6 +246,6 @@ def _room_id(id_or_link: str) -> str:
         raise click.ClickException(str(error)) from None
 
 
-def _line(room: dict[str, Any]) -> str:
+def room_line(room: dict[str, Any]) -> str:
     players = ", ".join(seat["name"] if seat else "-" for seat in room["seats"])
     return printable(f"{room['id']}  {room['game']:<10}  {room['status']:<8}  {players}")

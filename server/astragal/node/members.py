@@ -31,6 +31,9 @@ class Member(Protocol):
     def send_later(self, message: bytes) -> None:
         """As one of a crowd: after those to whom `send` sends."""
 
+    def expel(self, reason: str) -> None:
+        """Close the connection."""
+
 
 class Members:
     __slots__ = ("_id", "_recordings", "_told", "players")

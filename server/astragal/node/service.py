@@ -56,6 +56,9 @@ class RoomService:
         """Those on this node."""
         return self._connections.get(player, ())
 
+    def connected_players(self) -> list[str]:
+        return list(self._connections)
+
     def dismiss(self, member: Member, room_id: str) -> None:
         self.live[room_id].dismiss(member)
 

@@ -12,6 +12,7 @@ from astragal.node.context import Context
 from astragal.node.relay import Consumer
 from astragal.refusal import Refused
 from astragal.room.events import PUBLIC, Event
+from astragal.services.players.erasure import Erasure
 from astragal.shards import SHARDS
 from astragal.store.rooms import PAGE_BYTES
 
@@ -22,8 +23,9 @@ _POLL_PAUSE = 0.2
 
 
 class Events:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, erasure: Erasure) -> None:
         self._context = context
+        self._erasure = erasure
 
     def consumer(self, name: str, types: Collection[str], receive: Receiver) -> Consumer:
         async def handle(event: Event) -> None:
@@ -47,7 +49,7 @@ class Events:
             await asyncio.sleep(0 if read else _POLL_PAUSE)
 
     async def _shown(self, event: Event) -> dict[str, Any]:
-        return event.public()
+        return await self._erasure.masked(event.public())
 
     def _places(self, cursor: str) -> list[str]:
         """Before the shards' places stands the time at which it was given."""

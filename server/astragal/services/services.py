@@ -9,15 +9,18 @@ from astragal.node.node import Node
 from astragal.room.events import PUBLIC
 from astragal.services.events import Events
 from astragal.services.handlers import Handler
+from astragal.services.players import Players
 
 
 class Services:
     def __init__(self, node: Node, handlers: Iterable[Handler] = ()) -> None:
         settings = node.context.settings
-        self.events = Events(node.context)
-        self._duties: list[Callable[[], Coroutine[Any, Any, None]]] = []
+        self.players = Players(node)
+        self.events = Events(node.context, self.players.erasure)
+        self._duties: list[Callable[[], Coroutine[Any, Any, None]]] = [self.players.run]
         self._closing = contextlib.AsyncExitStack()
 
+        node.relay.add(self.players.consumer)
         for handler in handlers:
             node.relay.add(self.events.consumer(handler.name, handler.types, handler))
         for number, url in enumerate(settings.webhooks, 1):

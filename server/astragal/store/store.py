@@ -17,8 +17,10 @@ from astragal.redis.topology import Topology
 from astragal.store.codes import CodeStore
 from astragal.store.indexes import IndexStore
 from astragal.store.keys import NODES, Keys
+from astragal.store.news import NewsStore
 from astragal.store.nodes import NodeStore
 from astragal.store.outbox import OutboxStore
+from astragal.store.players import PlayerStore
 from astragal.store.requests import RequestStore
 from astragal.store.reviews import ReviewStore
 from astragal.store.rooms import RoomStore
@@ -35,6 +37,8 @@ _PARTS = (
     "removal",
     "indexes",
     "codes",
+    "players",
+    "news",
     "whole",
     "reviews",
     "nodes",
@@ -59,6 +63,8 @@ class Store:
         self.codes = CodeStore(self.batcher, self.keys)
         self.reviews = ReviewStore(self.batcher, self.keys)
         self.requests = RequestStore(self.batcher, self.keys)
+        self.players = PlayerStore(self.batcher, self.keys, settings)
+        self.news = NewsStore(self.batcher, self.keys)
         self.nodes = NodeStore(self.batcher, self.keys)
 
     async def check_commands(self, wait_replicas: int) -> None:

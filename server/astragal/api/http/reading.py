@@ -1,5 +1,6 @@
 """The routes that read rooms without joining them: the lobby, records and results."""
 
+import asyncio
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import msgspec
@@ -100,4 +101,6 @@ async def record(call: Call, room: str, query: RecordQuery) -> dict[str, Any]:
 @routes.add("GET", "/api/results", "admin", answer=Results)
 async def results(call: Call, query: PageQuery) -> dict[str, Any]:
     """Each finished room, once."""
-    return await call.gateway.rooms.results(query.cursor)
+    page = await call.gateway.rooms.results(query.cursor)
+    masked = map(call.gateway.services.players.erasure.masked, page["results"])
+    return {**page, "results": await asyncio.gather(*masked)}

@@ -49,7 +49,9 @@ class Call:
     """
 
     async def claims(self) -> dict[str, Any]:
-        return await self.gateway.tokens.claims(bearer(self.request))
+        claims = await self.gateway.tokens.claims(bearer(self.request))
+        await self.gateway.services.players.restrictions.refuse_if(claims["sub"], "ban")
+        return claims
 
     async def sender(self) -> str:
         return _LOCAL_SENDER if is_local(self.request) else str((await self.claims())["sub"])

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import orjson
 
 from astragal.api.gateway import Gateway
+from astragal.api.tokens import GUEST_PREFIX
 from astragal.api.ws import requests
 from astragal.game import Seat
 from astragal.node.messages import Joined
@@ -30,6 +31,7 @@ class Caller:
         "address",
         "arriving",
         "closed",
+        "expel",
         "name",
         "player",
         "rooms",
@@ -37,7 +39,9 @@ class Caller:
         "send_later",
     )
 
-    def __init__(self, gateway: Gateway, address: str, send: Send, send_later: Send) -> None:
+    def __init__(
+        self, gateway: Gateway, address: str, send: Send, send_later: Send, expel: Callable[[str], None]
+    ) -> None:
         self.player = ""
         """Empty until `hello`."""
         self.name = ""
@@ -48,6 +52,7 @@ class Caller:
         self.rooms: dict[str, None] = {}
         self.send = send
         self.send_later = send_later
+        self.expel = expel
         self._gateway = gateway
         self._entering = 0
         """Requests in flight that will each put it in a room."""
@@ -58,6 +63,8 @@ class Caller:
             case requests.Act():
                 if request.action.get("type") == "rematch":
                     gateway.admit_new_room(self.address)
+                elif requests.is_chat(request):
+                    await gateway.services.players.restrictions.refuse_if(self.player, "mute")
                 act = Act(
                     self.player, request.action, request.key, request.seen, request.entropy, name=self.name
                 )
@@ -104,6 +111,9 @@ class Caller:
             case requests.Rooms():
                 page = await rooms.lobby(request.game, request.status, request.cursor)
                 return orjson.dumps({"type": "rooms", **page})
+            case requests.MyRooms():
+                page = await gateway.services.players.rooms.page(self.player, request.status, request.cursor)
+                return orjson.dumps({"type": "my_rooms", **page})
             case requests.Games():
                 return gateway.games
             case requests.Ping():
@@ -113,6 +123,9 @@ class Caller:
         if self.player:
             raise Refused("bad_request", "this connection has already said `hello`")
         identity = await self._gateway.tokens.identify(request.token, request.name)
+        if request.token is not None:  # A new guest can have no ban.
+            restrictions = self._gateway.services.players.restrictions
+            await restrictions.admit(identity.player, identity.name, identity.player.startswith(GUEST_PREFIX))
         self.player, self.name = identity.player, identity.name
         if not self.closed:
             self._gateway.rooms.connect(self)

@@ -7,10 +7,11 @@ import orjson
 
 from astragal.api.nesting import check_nesting
 from astragal.config import Settings
+from astragal.game import _snake_case
 from astragal.refusal import Refused
 from astragal.room.definition import MOST_SEATS
 from astragal.room.explaining import explain
-from astragal.room.state import encode
+from astragal.room.state import Status, encode
 
 _LONGEST_ID = 128
 _Seq = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
@@ -77,6 +78,11 @@ class Rooms(msgspec.Struct):
     cursor: str | None = None
 
 
+class MyRooms(msgspec.Struct):
+    status: Status | None = None
+    cursor: str | None = None
+
+
 class Games(msgspec.Struct):
     pass
 
@@ -85,15 +91,19 @@ class Ping(msgspec.Struct):
     pass
 
 
-_Named = Hello | Create | Join | Code | Quickplay | Act | Leave | Legal | Rooms | Games | Ping
+_Named = Hello | Create | Join | Code | Quickplay | Act | Leave | Legal | Rooms | MyRooms | Games | Ping
 Request = _Named | JoinByCode
 ABOUT_A_ROOM = (Act, Join, Leave, Legal)
-_SHAPES: dict[str, type[Request]] = {shape.__name__.lower(): shape for shape in get_args(_Named)}
+_SHAPES: dict[str, type[Request]] = {_snake_case(shape.__name__): shape for shape in get_args(_Named)}
 
 
 def is_move(request: Request) -> bool:
     """Whether a clock may be waiting for it."""
     return type(request) is Act and request.action.get("type") not in ("chat", "rematch")
+
+
+def is_chat(request: Request) -> bool:
+    return type(request) is Act and request.action.get("type") == "chat"
 
 
 def is_resume(request: Request) -> bool:

@@ -38,9 +38,9 @@ class Session:
     __slots__ = (
         "_gateway",
         "_greeting",
+        "_in_line",
         "_rate",
         "_refusals",
-        "_resuming",
         "_socket",
         "_unanswered",
         "caller",
@@ -52,14 +52,16 @@ class Session:
         if gateway.shares:
             send = functools.partial(self._push, gateway.shares, send)
             send_later = functools.partial(self._push, gateway.shares, send_later)
-        self.caller = Caller(gateway, address, send, send_later)
+        self.caller = Caller(
+            gateway, address, send, send_later, functools.partial(socket.close, POLICY_VIOLATION)
+        )
         self._socket = socket
         self._gateway = gateway
         self._unanswered = 0
         self._greeting = asyncio.Lock()
         """Held by a `hello`, and then for a moment by each request behind it, which keeps them in order."""
-        self._resuming: dict[str, asyncio.Task[None]] = {}
-        """For a room that is being resumed, the last request in line."""
+        self._in_line: dict[str, asyncio.Task[None]] = {}
+        """For a room with a resume or a chat under way, the last request in line."""
         rate = gateway.settings.rate_limit
         self._rate = Bucket(rate, 2 * rate) if rate else None
         self._refusals: Bucket | None = None
@@ -115,12 +117,15 @@ class Session:
                 raise Refused("unauthorized", "send `hello` first")
             if isinstance(request, requests.ABOUT_A_ROOM):
                 room_id = request.room.strip().lower()
-                if room_id in self._resuming or requests.is_resume(request):
+                if room_id in self._in_line or requests.is_resume(request) or requests.is_chat(request):
                     await self._keep_in_line(room_id)
             shares = self._gateway.shares
             async with self._charging(shares, request, room_id) if shares else _FREE as cost:
                 reply = await self.caller.serve(request, room_id)
                 if isinstance(reply, Joined):
+                    self._gateway.services.players.note_entry(
+                        reply.room, self.caller.player, self.caller.name
+                    )
                     follow_up, reply = reply.presence, reply.message()
                 cost.handled += len(text) + len(reply)
         except Exception as error:
@@ -158,10 +163,10 @@ class Session:
         return shares.charging(Client(caller.address, caller.player, self), purpose, line, stores, seated)
 
     async def _keep_in_line(self, room_id: str) -> None:
-        """A resume reads outside the room's queue, where later requests would overtake it."""
-        earlier, task = self._resuming.get(room_id), asyncio.current_task()
+        """A resume, or a chat's look for a mute, reads outside the room's queue, and could be overtaken."""
+        earlier, task = self._in_line.get(room_id), asyncio.current_task()
         assert task is not None
-        self._resuming[room_id] = task
-        task.add_done_callback(lambda _: self._resuming.get(room_id) is task and self._resuming.pop(room_id))
+        self._in_line[room_id] = task
+        task.add_done_callback(lambda _: self._in_line.get(room_id) is task and self._in_line.pop(room_id))
         if earlier is not None:
             await asyncio.wait([earlier])

@@ -1,0 +1,38 @@
+import secrets
+
+import pytest
+
+from astragal.api.tokens import issue
+from astragal_client import AsyncBackend
+from tests.support.nodes import Node, fresh_prefix
+
+SECRET = "secret" * 6
+
+
+@pytest.fixture(scope="package")
+def nodes(redis_url):
+    """Two nodes of one deployment."""
+    settings = {"redis_url": redis_url, "prefix": fresh_prefix(), "env": {"ASTRAGAL_SECRET": SECRET}}
+    with Node(**settings) as first, Node(**settings) as second:
+        yield first, second
+
+
+@pytest.fixture
+def backend_of():
+    return lambda node: AsyncBackend(node.http, token=issue(SECRET, "backend", manage=True))
+
+
+@pytest.fixture
+async def backend(nodes, backend_of):
+    async with backend_of(nodes[0]) as backend:
+        yield backend
+
+
+@pytest.fixture
+def sign_in(connect):
+    """Connects a new account, whose id is awkward in a URL and in a Redis key."""
+
+    async def sign_in(node, name):
+        return await connect(node, token=issue(SECRET, f"{{a}}/é %2F|{secrets.token_hex(4)}", name))
+
+    return sign_in
