@@ -32,6 +32,8 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     parent: str | None = None
     players: tuple[str, ...] = ()
     """The people who sit there, or for whom a backend or a game has reserved a seat."""
+    invited: tuple[str, ...] = ()
+    """Those of them who have no seat yet, in a new room."""
     left: tuple[str, ...] = ()
     seq: int = 0
     player: str | None = None
@@ -88,16 +90,17 @@ def players_of(config: StoredConfig, state: State) -> tuple[str, ...]:
 
 def _of_seating(config: StoredConfig, before: State | None, after: State) -> Iterator[Event]:
     seating, was, players = after.seating, before and before.seating.status, players_of(config, after)
-    types: list[Type] = ["created"] if before is None else []
-    if was in (None, "waiting") and after.game != NOTHING:
-        types.append("started")
-    for type in types:
-        yield _event(type, config, after, players=players)
+    if before is None:
+        seated = {seat.player for seat in seating.seats if seat}
+        invited = tuple(player for player in players if player not in seated)
+        yield _event("created", config, after, players=players, invited=invited)
+    if starts := was in (None, "waiting") and after.game != NOTHING:
+        yield _event("started", config, after, players=players)
     if before is not None:
         earlier = players_of(config, before)
         left = tuple(player for player in earlier if player not in players)
-        if left or (not types and (players != earlier or before.format < FORMAT)):
-            yield _event("seating", config, after, players=players, left=left)
+        if left or (not starts and (players != earlier or before.format < FORMAT)):
+            yield _event("seating", config, after, players=players, left=left, status=seating.status)
     if loans := kits.returned(config, before, after):
         yield _event("returned", config, after, loans=loans)
     if seating.status == "finished" and was != "finished":

@@ -61,7 +61,7 @@ class Players:
         players, place = event.players if event.player is None else (event.player,), _place(event)
         places: dict[str, Place] = dict.fromkeys(players, place) | dict.fromkeys(event.left, "left")
         await asyncio.gather(*(self._place(event, *each) for each in places.items()))
-        kind, told = ("invited", ()) if event.type == "created" else (event.type, players)
+        kind, told = ("invited", event.invited) if event.type == "created" else (event.type, players)
         if told and kind in _NOTICES and place != "left":
             await self._news.tell(Item([Notice(player, kind, event.room, event.game) for player in told]))
 
