@@ -58,8 +58,11 @@ def _verdict(found: Review, names: Sequence[str]) -> str:
     light, dark = found["seats"]
     luck, skill = light["luck"] - dark["luck"], dark["loss"] - light["loss"]
     dice = "The luck was even" if abs(luck) < _EVEN_LUCK else f"{names[luck < 0]} was luckier"
-    play = "both played as well" if abs(skill) < _EVEN_PLAY else f"{names[skill < 0]} played better"
-    return f"{dice}; {play}."
+    if abs(skill) < _EVEN_PLAY:
+        return f"{dice}; the play was even."
+    if abs(luck) >= _EVEN_LUCK and (luck < 0) == (skill < 0):
+        return f"{dice}, and played better."
+    return f"{dice}; {names[skill < 0]} played better."
 
 
 def _graph(chances: Sequence[float]) -> Iterator[str]:

@@ -37,6 +37,7 @@ function stepsOf(record) {
  * @param {View} view @param {Stage} stage @param {RoomRecord} record
  * @param {(events: RoomEvent[]) => void} onStep Given all that has happened up to the step that is shown.
  * @param {boolean} fromTheStart Otherwise it stands still at the end.
+ * @returns {(event: RoomEvent) => void} Goes to the step that ends with this event of the record.
  */
 export function replay({ room, signal }, stage, record, onStep, fromTheStart) {
   const steps = stepsOf(record);
@@ -55,11 +56,11 @@ export function replay({ room, signal }, stage, record, onStep, fromTheStart) {
   function draw() {
     const { last, scene } = steps[shown];
     stage.show(scene);
-    onStep(steps.slice(0, shown + 1).flatMap(({ events }) => events));
     stage.say(
       shown === end ? describeResult(room) : describeEvent(room, last, scene),
       `Replay: step ${shown} of ${end}`,
     );
+    onStep(steps.slice(0, shown + 1).flatMap(({ events }) => events));
     slider.valueAsNumber = wanted;
     toggle.ariaLabel = playing ? "Pause" : "Play";
     fill(toggle, icon(playing ? "pause" : "play"));
@@ -71,6 +72,7 @@ export function replay({ room, signal }, stage, record, onStep, fromTheStart) {
     while (!signal.aborted && (shown !== wanted || (playing && shown < end && !document.hidden))) {
       if (shown === wanted) wanted++;
       const step = wanted;
+      fill(stage.board.overlay);
       if (step === shown + 1) {
         for (const event of steps[step].events) if (wanted === step) await stage.perform(event);
       }
@@ -115,4 +117,5 @@ export function replay({ room, signal }, stage, record, onStep, fromTheStart) {
   );
   draw();
   run();
+  return (event) => goTo(steps.findIndex(({ last }) => last === event));
 }

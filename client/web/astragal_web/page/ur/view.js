@@ -15,9 +15,10 @@ import { showHelp } from "./help.js";
 import { playLive } from "./live.js";
 import { moveLog } from "./log.js";
 import { replay } from "./replay.js";
+import { reviewPanel } from "./review.js";
 import { Stage } from "./stage.js";
 
-/** @import { Room } from "../../astragal.js" */
+/** @import { Room, RoomEvent } from "../../astragal.js" */
 /** @import { View } from "../room/view.js" */
 
 /** @param {Room} room */
@@ -49,6 +50,7 @@ export function urView(view) {
   const { room } = view;
   const stage = new Stage(view);
   const log = moveLog();
+  const review = reviewPanel(view, stage);
   const chat = chatPanel(view);
   const result = html("div", { class: "result" });
   const gear = room.state.gear && room.state.room.status === "playing" ? gearPanel(view) : null;
@@ -83,7 +85,8 @@ export function urView(view) {
     phase = "replay";
     live.abort();
     draw();
-    replay(view, stage, record, log.show, fromTheStart);
+    const onStep = (/** @type {RoomEvent[]} */ events) => [log, review].forEach((part) => part.show(events));
+    review.load(record, replay(view, stage, record, onStep, fromTheStart));
   }
 
   function showBanner() {
@@ -115,6 +118,6 @@ export function urView(view) {
     `The Royal Game of Ur: ${describeSeats(room.state.room.seats)}`,
   );
   const tools = html("div", { class: "tools" }, prompts(view), gear?.bar, result, actions.element);
-  const side = html("div", { class: "side" }, gear?.kits, log.element, chat.element);
+  const side = html("div", { class: "side" }, gear?.kits, review.element, log.element, chat.element);
   return html("div", { class: "ur" }, heading, html("div", { class: "front" }, stage.element, tools), side);
 }
