@@ -1,58 +1,11 @@
-// Run by test_sdk.py: node sdk_scenarios.js NAME URL...
+// Connections and rooms.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AstragalError, checkDice, connect } from "../../client/js/astragal.js";
+import { cause, clients, dialling, losing, open, run, sending, until, urls } from "./harness.js";
 
-const [name, ...urls] = process.argv.slice(2);
 const SHORT = { rules: { pieces: 2 } };
-const clients = [];
-
-async function open(options) {
-  clients.push(await connect({ url: urls, timeout: 30, ...options }));
-  return clients.at(-1);
-}
-
-async function cause(fault) {
-  console.log(fault);
-  await once(process.stdin, "data");
-}
-
-async function until(check) {
-  const deadline = Date.now() + 60_000;
-  while (!check()) {
-    assert.ok(Date.now() < deadline, `gave up waiting for ${check}`);
-    await sleep(5);
-  }
-}
-
-/** A WebSocket class on which `lose(frame, socket)` decides which frames never arrive. */
-const losing = (lose) =>
-  class extends WebSocket {
-    set onmessage(receive) {
-      super.onmessage = (event) => lose(JSON.parse(event.data), this) || receive(event);
-    }
-  };
-
-/** A WebSocket class on which `change(frame, socket)` sees, and may alter, each request. */
-const sending = (change) =>
-  class extends WebSocket {
-    send(text) {
-      const frame = JSON.parse(text);
-      change(frame, this);
-      super.send(JSON.stringify(frame));
-    }
-  };
-
-/** A WebSocket class that adds each address that it dials to `dialled`. */
-const dialling = (dialled) =>
-  class extends WebSocket {
-    constructor(url) {
-      super(url);
-      dialled.push(url);
-    }
-  };
 
 /** Ada drops out while she waits, Bo comes to wait in another room, and she comes back. */
 async function followAMove(options, lose) {
@@ -547,8 +500,4 @@ const SCENARIOS = {
   },
 };
 
-setTimeout(() => assert.fail("still running"), 90_000).unref();
-await SCENARIOS[name]();
-// The process must end by itself: a closed client leaves no socket or timer behind.
-clients.forEach((client) => client.close());
-process.stdin.destroy();
+await run(SCENARIOS);

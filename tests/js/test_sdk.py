@@ -1,4 +1,4 @@
-"""The JavaScript SDK in Node, against real nodes. The tests themselves are in sdk_scenarios.js."""
+"""The JavaScript SDK in Node, against real nodes. The tests themselves are in the *_scenarios.js files."""
 
 import re
 import subprocess
@@ -6,18 +6,20 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.backend import BACKEND, managed_node
+from tests.support.nodes import fresh_prefix
 from tests.support.redis_servers import RedisServer
 from tests.web.proxies import Caddy
 from tests.web.tools import ROOT, program
 
-SCENARIOS = Path(__file__).with_name("sdk_scenarios.js")
 
-
-def run_scenario(name, *nodes, **faults):
+def run_scenario(name, *nodes, file="sdk_scenarios.js", env=None, **faults):
     """The script asks for a fault with a line that names it, and gets a line back once it is done."""
-    command = [program("node"), "--experimental-websocket", "--no-warnings", SCENARIOS, name]
-    command += [node.url for node in nodes]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as script:
+    command = [program("node"), "--experimental-websocket", "--no-warnings", Path(__file__).with_name(file)]
+    command += [name, *(node.url for node in nodes)]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=env
+    ) as script:
         try:
             for line in script.stdout:
                 faults.pop(line.strip())()
@@ -58,6 +60,26 @@ def run_scenario(name, *nodes, **faults):
 )
 def test_on_one_node(server, name):
     run_scenario(name, server)
+
+
+@pytest.fixture(scope="module")
+def managed(redis_url):
+    with managed_node(redis_url, fresh_prefix()) as node:
+        yield node
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "listsItsRoomsAndHearsOfThem",
+        "stopsForGoodWhenBanned",
+        "hearsThatItsRoomWasDeleted",
+        "followsATournament",
+        "reviewsAGame",
+    ],
+)
+def test_as_a_player(managed, name):
+    run_scenario(name, managed, file="player_scenarios.js", env={"BACKEND_TOKEN": BACKEND})
 
 
 def test_the_example_in_the_docs_plays_a_game(server):

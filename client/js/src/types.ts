@@ -85,6 +85,8 @@ export interface RoomInfo<G extends Game = Game> {
   result: Result | null;
   rematch: number[];
   next: string | null;
+  /** The room that opened this one, such as a tournament. */
+  parent?: string;
   paused: boolean;
   /** The seats that have asked to pause or, in a pause, to resume. */
   asking: number[];
@@ -127,4 +129,11 @@ export type Listing = {
 };
 
 /** A game that the server has. `options` and `actions` are JSON Schema. */
-export type GameInfo = { name: string; options: Json; actions: Json; bot_levels: string[] } & Json;
+export type GameInfo = {
+  name: string;
+  options: Json;
+  actions: Json;
+  bot_levels: string[];
+  timers: boolean;
+  page: boolean;
+} & Json;
