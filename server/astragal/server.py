@@ -23,6 +23,7 @@ from astragal.node.watchdog import Watchdog
 from astragal.redis.discovery import warn_of_risks
 from astragal.refusal import Refused
 from astragal.registry import REVIEWERS, game_loaders, load_games, only
+from astragal.services.archive import open_archive
 from astragal.services.handlers import Handlers, check_types
 from astragal.services.services import Services
 from astragal.setting_checks import checked_settings
@@ -101,7 +102,7 @@ class Server:
 
     @contextlib.asynccontextmanager
     async def _run(self) -> AsyncIterator[None]:
-        async with open_node(self._settings, self._games) as node:
+        async with open_node(self._settings, self._games) as node, open_archive(node):
             bots = BotPool(self._games, self._loaders, self._settings.bot_processes)
             self._gateway = gateway = new_gateway(node, bots, self._handlers)
             await _first_contact(node)

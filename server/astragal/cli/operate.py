@@ -20,6 +20,7 @@ from astragal.node.node import Node, open_node
 from astragal.refusal import Refused
 from astragal.registry import load_games
 from astragal.room.definition import MOST_SEATS
+from astragal.services.archive import open_archive
 from astragal_client import AstragalError, AsyncBackend
 from astragal_client.addresses import split_link
 
@@ -218,7 +219,7 @@ def _print_update(answer: dict[str, Any]) -> None:
 
 def _operate(job: Callable[[Node], Awaitable[T]], data_dir: Path, **fields: Any) -> T:
     async def run(settings: Settings) -> T:
-        async with open_node(settings, load_games(settings.games, settings.gear)) as node:
+        async with open_node(settings, load_games(settings.games, settings.gear)) as node, open_archive(node):
             await node.context.heartbeat.listen_only()
             return await job(node)
 

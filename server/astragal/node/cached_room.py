@@ -3,11 +3,13 @@
 import asyncio
 import time
 
+from astragal.node.archive import needs_the_archive
 from astragal.node.context import Context
 from astragal.node.decoding import load_config, read_config, read_room, read_state, read_updates
 from astragal.node.members import Members
 from astragal.node.messages import Change
 from astragal.node.presence import NO_OTHERS, NOBODY, Presence, StoredPresence
+from astragal.node.reading import archive_of
 from astragal.redis.errors import Damaged, Unavailable
 from astragal.room.effects import Effects
 from astragal.room.ids import no_room
@@ -55,17 +57,41 @@ class CachedRoom:
             return NOBODY
         return Presence.among(self._members.players, self.room.state.seating.seats)
 
-    async def refresh(self, confirm: bool = False) -> Room:
-        """Take whatever is newer from Redis, and store this node's presence."""
-        began, presence = time.monotonic(), self.presence()
-        seq = self.room.state.seq if self.room else 0
+    async def refresh(self, confirm: bool = False, restore: bool = True) -> Room:
+        """Take whatever is newer from Redis, and store this node's presence.
+
+        Without `restore`, an archived room stays there, unless a member has yet to hear of its last updates.
+        """
+        while True:
+            began, found = time.monotonic(), await self._sync(confirm)
+            if found is None:
+                if not await self._recall():
+                    return await self._adopt(None, began)
+            elif found.archived is None:
+                return await self._adopt(found, began)
+            elif not restore and (found.archived == self.version or not self._members.players):
+                return await self._adopt(found if self.room else None, self.fresh_at)
+            elif self._context.archive is None:
+                raise needs_the_archive()
+            elif not await self._context.archive.restore(self._keys):
+                return await self._adopt(None, began)
+
+    async def _sync(self, confirm: bool) -> Found | None:
+        presence, seq = self.presence(), self.room.state.seq if self.room else 0
         lapsed = self.others.lapsed(self._context.heartbeat)
         if presence != self.announced:
             self.announced = None
         rooms = self._context.store.rooms
         found = await rooms.sync(self._keys, self.version, seq, presence.encode(), lapsed, confirm)
         self.announced = presence
-        return await self._adopt(found, began)
+        return found
+
+    async def _recall(self) -> bool:
+        """Whether a room of which Redis knows nothing is archived, and has only outlived its tombstone."""
+        if self._context.archive is None or (self.room is not None and self.room.status != "finished"):
+            return False
+        archive = await archive_of(self._context, self._keys)
+        return archive is not None and await archive.recall(self._keys)
 
     async def commit(
         self, after: Room, update: Update, effects: Effects, joining: str | None, contested: bool
@@ -86,7 +112,7 @@ class CachedRoom:
         while (reply := await rooms.commit(self._keys, commit, effects, entry, contested)) != STORED:
             if (found := why_not_stored(reply)) != "held":
                 self._context.stats.conflicts += 1
-                await self._adopt(found, began)
+                await (self.refresh() if found is None else self._adopt(found, began))  # It may be archived.
                 return None
             await asyncio.sleep(_HELD_PAUSE)
 

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from astragal.config import Settings, SetupError
 from astragal.game import Game
+from astragal.node.archive import Archive
 from astragal.node.heartbeat import Heartbeat
 from astragal.refusal import Refused
 from astragal.room.definition import GameDefinition, Limits
@@ -46,6 +47,7 @@ class Context:
         self.settings = settings
         self.store = store
         self.heartbeat = Heartbeat(store.nodes)
+        self.archive: Archive | None = None
         self.stats = Stats()
         self.tasks = Tasks()
         self.on_timer: Callable[[str, float], None] = lambda room_id, due: None

@@ -1,46 +1,60 @@
 """Every room, in the lobby or not, for a backend or an operator. It needs no game's code."""
 
 import asyncio
+import re
 from typing import Any
 
 import orjson
 
 from astragal.node.context import Context
-from astragal.node.records import peek
+from astragal.node.decoding import read_config, read_state
 from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused
 from astragal.room.config import room_section
-from astragal.room.state import encode
+from astragal.room.state import State, StoredConfig, encode
 from astragal.store.scanning import scan_rooms
 
 _PAGE = 50
 _MOST_STEPS = 8
 """For one page, however few rooms pass its filters."""
+_ARCHIVE = "archive-"
+_ARCHIVE_CURSOR = re.compile(_ARCHIVE + "[0-9a-z]{0,32}")
 
 
 async def page(context: Context, game: str | None, status: str | None, cursor: str | None) -> dict[str, Any]:
-    rooms: list[dict[str, Any]] = []
+    """Redis first, so that a room that is archived meanwhile is not missed. One may come twice."""
+    rooms: dict[str, dict[str, Any]] = {}
     for _ in range(_MOST_STEPS):
-        ids, cursor = await scan_rooms(context.store.topology, context.store.keys, cursor)
-        cards = await asyncio.gather(*(_card(context, room_id) for room_id in ids))
-        rooms += [
-            card
-            for card in cards
-            if card and game in (None, card["game"]) and status in (None, card["status"])
-        ]
+        if context.archive and cursor and _ARCHIVE_CURSOR.fullmatch(cursor):
+            cards = [
+                _card(*room) for room in await context.archive.rooms_after(cursor.removeprefix(_ARCHIVE))
+            ]
+            cursor = _ARCHIVE + cards[-1]["id"] if cards else None
+        else:
+            ids, cursor = await scan_rooms(context.store.topology, context.store.keys, cursor)
+            cards = list(filter(None, await asyncio.gather(*(_in_redis(context, each) for each in ids))))
+            if cursor is None and context.archive and status in (None, "finished"):
+                cursor = _ARCHIVE
+        for card in cards:
+            if game in (None, card["game"]) and status in (None, card["status"]):
+                rooms.setdefault(card["id"], card)
         if cursor is None or len(rooms) >= _PAGE:
             break
-    return {"rooms": rooms, "cursor": cursor}
+    return {"rooms": list(rooms.values()), "cursor": cursor}
 
 
-async def _card(context: Context, room_id: str) -> dict[str, Any] | None:
+async def _in_redis(context: Context, room_id: str) -> dict[str, Any] | None:
     try:
-        config, state = await peek(context, room_id)
+        stored = await context.store.rooms.peek(context.store.keys.of_room(room_id))
+        if stored is None:
+            return None
+        return _card(read_config(stored.config), read_state(stored.state, stored.cold))
     except Unavailable:
         raise
-    except Refused as refusal:
-        if refusal.code == "no_room":
-            return None
+    except Refused:
         return {"id": room_id, "game": "?", "status": "unreadable", "seats": []}
+
+
+def _card(config: StoredConfig, state: State) -> dict[str, Any]:
     section = orjson.loads(encode(room_section(config, state.seating)))
     return {**section, "seq": state.seq, "at": state.at, "meta": config.meta}

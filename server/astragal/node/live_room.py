@@ -109,6 +109,9 @@ class LiveRoom:
             except Refused as refusal:
                 if refusal.code != "no_room":
                     raise
+        elif archive := self._context.archive:
+            with contextlib.suppress(Unavailable):  # The tombstone then has to do.
+                await archive.recall(self.keys)
         room, update = spec.create(self.keys.id, secrets.token_bytes(32), self.now())
         return await self._commit(None, room, update, joining) is not None
 
@@ -271,7 +274,7 @@ class LiveRoom:
                 self._checking = False
                 # At random, or a crowd that arrived together would be checked together ever after.
                 self.check_at = time.monotonic() + _CHECK_PAUSE * random.uniform(0.5, 1)
-                room = await self.cache.refresh()
+                room = await self.cache.refresh(restore=False)
                 self._note_seating()
                 with contextlib.suppress(Unavailable):
                     await self._owner.on_check(self, room)

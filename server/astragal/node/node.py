@@ -43,6 +43,8 @@ class Node:
             duties.create_task(live.keep_up())
             duties.create_task(expire_rooms(context, live.mark_stale))
             duties.create_task(self._sweep())
+            if context.archive:
+                duties.create_task(context.archive.run())
 
     def busy(self) -> bool:
         return any(live.queue.busy for live in self.rooms.live.values())

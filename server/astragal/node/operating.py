@@ -2,6 +2,7 @@
 
 import asyncio
 
+from astragal.node import reading
 from astragal.node.context import Context
 from astragal.node.decoding import read_config, read_state
 from astragal.room.closing import close_stored
@@ -16,7 +17,7 @@ _RACE_PAUSE = 0.01
 
 async def close(context: Context, keys: RoomKeys) -> None:
     rooms = context.store.rooms
-    while stored := await rooms.peek(keys):
+    while stored := await reading.peek(context, keys):
         config, state = read_config(stored.config), read_state(stored.state, stored.cold)
         known, now = context.games.get(config.game), context.heartbeat.now()
         before, after, update = close_stored(config, state, known, context.limits, now)

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from msgspec.structs import replace
 
-from astragal.node import cursors
+from astragal.node import cursors, reading
 from astragal.node.context import Context
 from astragal.node.decoding import read_config, read_state, read_updates
 from astragal.room.commands import decode_command
@@ -26,7 +26,7 @@ Reader = Callable[[], Awaitable[str | None]]
 
 
 async def peek(context: Context, room_id: str) -> tuple[StoredConfig, State]:
-    stored = await context.store.rooms.peek(context.store.keys.of_room(clean_id(room_id)))
+    stored = await reading.peek(context, context.store.keys.of_room(clean_id(room_id)))
     if stored is None:
         raise no_room(room_id)
     config = read_config(stored.config)
@@ -39,7 +39,7 @@ async def record(context: Context, room_id: str, since: int, reader: Reader | No
     config, state = await peek(context, room_id)
     if config.private and reader and (player := await reader()) is not None:
         require_entry(config, state.seating, player)
-    entries = await context.store.rooms.history(context.store.keys.of_room(config.id), since + 1, state.seq)
+    entries = await reading.history(context, context.store.keys.of_room(config.id), since + 1, state.seq)
     updates, with_commands = read_updates(entries, since + 1), config.open_moves or state.revealed
     return {
         "format": _RECORD_FORMAT,

@@ -1,14 +1,14 @@
-"""Rooms that expire or are deleted. Neither needs the game's code, and both work when Redis is full."""
+"""How rooms leave Redis. It needs no game's code, and works when Redis is full."""
 
 import asyncio
 import contextlib
 from collections.abc import Callable
-from functools import partial
 
+from astragal.node import reading
 from astragal.node.context import Context
 from astragal.node.decoding import read_config, read_state
 from astragal.node.polling import poll_shards
-from astragal.redis.errors import Damaged
+from astragal.redis.errors import Damaged, Unavailable
 from astragal.refusal import Refused
 from astragal.room.effects import as_stored
 from astragal.room.errors import Unsupported
@@ -36,27 +36,45 @@ async def expire_rooms(context: Context, on_change: Callable[[str], None]) -> No
 
 
 async def _review(context: Context, keys: RoomKeys) -> None:
-    store, now = context.store, context.heartbeat.now()
-    stored = await store.rooms.peek(keys)
-    if stored is None:
+    store, archive, now = context.store, context.archive, context.heartbeat.now()
+    if (stored := await store.rooms.peek(keys)) is None:
         await store.indexes.review_at(keys, b"", 0)
-    elif stored.expiry > now:
+        return
+    config, state = read_config(stored.config), read_state(stored.state, stored.cold)
+    if state.seating.status != "finished":
+        archive = None
+    if stored.expiry <= now:
+        events = as_stored([of_removal("expired", config, state, now)])
+        await store.rooms.remove(keys, stored.version, events, tombstone="expired" if archive else "")
+    elif archive is None:
         await store.indexes.review_at(keys, stored.version, stored.expiry)
+    elif (idle_at := state.at + context.settings.archive_after) > now:
+        await store.indexes.review_at(keys, stored.version, min(idle_at, stored.expiry))
     else:
-        event = of_removal("expired", read_config(stored.config), read_state(stored.state, stored.cold), now)
-        tombstone = "deleted" if event.parent else ""  # Its parent may not have heard that it ever existed.
-        await store.rooms.remove(keys, stored.version, as_stored([event]), tombstone)
+        await archive.take(keys)
 
 
 async def delete(context: Context, keys: RoomKeys) -> None:
-    rooms, now = context.store.rooms, context.heartbeat.now()
-    remove = partial(rooms.remove, keys, tombstone="deleted")
-    with contextlib.suppress(Damaged, Unsupported):
-        while stored := await rooms.peek(keys):
-            event = of_removal(
-                "deleted", read_config(stored.config), read_state(stored.state, stored.cold), now
-            )
-            if await remove(stored.version, as_stored([event])):
-                return
-    if not await remove(ANY_VERSION, as_stored([Event(type="deleted", room=keys.id, game="", at=now)])):
-        raise no_room(keys.id)
+    store, now = context.store, context.heartbeat.now()
+
+    async def remove(version: bytes, event: Event) -> bool:
+        events = as_stored([event])
+        return await store.rooms.remove(keys, version, events, "deleted") or (
+            await reading.archive_of(context, keys) is not None
+            and await store.whole.end_archived(keys, ANY_VERSION, events, "deleted")
+        )
+
+    unknown = Event(type="deleted", room=keys.id, game="", at=now)
+    try:
+        while stored := await reading.peek(context, keys):
+            config, state = read_config(stored.config), read_state(stored.state, stored.cold)
+            if await remove(stored.version, of_removal("deleted", config, state, now)):
+                break
+        else:  # Parts of it may be left.
+            if not await store.rooms.remove(keys, ANY_VERSION, as_stored([unknown]), "deleted"):
+                raise no_room(keys.id)
+    except (Damaged, Unsupported):
+        await remove(ANY_VERSION, unknown)
+    if context.archive:
+        with contextlib.suppress(Unavailable):  # Then the event sees to it.
+            await context.archive.delete(keys.id)

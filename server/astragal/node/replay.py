@@ -2,7 +2,7 @@
 
 import asyncio
 
-from astragal.node import records
+from astragal.node import reading, records
 from astragal.node.context import Context
 from astragal.node.decoding import load_config, read_updates
 from astragal.refusal import Refused
@@ -17,7 +17,7 @@ async def replay(context: Context, room_id: str, seq: int) -> Replay:
         raise Refused("bad_request", f"`seq` must be from 1 to {state.seq}, the room's latest")
     played, keys = Replay(load_config(config, context.games)), context.store.keys.of_room(config.id)
     while (first := played.room.state.seq + 1) <= seq:
-        updates = read_updates(await context.store.rooms.history(keys, first, seq), first)
+        updates = read_updates(await reading.history(context, keys, first, seq), first)
         if not updates:
             raise no_room(room_id)
         for update in updates:

@@ -28,7 +28,7 @@ async def missed(live: LiveRoom, store: RoomStore, since: int, version: str | No
         if None in meanwhile:
             continue
         if not entries or entries[-1].version != latest:
-            await _reload(live, latest)
+            await _reload(live, store, latest)
             continue
         if since and version is not None and [entry.version for entry in start] != [version.encode()]:
             return RESET
@@ -37,9 +37,11 @@ async def missed(live: LiveRoom, store: RoomStore, since: int, version: str | No
         return Missed(updates, truncated=updates[0].seq > since + 1)
 
 
-async def _reload(live: LiveRoom, version: bytes) -> None:
-    """The stored history does not lead to this version, so the stored state must be another too."""
+async def _reload(live: LiveRoom, store: RoomStore, version: bytes) -> None:
+    """The stored history did not lead to this version, so the state is another too, or has been archived."""
     async with live.queue:
-        await live.cache.refresh()
-        if live.cache.version == version:
+        seq = (await live.cache.refresh()).state.seq
+        if live.cache.version != version:
+            return
+        if [entry.version for entry in await store.history(live.keys, seq, seq)] != [version]:
             raise Damaged("the room's history does not lead to its state")

@@ -10,8 +10,9 @@ from typing import Any
 import msgspec
 import orjson
 
-from astragal.node import codes, operating, records, removal, resume
+from astragal.node import codes, operating, reading, records, removal, resume
 from astragal.node.context import Context
+from astragal.node.decoding import load_config, read_room
 from astragal.node.lobby import Lobby
 from astragal.node.members import Member
 from astragal.node.messages import Change, Joined
@@ -75,6 +76,7 @@ class RoomService:
         else:
             request = orjson.dumps(["create", spec.host.player, key])
             room_id = derived_id(self._context.heartbeat.secret.encode(), request)
+            await reading.recall_old_room(self._context, room_id)
         live, joining = self.live.open(room_id), None if member is None else member.player
         async with live.queue:
             if not await live.create(spec, joining):
@@ -191,9 +193,8 @@ class RoomService:
     async def show(self, room_id: str, seat: int | None = None, seq: int | None = None) -> dict[str, Any]:
         """For a backend: the room as that seat saw it after that update; by default a spectator, now."""
         if seq is None:
-            live, differs = self.live.open(room_id), None
-            async with live.queue:
-                room = await live.cache.refresh()
+            config, state = await records.peek(self._context, room_id)
+            room, differs = read_room(load_config(config, self._context.games), state, None), None
         else:
             played = await replay(self._context, room_id, seq)
             room, differs = played.room, played.differs

@@ -42,6 +42,8 @@ class Limits(msgspec.Struct, frozen=True):
     bot_delay: float
     ttls: dict[Status, float]
     results_ttl: float
+    archive_after: float | None
+    """None without an archive."""
     private_rooms: bool
 
     @classmethod
@@ -51,8 +53,10 @@ class Limits(msgspec.Struct, frozen=True):
             "playing": settings.playing_ttl,
             "finished": settings.finished_ttl,
         }
+        archive_after = settings.archive_after if settings.database_url else None
+        derived: dict[str, Any] = {"ttls": ttls, "archive_after": archive_after}
         return cls(
-            ttls=ttls, **{name: getattr(settings, name) for name in cls.__struct_fields__ if name != "ttls"}
+            *(derived[name] if name in derived else getattr(settings, name) for name in cls.__struct_fields__)
         )
 
 

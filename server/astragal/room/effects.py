@@ -33,6 +33,8 @@ class Effects(TypedDict, total=False):
 
     config: str
     expiry: int
+    review: int
+    """When a node is to look at the room, if that is before its expiry."""
     timer: int
     """0 removes the room's timer."""
     lobby: LobbyEntry
@@ -52,8 +54,10 @@ def effects(before: Room | None, after: Room, present: Container[str] = ()) -> E
     expiry = expiry_of(after)
     if before is None:
         found["config"] = encode(after.config.stored()).decode()
-    if before is None or before.reloaded or expiry != expiry_of(before):
+    if before is None or before.reloaded or expiry != expiry_of(before) or before.status != after.status:
         found["expiry"] = milliseconds(expiry)
+        if after.status == "finished" and (pause := after.config.limits.archive_after) is not None:
+            found["review"] = milliseconds(min(after.state.at + pause, expiry))
     if _must_set_timer(before, after, renewed="expiry" in found):
         found["timer"] = milliseconds(after.timer_at(after.state.at) or 0)
     if before is None or after.state.seating is not before.state.seating:

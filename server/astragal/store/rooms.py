@@ -20,6 +20,8 @@ PAGE, PAGE_BYTES = 1000, 512 * 1024
 """One operation stops reading updates once it has reached either, as in rooms.lua."""
 STORED = 1
 ANY_VERSION = b"*"
+TOMBSTONE_TTL = 30 * 86_400
+"""As in removal.lua."""
 
 _ENTRY_OVERHEAD = 40
 """About what Redis keeps for an update, besides its bytes."""
@@ -80,6 +82,8 @@ class Stored(NamedTuple):
 class Found(NamedTuple):
     presence: bytes | None
     newer: Newer | None
+    archived: bytes | None = None
+    """The version with which the room has left Redis, if it has."""
 
 
 class RoomStore:
@@ -206,6 +210,8 @@ def _found(reply: list[Any]) -> Found | None:
         return None
     if reply[0] == b"same":
         return Found(reply[1], None)
+    if reply[0] == b"archived":
+        return Found(reply[1], None, reply[2])
     _, presence, version, state, cold, config, since = reply
     if not version.isalnum():
         raise Damaged("the room's version cannot be read")

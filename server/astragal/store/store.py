@@ -28,6 +28,9 @@ from astragal.store.whole import WholeRoomStore
 
 log = logging.getLogger(__name__)
 
+ARCHIVING = "-archiving"
+"""Ends the id of a node that has the archive."""
+
 _PARTS = (
     "prelude",
     "listing",
@@ -51,7 +54,7 @@ _SCRIPT = Script(
 
 class Store:
     def __init__(self, topology: Topology, settings: Settings, format: int) -> None:
-        self.node_id = f"{format}-{secrets.token_hex(6)}"
+        self.node_id = f"{format}-{secrets.token_hex(6)}{ARCHIVING if settings.database_url else ''}"
         self.topology = topology
         self.keys = Keys(settings.prefix)
         self.batcher = Batcher(topology, _SCRIPT, self.node_id, settings.wait_replicas)

@@ -1,11 +1,15 @@
 """A room with all its history, taken out of Redis or put into it in one piece."""
 
+import asyncio
+import math
+from collections.abc import Sequence
+
 import msgspec
 from msgspec.structs import replace
 
 from astragal.redis.batcher import Batcher
 from astragal.redis.errors import Damaged
-from astragal.store.keys import Keys, RoomKeys
+from astragal.store.keys import NODES, Keys, RoomKeys
 from astragal.store.rooms import Entry, RoomStore, new_version
 
 _LAST_SEQ = 2**53
@@ -17,6 +21,7 @@ class WholeRoom(msgspec.Struct, frozen=True):
     cold: bytes
     history: list[Entry]
     """From the first update on."""
+    expiry: float = math.inf
 
     @property
     def version(self) -> bytes:
@@ -34,6 +39,7 @@ class WholeRoomStore:
         self._run = batcher.run
         self._keys = keys
         self._rooms = rooms
+        self._swept = keys.of(NODES, "swept")
 
     async def read(self, keys: RoomKeys) -> WholeRoom | None:
         """A page at a time, and all over again if the room changes meanwhile."""
@@ -49,16 +55,62 @@ class WholeRoomStore:
             if stored == before:
                 if not history or history[-1][:2] != (len(history), before.version):
                     raise Damaged("the room's history does not lead to its state")
-                return WholeRoom(before.config, before.state, before.cold, history)
+                return WholeRoom(before.config, before.state, before.cold, history, before.expiry)
         return None
 
     async def rewrite(self, keys: RoomKeys, parent: bytes, room: WholeRoom) -> bool:
-        """Replace the room under a new version, if `parent` is still the latest. Its members get a reset.
-
-        This node does not hear of it, as other nodes do.
-        """
+        """Replace the room under a new version, if `parent` is still the latest. Its members get a reset."""
         arguments = (parent, *_arguments(room.with_new_version()))
         return bool(await self._run("rewrite", keys.shard, (keys.room, keys.log), arguments, "write", True))
+
+    async def tombstone(self, keys: RoomKeys) -> str:
+        """Why the room has left Redis, if that is known."""
+        _, tomb = await self._run("tombstone", keys.shard, (keys.room,))
+        return (tomb or b"").decode(errors="replace")
+
+    async def ticket(self, keys: RoomKeys, tomb: str, version: str) -> bytes | None:
+        """For `restore`. It is empty if the room is in Redis, and None if the room has ended.
+
+        Where Redis knows nothing of the room, it first gets this tombstone.
+        """
+        _, ticket = await self._run("ticket", keys.shard, (keys.room,), (tomb, version, new_version()))
+        return None if ticket is None else bytes(ticket)
+
+    async def restore(self, keys: RoomKeys, ticket: bytes, room: WholeRoom, review_at: float) -> None:
+        """Unless the room has been back, or has ended, since the ticket was given."""
+        times = (round(room.expiry * 1000), round(review_at * 1000))
+        named = (keys.room, keys.log, self._keys.of(keys.shard, "expiries"))
+        await self._run("restore", keys.shard, named, (keys.id, ticket, *times, *_arguments(room)), "write")
+
+    async def end_archived(
+        self, keys: RoomKeys, version: bytes, events: Sequence[tuple[str, str]], tombstone: str
+    ) -> bool:
+        """As `RoomStore.remove`, for a room that has left Redis. False if it is back."""
+        named = (keys.room, self._keys.of(keys.shard, "outbox"), self._keys.of(keys.shard, "relay"))
+        arguments = (version, msgspec.json.encode(events), tombstone)
+        return bool(await self._run("end_archived", keys.shard, named, arguments, confirm=True))
+
+    async def review_finished(self, rooms: list[RoomKeys]) -> None:
+        """Have a node look at those of these rooms that have finished."""
+        await asyncio.gather(
+            *(
+                self._run(
+                    "review_finished",
+                    each.shard,
+                    (each.room, self._keys.of(each.shard, "expiries")),
+                    (each.id,),
+                )
+                for each in rooms
+            )
+        )
+
+    async def note_swept(self, ttl: float) -> None:
+        """With no time to live, it drops the note."""
+        await self._run("note", NODES, (self._swept,), ("1" if ttl else "", round(ttl * 1000)))
+
+    async def swept(self) -> bool:
+        _, note = await self._run("read_note", NODES, (self._swept,))
+        return note is not None
 
 
 def _arguments(room: WholeRoom) -> tuple[bytes, ...]:

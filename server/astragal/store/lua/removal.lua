@@ -1,6 +1,13 @@
 -- How a room leaves Redis. A shard's `expiries` says when a node is to look at each room.
 local REVIEW_MS, TOMBSTONE_MS = 10000, 30 * 86400000
 
+-- A tombstone is the room's hash with the reason in `tomb`, and its last version in `last`. An expired room has
+-- one only so that the archive does not report it a second time.
+local function bury(room, tomb, version)
+  call('HSET', room, 'tomb', tomb, 'last', version)
+  call('PEXPIRE', room, whole(tomb == 'expired' and 600000 or TOMBSTONE_MS))
+end
+
 -- Takes any number of shards' expiries, and how many rooms to give from each. Those are put off for a while, so
 -- that other nodes leave them alone, and so that they come up again if this one fails.
 function ops.claim_expiries(...)
@@ -23,16 +30,16 @@ function ops.review_at(room, expiries, id, version, time)
   return 1
 end
 
--- Removes the room if it still has this version; with '*', however damaged it is. A tombstone is the room's hash
--- with the reason in `tomb`, and its last version in `last`.
+-- Removes the room if it still has this version; with '*', however damaged it is.
 function ops.remove(room, log, timers, lobby, lobby_expiry, expiries, outbox, relay, id, version, events, tomb)
-  local stored = redis.pcall('HMGET', room, 'v', 'listing', 'code', 'last')
-  local latest, listing, code, last = unpack(stored)
-  if last == version then
+  local stored = redis.pcall('HMGET', room, 'v', 'listing', 'code', 'last', 'tomb', 'presence', 'alone')
+  local latest, listing, code, last, buried, presence, alone = unpack(stored)
+  if last == version and buried == tomb then
     call('HSET', room, 'last', last) -- For WAIT to count.
     return 1
   end
   if version ~= '*' and latest ~= version or last or call('EXISTS', room, log) == 0 then return 0 end
+  if tomb == 'archived' and call('ZSCORE', timers, id) then return 0 end -- It still has something to do.
   events = cjson.decode(events)
   expect_outbox(outbox, relay)
 
@@ -44,10 +51,8 @@ function ops.remove(room, log, timers, lobby, lobby_expiry, expiries, outbox, re
   redis.pcall('ZREM', timers, id)
   redis.pcall('ZREM', expiries, id)
   call('DEL', room, log)
-  if tomb ~= '' then
-    call('HSET', room, 'tomb', tomb, 'last', version)
-    call('PEXPIRE', room, whole(TOMBSTONE_MS))
-  end
+  if tomb ~= '' then bury(room, tomb, version) end
+  if tomb == 'archived' and presence then call('HSET', room, 'presence', presence, 'alone', alone or '') end
   if #events > 0 then tell(outbox, relay, events) end
   redis.pcall('SPUBLISH', room, NODE)
   return 1

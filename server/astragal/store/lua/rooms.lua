@@ -93,9 +93,10 @@ end
 
 -- Checks a node's copy of a room, and sets its presence there.
 function ops.sync(room, log, lobby, lobby_expiry, version, seq, entry, lapsed, confirm)
-  local latest, presence, listing = unpack(call('HMGET', room, 'v', 'presence', 'listing'))
-  if not latest then return { 'gone' } end
+  local latest, presence, listing, tomb, last = unpack(call('HMGET', room, 'v', 'presence', 'listing', 'tomb', 'last'))
+  if not latest and tomb ~= 'archived' then return { 'gone' } end
   presence = set_presence(room, presence, entry, lapsed)
+  if not latest then return { 'archived', presence, last } end
   -- It may have left the lobby while nobody was there, or while this node was taken for dead.
   if entry ~= '' and listing and call('ZADD', lobby, 0, listing) == 1 then
     outlast(lobby, call('PEXPIRETIME', room))

@@ -9,7 +9,7 @@ local function put_whole(room, log, version, config, state, cold, history)
     call('XADD', log, seq .. '-0', 'v', entry_version, 'u', string.sub(history, from, at - 1))
   end
   call('HSET', room, 'v', version, 'charter', config, 'state', state, 'standing', cold)
-  redis.pcall('SPUBLISH', room, NODE)
+  redis.pcall('SPUBLISH', room, '') -- From nobody, so that this node hears it too.
 end
 
 function ops.rewrite(room, log, parent, version, ...)
@@ -22,5 +22,58 @@ function ops.rewrite(room, log, parent, version, ...)
   put_whole(room, log, version, ...)
   local expiry = call('PEXPIRETIME', room)
   if expiry > 0 then call('PEXPIREAT', log, whole(expiry)) end
+  return 1
+end
+
+-- The rest is for the archive. An archived room's tombstone keeps its members' presence, and may have a `ticket`.
+
+function ops.tombstone(room)
+  return { 'ok', call('HGET', room, 'tomb') }
+end
+
+function ops.ticket(room, tomb, version, fresh)
+  if call('EXISTS', room) == 0 then bury(room, tomb, version) end
+  local latest, found = unpack(call('HMGET', room, 'v', 'tomb'))
+  if found ~= 'archived' then return { 'ok', latest and '' } end
+  call('HSETNX', room, 'ticket', fresh)
+  return { 'ok', call('HGET', room, 'ticket') }
+end
+
+function ops.restore(room, log, expiries, id, ticket, expiry, review, ...)
+  if call('HGET', room, 'ticket') ~= ticket then return 0 end
+  expect(expiries, 'zset')
+  put_whole(room, log, ...)
+  call('HSET', room, 'expiry', expiry)
+  call('HDEL', room, 'tomb', 'last', 'ticket')
+  call('ZADD', expiries, review, id)
+  outlast(expiries, expiry + BACKSTOP_MS)
+  call('PEXPIREAT', room, on_wall(expiry + BACKSTOP_MS))
+  call('PEXPIREAT', log, on_wall(expiry + BACKSTOP_MS))
+  return 1
+end
+
+function ops.end_archived(room, outbox, relay, version, events, tomb)
+  local latest, found, last = unpack(call('HMGET', room, 'v', 'tomb', 'last'))
+  if latest then return 0 end
+  if found and (found ~= 'archived' or version ~= '*' and version ~= last) then
+    call('HSET', room, 'tomb', found) -- For WAIT to count.
+    return 1
+  end
+  events = cjson.decode(events)
+  expect_outbox(outbox, relay)
+  call('DEL', room)
+  bury(room, tomb, version)
+  tell(outbox, relay, events)
+  redis.pcall('SPUBLISH', room, '')
+  return 1
+end
+
+-- The search only spares the nodes most rooms: whoever looks at one reads its state properly.
+function ops.review_finished(room, expiries, id)
+  local cold, state = unpack(redis.pcall('HMGET', room, 'standing', 'state'))
+  if string.find((cold or '') .. (state or ''), '"status":"finished"', 1, true) then
+    call('ZADD', expiries, 'LT', whole(now()), id)
+    outlast(expiries, call('PEXPIRETIME', room))
+  end
   return 1
 end
