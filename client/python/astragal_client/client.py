@@ -187,6 +187,12 @@ class Client:
         """`{player, name, ratings}`; by default, your own."""
         return await self._get(f"players/{quote(player or self.player, safe='')}")
 
+    async def gear(self, game: str) -> dict[str, Any]:
+        """Your kept gear for a game: `{kit, lent_to}`, where `lent_to` is the room that has it, if any."""
+        return await self._get(
+            f"players/{quote(self.player, safe='')}/gear/{quote(game, safe='')}", self.token
+        )
+
     async def games(self) -> dict[str, GameInfo]:
         """The server's games by name, with their bots' levels and the JSON Schema of options and actions."""
         return {game["name"]: game for game in (await self._request({"type": "games"}))["games"]}
@@ -207,9 +213,11 @@ class Client:
             if (cursor := page["cursor"]) is None:
                 return
 
-    async def _get(self, route: str) -> dict[str, Any]:
+    async def _get(self, route: str, token: str | None = None) -> dict[str, Any]:
         urls, timeout = self._connection.urls, self._connection.timeout
-        return await from_any(urls, timeout, lambda url: fetch_json(f"{http_url(url)}/api/{route}", timeout))
+        return await from_any(
+            urls, timeout, lambda url: fetch_json(f"{http_url(url)}/api/{route}", timeout, token)
+        )
 
     async def _enter(self, request: Message) -> Room:
         return await self._entered(await self._request(request))

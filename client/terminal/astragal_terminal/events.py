@@ -118,6 +118,8 @@ def describe(event: Event, state: State) -> Text | None:
     who = name_of(state, event.get("seat"))
     if kind in _SILENT:
         return None
+    if kind == "gear_brought" and state["room"]["options"].get("kept_gear") is True and "kit" in event:
+        return Text(f"{who} brings their own gear.")
     if kind == "chat":
         return Text.assemble((f"<{who}> ", "bold blue"), (event["text"], "blue"))
     if kind == "finished":

@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from astragal_client import DEFAULT_URL, Client, Unauthorized, http_url
@@ -21,8 +22,8 @@ _NOTICES = {
 def run(urls: Sequence[str], token: str | None, finished: bool) -> None:
     """Print those of the token's player, or of every guest that is remembered for this server."""
     servers = [http_url(url) for url in urls or [DEFAULT_URL]]
-    if not asyncio.run(_print_rooms(servers, token, finished)):
-        _warn(f"You have no {'finished' if finished else 'unfinished'} rooms at {servers[0]}.")
+    if not asyncio.run(print_for_each(servers, token, partial(_print_rooms, finished))):
+        warn(f"You have no {'finished' if finished else 'unfinished'} rooms at {servers[0]}.")
 
 
 def describe_notice(notice: Mapping[str, Any], server: str) -> str:
@@ -30,24 +31,27 @@ def describe_notice(notice: Mapping[str, Any], server: str) -> str:
     return f"{words}: {http_url(server)}/r/{notice['room']}"
 
 
-async def _print_rooms(servers: list[str], token: str | None, finished: bool) -> int:
+async def print_for_each(
+    servers: list[str], token: str | None, show: Callable[[Client], Awaitable[int]]
+) -> int:
+    """For the token's player, or else each guest that is remembered. `show` returns how much it has printed."""
     if token:
-        return await _print_those_of(Client(servers, token=token), finished)
+        async with Client(servers, token=token) as client:
+            return await show(client)
     count = 0
-    for guest in guests_in(folder_for(servers[0]), _warn).values():
+    for guest in guests_in(folder_for(servers[0]), warn).values():
         for remembered in guest.tokens.values():
             with contextlib.suppress(Unauthorized):
-                count += await _print_those_of(Client(servers, token=remembered), finished)
+                count += await print_for_each(servers, remembered, show)
     return count
 
 
-async def _print_those_of(client: Client, finished: bool) -> int:
+async def _print_rooms(finished: bool, client: Client) -> int:
     count = 0
-    async with client:
-        async for room in client.my_rooms("finished" if finished else None):
-            link = f"{http_url(client.url)}/r/{room['id']}"
-            print(printable(f"{link}  {room['game']:<10}  {_standing(room):<10}  {_players(room)}"))
-            count += 1
+    async for room in client.my_rooms("finished" if finished else None):
+        link = f"{http_url(client.url)}/r/{room['id']}"
+        print(printable(f"{link}  {room['game']:<10}  {_standing(room):<10}  {_players(room)}"))
+        count += 1
     return count
 
 
@@ -66,5 +70,5 @@ def _players(room: Mapping[str, Any]) -> str:
     return ", ".join(who["name"] + " (you)" * (n == room["seat"]) if who else "-" for n, who in seats)
 
 
-def _warn(text: str) -> None:
+def warn(text: str) -> None:
     print(printable(text), file=sys.stderr)

@@ -75,7 +75,7 @@ def _seat(room: Room, seat: int, server_time: float, is_away: bool) -> list[Text
     lines = [Text("  ").join(parts)]
     if state.get("gear"):
         shielded = game and game["shielded"][seat]
-        lines.append(_gear(state["gear"][seat]) + Text(" · shielded" if shielded else "", "bold green"))
+        lines.append(kit_line(state["gear"][seat]) + Text(" · shielded" if shielded else "", "bold green"))
     return lines
 
 
@@ -98,7 +98,7 @@ def _clock(state: State, seat: int, server_time: float) -> Text:
     return Text(face, ("reverse red" if left < 10 else "reverse") if running else "dim")
 
 
-def _gear(kit: dict[str, Any]) -> Text:
+def kit_line(kit: dict[str, Any]) -> Text:
     parts = [f"money {kit['money']}", f"rep {kit['rep']}"]
     for kind, level in kit["levels"].items():
         if level:

@@ -1,4 +1,4 @@
-"""`astragal play`, `watch` and `mine`."""
+"""`astragal play`, `watch`, `mine` and `gear`."""
 
 import contextlib
 from collections.abc import Iterator
@@ -73,6 +73,18 @@ def mine(**arguments: Any) -> None:
 
     with _explaining():
         my_rooms.run(**arguments)
+
+
+@click.command()
+@click.argument("game", default="ur")
+@url_option
+@_token
+def gear(**arguments: Any) -> None:
+    """Show your kept gear for GAME, by default Ur, and the room that has it."""
+    from astragal_terminal import gear
+
+    with _explaining():
+        gear.run(**arguments)
 
 
 def _run(**arguments: Any) -> None:
