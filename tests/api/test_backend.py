@@ -14,11 +14,13 @@ from astragal_client import (
     Backend,
     BadRequest,
     Client,
+    Event,
     IllegalAction,
     NoRoom,
     NotPlaying,
     Unavailable,
 )
+from astragal_terminal.events import describe
 from tests.support.backend import BACKEND, SECRET, managed_node, post
 from tests.support.client import play_move
 from tests.support.http import get
@@ -91,6 +93,8 @@ async def test_a_kick_frees_a_seat_and_later_resigns_it(backend, sign_in):
     assert record["room"]["result"] == {"winners": [0], "how": "resigned"}
     assert record["updates"][-1]["events"] == [{"type": "announced", "text": "That is all"}]
     verify(record)
+    shown = describe(Event(record["updates"][-1]["events"][0]), record)
+    assert shown.plain == "Announcement: That is all"
 
 
 @pytest.mark.parametrize(("start", "winners"), [(True, [1]), (True, []), (True, [0, 1]), (False, [])])

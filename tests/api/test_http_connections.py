@@ -54,7 +54,7 @@ async def dial():
 
 async def test_a_connection_takes_several_requests_and_then_a_websocket(server, dial):
     connection = await dial(server)
-    status, headers, _ = await connection.ask(b"POST /api/rooms HTTP/1.1\r\nContent-Length: 2\r\n\r\nhi")
+    status, headers, _ = await connection.ask(b"POST /api/results HTTP/1.1\r\nContent-Length: 2\r\n\r\nhi")
     assert (status, headers["Allow"], headers["Server"]) == (405, "GET, HEAD", None)
     assert headers["Date"]
     assert (await connection.ask(b"GET /api/rooms HTTP/1.1\r\n\r\n" + HEALTH))[2].startswith(b'{"rooms"')

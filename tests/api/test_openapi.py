@@ -11,8 +11,15 @@ from astragal.api.tokens import issue
 from tests.support.backend import BACKEND, SECRET, post
 from tests.support.http import fetch, get
 
-PUBLIC = {"lobby", "record", "describe", "review"}
-"""A new route is guarded unless it is named here."""
+PUBLIC = {
+    "/api/openapi.json",
+    "/api/rooms",
+    "/api/rooms/{room}/record",
+    "/api/rooms/{room}/review",
+    "/api/players/{player}",
+    "/api/leaderboards/{ladder}",
+}
+"""What anyone may GET. Every other route must be guarded."""
 PAIR = [{"player": "walker", "data": 1}, {"player": "rambler"}]
 BODIES = {
     "create_room": {"game": "ur", "options": {"listed": True}, "seats": [PAIR[0], None], "meta": {"a": 1}},
@@ -68,7 +75,7 @@ def test_every_guarded_route_refuses_every_token_but_the_right_one(managed, docu
         (issue(SECRET, "walker"), 403),
     ]
     for method, path, operation in operations(document):
-        assert (not operation["security"]) == (operation["operationId"] in PUBLIC), path
+        assert (not operation["security"]) == (method == "GET" and path in PUBLIC), path
         for number, (token, status) in enumerate(refused if operation["security"] else ()):
             is_results = path == "/api/results" and number == 5
             is_their_own = method == "GET" and "{player}" in path and number == 6
