@@ -34,7 +34,7 @@ def describe_notice(notice: Mapping[str, Any], server: str) -> str:
 async def print_for_each(
     servers: list[str], token: str | None, show: Callable[[Client], Awaitable[int]]
 ) -> int:
-    """For the token's player, or else each guest that is remembered. `show` returns how much it has printed."""
+    """For the token's player, or else each guest that is remembered. `show` counts what it prints."""
     if token:
         async with Client(servers, token=token) as client:
             return await show(client)
