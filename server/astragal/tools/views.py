@@ -4,10 +4,10 @@ import ast
 import inspect
 import textwrap
 from collections.abc import Callable, Sequence
-from typing import Any, get_type_hints
+from typing import Any
 
 from msgspec import inspect as types
-from msgspec.structs import replace
+from msgspec import structs
 
 from astragal.game import Game
 
@@ -37,9 +37,7 @@ def _written_out(method: Callable[..., Any], game: type[Game]) -> list[types.Fie
         source = ast.parse(textwrap.dedent(inspect.getsource(method)))
     except (OSError, SyntaxError):
         return None
-    own = {
-        f"self.{name}": hint for name, hint in get_type_hints(game).items() if name in game.__struct_fields__
-    }
+    own = {f"self.{field.name}": field.type for field in structs.fields(game)}
     alternatives = []
     for returned in (node.value for node in ast.walk(source) if isinstance(node, ast.Return)):
         if not isinstance(returned, ast.Dict):
@@ -62,7 +60,7 @@ def _either(alternatives: Sequence[Sequence[types.Field]]) -> list[types.Field]:
         for field in fields:
             by_name.setdefault(field.name, []).append(field)
     return [
-        replace(
+        structs.replace(
             found[0],
             type=types.UnionType(tuple(field.type for field in found)),
             required=sum(field.required for field in found) == len(alternatives),
