@@ -87,6 +87,9 @@ export interface RoomInfo<G extends Game = Game> {
   next: string | null;
   /** The room that opened this one, such as a tournament. */
   parent?: string;
+  /** Whether it was made for its players, who cannot pause, abort or give time. */
+  arranged?: true;
+  quickplay?: true;
   paused: boolean;
   /** The seats that have asked to pause or, in a pause, to resume. */
   asking: number[];
