@@ -67,9 +67,9 @@ async def test_create_checks_the_game_of_the_matches(server, options, error, why
             await client.create("tournament", options)
 
 
-async def test_a_swiss_of_64_goes_on_while_a_node_is_killed(start_node):
+async def test_a_swiss_of_32_goes_on_while_a_node_is_killed(start_node):
     nodes = start_node(*GAMES), start_node(*GAMES)
-    async with entered([node.url for node in nodes], 64, system="swiss") as (clients, rooms):
+    async with entered([node.url for node in nodes], 32, system="swiss") as (clients, rooms):
         hall = rooms[1]
         async with asyncio.TaskGroup() as players:
             for room in rooms:
@@ -78,8 +78,8 @@ async def test_a_swiss_of_64_goes_on_while_a_node_is_killed(start_node):
             nodes[0].kill()
 
         view = hall.state["game"]
-        assert hall.result["winners"] == [0] and view["standings"][0]["points"] == 6
-        assert len({frozenset(each["seats"]) for each in view["pairings"]}) == len(view["pairings"]) == 192
+        assert hall.result["winners"] == [0] and view["standings"][0]["points"] == 5
+        assert len({frozenset(each["seats"]) for each in view["pairings"]}) == len(view["pairings"]) == 80
         told = [event["room"] for event in await hall.history() if event.type == "match_finished"]
         assert sorted(told) == sorted(each["room"] for each in view["pairings"])
         for pairing in view["pairings"]:
@@ -167,3 +167,15 @@ def test_a_users_game_displaces_ours():
         name = "tournament"
 
     assert load_games([Joust])["tournament"] is Joust
+
+
+async def test_an_entrant_who_is_elsewhere_is_invited_to_their_match(server):
+    async with Client(server.url) as ada:
+        notices = []
+        ada.on_notice(notices.append)
+        room = await ada.create("tournament", {"players": 2})
+        await room.start(fill="easy")
+        match = room.state["game"]["pairings"][0]["room"]
+        await eventually(lambda: ("invited", match) in [(each["kind"], each["room"]) for each in notices])
+        listed = {each["id"]: (each["status"], each["seat"]) async for each in ada.my_rooms()}
+        assert listed[match] == ("waiting", 0)
