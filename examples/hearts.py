@@ -51,6 +51,10 @@ class Hearts(Game):
         return 4
 
     @classmethod
+    def ladder(cls, options):
+        return "hearts" if options.target == 100 else None
+
+    @classmethod
     def scoring(cls, options):
         return Rules()
 

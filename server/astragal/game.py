@@ -32,7 +32,15 @@ __all__ = [
     "outside",
 ]
 
-_LATER_HOOKS = ("on_result", "opens", "on_server", "legal_actions", "on_presence", "upgrade_options")
+_LATER_HOOKS = (
+    "ladder",
+    "on_result",
+    "opens",
+    "on_server",
+    "legal_actions",
+    "on_presence",
+    "upgrade_options",
+)
 _LATER_NAMES = (
     *_LATER_HOOKS,
     "server_actions",
@@ -225,6 +233,11 @@ class Table(ABC):
         return self.host
 
     @property
+    def rated(self) -> bool:
+        """Whether the result counts on a ladder. Such a room should allow no takebacks."""
+        return False
+
+    @property
     def meta(self) -> Any:
         """The `meta` that a backend gave the room, or None. Players see only what the game shows of it."""
         return None
@@ -354,6 +367,11 @@ class Game(msgspec.Struct):
     def opens(cls, options: Any) -> Iterable[Match]:
         """The rooms that it will open. `create` is refused unless they could be, and their bots may enter."""
         return ()
+
+    @classmethod
+    def ladder(cls, options: Any) -> str | None:
+        """The name of the ladder on which a `rated` room counts, or None if these options cannot be rated."""
+        return None
 
     @classmethod
     def scoring(cls, options: Any) -> Rules | None:

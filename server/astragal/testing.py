@@ -83,6 +83,7 @@ class Playtest:
             host=Seat("p0", "p0"),
             seat_data=_as_sent(seat_data),
             meta=_as_sent(meta),
+            by_backend=True,
         )
         with _own_errors():
             self._keep(*spec.create("playtest", seed or bytes(32), self._now, _scripted_room(self._script)))

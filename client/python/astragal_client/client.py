@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import Any, Self
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from astragal_client import callbacks
 from astragal_client.addresses import DEFAULT_URL, as_code, http_url, split_link
@@ -119,15 +119,17 @@ class Client:
         return room
 
     async def quickplay(
-        self, game: str, options: Mapping[str, Any] | None = None, *, follow: bool = False
+        self, game: str, options: Mapping[str, Any] | None = None, *, follow: bool | None = None
     ) -> Room:
         """Be paired with a stranger who wants this game and these options, or wait for one.
 
         With `follow` you may be moved to another who waits, and the `Room` then becomes that room.
+        It is the default for rated games, whose waiters would otherwise stay apart as their range widens.
         """
         entropy, attempts = fresh(), 0
         request = {"type": "quickplay", "game": game, "options": dict(options or {}), "key": fresh()}
-        wish = {"follow": True} if follow else {}
+        follows = (options or {}).get("rated") is True if follow is None else follow
+        wish = {"follow": True} if follows else {}
 
         def build() -> Message:
             nonlocal attempts
@@ -192,6 +194,13 @@ class Client:
         return await self._get(
             f"players/{quote(self.player, safe='')}/gear/{quote(game, safe='')}", self.token
         )
+
+    async def leaderboard(
+        self, ladder: str, *, around: str | None = None, cursor: str | None = None
+    ) -> dict[str, Any]:
+        """`{players, cursor}`: a page of a ladder, from the top or `around` a player."""
+        query = urlencode(without_none({"around": around, "cursor": cursor}))
+        return await self._get(f"leaderboards/{quote(ladder, safe='')}?{query}")
 
     async def games(self) -> dict[str, GameInfo]:
         """The server's games by name, with their bots' levels and the JSON Schema of options and actions."""

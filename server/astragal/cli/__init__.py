@@ -14,6 +14,7 @@ MODULE_OF_COMMAND = {
     "play": "play",
     "watch": "play",
     "mine": "play",
+    "leaderboard": "play",
     "gear": "play",
     "verify": "verify",
     "review": "review",

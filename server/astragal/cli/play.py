@@ -87,6 +87,18 @@ def gear(**arguments: Any) -> None:
         gear.run(**arguments)
 
 
+@click.command()
+@click.argument("ladder")
+@click.option("--around", metavar="PLAYER", help="The players around this one, in place of the best.")
+@url_option
+def leaderboard(**arguments: Any) -> None:
+    """Print the best players of LADDER, such as ur."""
+    from astragal_terminal import leaderboard
+
+    with _explaining():
+        leaderboard.run(**arguments)
+
+
 def _run(**arguments: Any) -> None:
     from astragal_terminal import app  # slow to import, and `--help` needs none of it
 

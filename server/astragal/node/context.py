@@ -1,7 +1,7 @@
 """What all the rooms of a node share."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Awaitable, Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -55,6 +55,8 @@ class Context:
         self.new_rooms: Allowance | None = None
         """By origin."""
         self.lender: Lender | None = None
+        self.rating_of: Callable[[str, str], Awaitable[int]]
+        """By ladder and player. The services set it."""
         self.limits = Limits.of(settings)
         try:
             self.games = {

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from astragal.node.context import Context
 from astragal.node.live_room import LiveRoom
 from astragal.refusal import Refused
-from astragal.room import merging
+from astragal.room import merging, rating
 from astragal.room.commands import Command
 from astragal.room.errors import Duplicate, GearInUse
 from astragal.room.room import Room
@@ -47,6 +47,8 @@ class Merger:
                 target, now = await live.cache.refresh(), live.now()
                 there = live.everyone().players
             waiters = merging.waiters(target, there, now)
+            if not rating.in_reach(room.config, target.config, now):
+                return None
             # Where either could go, the one with the higher id does.
             if waiters and not (other > room.config.id and merging.may_move(target, there, now)):
                 absent = tuple(target.players() - waiters)

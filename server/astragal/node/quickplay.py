@@ -23,10 +23,11 @@ from astragal.room.commands import Command
 from astragal.room.creating import RoomSpec, quickplay_seats
 from astragal.room.errors import Duplicate
 from astragal.room.ids import derived_id, random_id
-from astragal.room.options import checked, of_game
+from astragal.room.options import checked, of_game, of_room
+from astragal.room.rating import ladder_of, reach
 from astragal.room.room import Room
 from astragal.room.seats import Sit, renaming
-from astragal.store.indexes import Ticket
+from astragal.store.indexes import Band, Ticket
 
 _DEFAULTS = {"listed": True, "clock": {"per_move": 60}}
 # Short, because a waiter who follows finds the others only by their offers.
@@ -53,12 +54,17 @@ class Quickplay:
         definition = context.definition(game)
         options = checked(definition, {**_DEFAULTS, **options})
         request = orjson.dumps(["quickplay", member.player, secrets.token_hex() if key is None else key])
+        typed, shared = of_game(definition, options), of_room(options, definition.room_options)
+        seats = definition.seats(typed)
+        ladder = ladder_of(definition, typed, shared, seats)
+        rating = None if ladder is None else await context.rating_of(ladder, member.player)
         ticket = Ticket(
             id=derived_id(context.heartbeat.secret.encode(), request),
             queue=_queue(game, options),
             player_tag=_tag(member.player),
-            seats=quickplay_seats(definition.seats(of_game(definition, options))),
+            seats=quickplay_seats(seats),
             ttl=context.settings.waiting_ttl,
+            band=None if rating is None else Band(rating, reach(0)),
         )
         host = Seat(member.player, member.name)
         spec = RoomSpec(
@@ -69,6 +75,7 @@ class Quickplay:
             key=ticket.id,
             quickplay=True,
             follow=follow,
+            rating=rating,
             origin=origin,
         )
         full, deadline = "", time.monotonic() + TIMEOUT
@@ -102,7 +109,8 @@ class Quickplay:
         live.check_at = min(live.check_at, time.monotonic() + _OFFER_PAUSE)
         free = seating.seats.count(None) if present else 0
         queue = _queue(config.game, config.options)
-        await self._context.store.indexes.offer(queue, config.id, free, [_tag(player) for player in present])
+        band = None if config.rating is None else Band(config.rating, reach(live.now() - config.opened_at))
+        await self._context.store.indexes.offer(queue, config.id, free, [*map(_tag, present)], band)
         if merging.may_move(room, present, live.now()):
             self._merger.search(room, present, queue)
 

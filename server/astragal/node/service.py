@@ -98,9 +98,11 @@ class RoomService:
         def choose(room: Room) -> Command | None:
             if room.seat_of(member.player) is not None:
                 return renaming(room.config, room.state, member.player, member.name)
-            sits = role == "player" or (
-                role is None and free_seat(room.config, room.state.seating, member.player) is not None
-            )
+            by_rating = room.config.rating is not None and room.status == "waiting"
+            if by_rating and role == "player":
+                raise Refused("forbidden", "the seats of rated quickplay are only given by `quickplay`")
+            is_open = not by_rating and free_seat(room.config, room.state.seating, member.player) is not None
+            sits = role == "player" or (role is None and is_open)
             if sits and not member.closed:
                 return Sit(member.player, member.name, entropy)
             require_entry(room.config, room.state.seating, member.player)

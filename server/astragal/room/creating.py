@@ -12,6 +12,7 @@ from astragal.room.config import Config
 from astragal.room.declarations import is_set
 from astragal.room.definition import GameDefinition
 from astragal.room.options import checked, of_game, of_room
+from astragal.room.rating import ladder_of, unratable
 from astragal.room.room import Room
 from astragal.room.seats import Open, bot_seat, free_seat
 from astragal.room.state import FORMAT, Child, Seating, StoredConfig
@@ -45,6 +46,10 @@ class RoomSpec:
     """Whether a backend or another room sets it up. Its host then takes no seat."""
     seated: Sequence[Seat] | None = None
     """Given to start at once, clocks and all: the players of the reserved seats."""
+    by_backend: bool = False
+    ladder: str | None = None
+    """For a rematch, which is not checked again."""
+    rating: int | None = None
     meta: Any = None
     seat_data: Sequence[Any] = ()
 
@@ -57,6 +62,13 @@ class RoomSpec:
         seats = definition.seats(typed)
         count = self._count(seats)
         catalogue = definition.call(definition.game.catalogue, typed)
+        ladder = self.ladder if self.players else ladder_of(definition, typed, shared, seats)
+        if shared.rated and not (self.players or self.quickplay or self.by_backend):
+            raise unratable(
+                "only quickplay and a backend's rooms are, as players could else choose whom to beat"
+            )
+        if shared.rated and self.bots:
+            raise unratable("it needs a person in each seat")
         config = StoredConfig(
             format=FORMAT,
             id=room_id,
@@ -76,6 +88,9 @@ class RoomSpec:
             game_format=definition.game.format,
             arranged=self.arranged,
             invites=self.arranged,
+            by_backend=self.by_backend,
+            ladder=ladder,
+            rating=self.rating,
             meta=self.meta,
             seat_data=tuple(self.seat_data),
             open_moves=is_set(definition.game, "perfect_information"),
@@ -155,6 +170,7 @@ def child_spec(definition: GameDefinition, parent: StoredConfig, child: Child) -
         origin=parent.origin,
         seniority=(),
         parent=parent.id,
+        by_backend=parent.by_backend,
         meta=parent.meta,
         seat_data=[data.get(seat.player) for seat in child.seats] if data else (),
         bots={number: seat for number, seat in enumerate(child.seats) if seat.bot},
@@ -181,9 +197,12 @@ def rematch_spec(room: Room) -> RoomSpec:
     players = [replace(seat, name=names.get(number, seat.name)) for number, seat in seats]
     # One who has asked is back, so the bot that stood in for them is not needed.
     players = [replace(seat, bot=None) if n in seating.rematch else seat for n, seat in enumerate(players)]
+    # A backend has arranged one match, and not as many as its players care to play.
+    unrated = config.ladder is not None and (not config.quickplay or any(seat.bot for seat in players))
     return RoomSpec(
         definition=room.config.definition,
-        options=config.options,
+        options={name: value for name, value in config.options.items() if not (unrated and name == "rated")},
+        ladder=None if unrated else config.ladder,
         host=Seat(config.host, ""),
         quickplay=config.quickplay,
         origin=config.origin,

@@ -79,6 +79,10 @@ class Draft(Table):
         return self.state.seating.leader(self.config.host)
 
     @property
+    def rated(self) -> bool:
+        return self.config.room_options.rated
+
+    @property
     def meta(self) -> Any:
         return copy.deepcopy(self.config.meta)
 

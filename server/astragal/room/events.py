@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from astragal.game import Seat
-from astragal.room import kits
+from astragal.room import kits, rating
 from astragal.room.state import BOT_PREFIX, FORMAT, NOTHING, Loan, Result, Score, State, Status, StoredConfig
 from astragal.rules import dice
 
@@ -42,6 +42,8 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     result: Result | None = None
     scores: tuple[Score, ...] | None = None
     status: Status | None = None
+    ladder: str | None = None
+    """On which the result counts."""
     loans: dict[str, Loan] = {}
     """The kept gear that goes back to its players."""
 
@@ -105,7 +107,8 @@ def _of_seating(config: StoredConfig, before: State | None, after: State) -> Ite
         yield _event("returned", config, after, loans=loans)
     if seating.status == "finished" and was != "finished":
         ending = {"seats": seating.seats, "result": seating.result, "scores": after.scores}
-        yield _event("finished", config, after, players=players, **ending)
+        ladder = config.ladder if rating.counts(after) else None
+        yield _event("finished", config, after, players=players, ladder=ladder, **ending)
 
 
 def _event(type: Type, config: StoredConfig, state: State, **fields: Any) -> Event:

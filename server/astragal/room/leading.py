@@ -10,6 +10,8 @@ _KICKED_KEPT = 256
 def start(draft: Draft, player: str, fill: str | None) -> None:
     _require_leader(draft, player, "start the game")
     if fill is not None:
+        if draft.rated:
+            raise illegal("rated", "a rated room needs a person in each seat")
         draft.config.definition.require_level(fill, draft.options)
         _seat_bots(draft, fill, reserved_too=True)
     taken, fewest = sum(seat is not None for seat in draft.state.seating.seats), draft.config.fewest

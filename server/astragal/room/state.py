@@ -46,6 +46,11 @@ class StoredConfig(msgspec.Struct, frozen=True, kw_only=True):
     """The game's `format` that `options` are in."""
     open_moves: bool = False
     """Whether its record shows commands as they are played."""
+    by_backend: bool = False
+    """Whether a backend opened it, or its parent."""
+    ladder: str | None = None
+    rating: int | None = None
+    """In rated quickplay, that of its first waiter."""
     meta: Any = None
     seat_data: tuple[Any, ...] = ()
     """What a backend gave, for the game's eyes and its own."""

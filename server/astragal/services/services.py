@@ -10,6 +10,7 @@ from astragal.room.events import PUBLIC
 from astragal.services.events import Events
 from astragal.services.handlers import Handler
 from astragal.services.players import Players
+from astragal.services.ratings import Ratings
 
 
 class Services:
@@ -17,6 +18,10 @@ class Services:
         settings = node.context.settings
         self.players = Players(node)
         self.events = Events(node.context, self.players.erasure)
+        self.ratings = Ratings(node.context, self.players.erasure)
+        self.players.erasure.hooks.append(self.ratings.erase)
+        node.context.rating_of = self.ratings.rating
+        node.relay.add(self.ratings.consumer)
         self._duties: list[Callable[[], Coroutine[Any, Any, None]]] = [self.players.run]
         self._closing = contextlib.AsyncExitStack()
 

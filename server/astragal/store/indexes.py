@@ -33,6 +33,14 @@ class Ticket(NamedTuple):
     player_tag: str
     seats: int
     ttl: float
+    band: "Band | None"
+
+
+class Band(NamedTuple):
+    """A rated waiter's rating, and how far from it an opponent's may be."""
+
+    rating: int
+    reach: int
 
 
 class IndexStore:
@@ -118,9 +126,12 @@ class IndexStore:
         _, found = await self._run("results", shard, (self._key(shard, "results"),), arguments, "read")
         return [(entry_id.decode(), fields[1]) for entry_id, fields in found]
 
-    async def offer(self, queue: str, room_id: str, free_seats: int, player_tags: list[str]) -> None:
+    async def offer(
+        self, queue: str, room_id: str, free_seats: int, player_tags: list[str], band: Band | None
+    ) -> None:
         """Renew a room's short lease in its quickplay queue. No free seats withdraws it."""
-        arguments = (room_id, free_seats, " ".join(player_tags))
+        tags = [f"@{band.rating},{band.reach}", *player_tags] if band else player_tags
+        arguments = (room_id, free_seats, " ".join(tags))
         await self._run("offer", queue[:2], (self._key(queue[:2], f"queue:{queue}"),), arguments)
 
     async def offers(self, queue: str) -> set[str]:
@@ -134,7 +145,8 @@ class IndexStore:
         """
         shard = ticket.queue[:2]
         keys = (self._key(shard, f"queue:{ticket.queue}"), self._key(shard, f"ticket:{ticket.id}"))
-        arguments = (ticket.player_tag, fresh_id, ticket.seats, full_id, int(ticket.ttl * 1000) + 1)
+        band: tuple[int | str, ...] = ticket.band or ("", "")
+        arguments = (ticket.player_tag, fresh_id, ticket.seats, full_id, int(ticket.ttl * 1000) + 1, *band)
         _, room_id, own = await self._run("pair", shard, keys, arguments, "write", confirm=True)
         return room_id.decode(), bool(own)
 

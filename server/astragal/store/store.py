@@ -21,6 +21,7 @@ from astragal.store.news import NewsStore
 from astragal.store.nodes import NodeStore
 from astragal.store.outbox import OutboxStore
 from astragal.store.players import PlayerStore
+from astragal.store.ratings import RatingStore
 from astragal.store.requests import RequestStore
 from astragal.store.reviews import ReviewStore
 from astragal.store.rooms import RoomStore
@@ -40,6 +41,7 @@ _PARTS = (
     "removal",
     "indexes",
     "codes",
+    "ratings",
     "players",
     "news",
     "whole",
@@ -63,6 +65,7 @@ class Store:
         self.whole = WholeRoomStore(self.batcher, self.keys, self.rooms)
         self.indexes = IndexStore(self.batcher, self.keys)
         self.outbox = OutboxStore(self.batcher, self.keys, confirm=settings.wait_replicas > 0)
+        self.ratings = RatingStore(self.batcher, self.keys)
         self.codes = CodeStore(self.batcher, self.keys)
         self.reviews = ReviewStore(self.batcher, self.keys)
         self.requests = RequestStore(self.batcher, self.keys)

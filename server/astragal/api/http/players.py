@@ -8,6 +8,7 @@ from astragal.api.http.reading import PageQuery, Result, RoomSection, Status
 from astragal.api.http.route import Body, Call, Routes
 from astragal.api.tokens import fault_in_player_id
 from astragal.refusal import Refused
+from astragal.services.ratings import Rating
 from astragal.store.players import Restriction, RestrictionKind
 
 routes = Routes()
@@ -27,7 +28,7 @@ class Terms(Body, frozen=True):
 class Profile(TypedDict):
     player: str
     name: str | None
-    ratings: dict[str, Any]
+    ratings: dict[str, Rating]
 
 
 class MyRoom(RoomSection):
@@ -50,7 +51,7 @@ async def get_player(call: Call, player: str) -> Profile:
     The name is null where none is known.
     """
     name = await call.gateway.services.players.name(checked(player))
-    return {"player": player, "name": name, "ratings": {}}
+    return {"player": player, "name": name, "ratings": await call.gateway.services.ratings.of_player(player)}
 
 
 @routes.add("GET", "/api/players/{player}/rooms", "player", answer=MyRooms)

@@ -101,6 +101,7 @@ async def create_room(call: Call, body: NewRoom) -> Opened:
         options=body.options or {},
         host=Seat(await call.sender(), ""),
         arranged=True,
+        by_backend=True,
         reserve=None if body.seats is None else [seat.player if seat else None for seat in seats],
         seated=players if body.start else None,
         meta=body.meta,

@@ -9,7 +9,18 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from astragal.api.http import admin, events, openapi, players, reading, reviews, room_pages, rooms, static
+from astragal.api.http import (
+    admin,
+    events,
+    leaderboards,
+    openapi,
+    players,
+    reading,
+    reviews,
+    room_pages,
+    rooms,
+    static,
+)
 from astragal.api.http.middleware import bearer, gateway_of, path_of
 from astragal.api.http.responses import refusal_response, response
 from astragal.api.http.route import Call, Routes
@@ -22,6 +33,7 @@ API = Routes(
         *rooms.routes,
         *admin.routes,
         *events.routes,
+        *leaderboards.routes,
         *players.routes,
         *reviews.routes,
     ]

@@ -81,6 +81,12 @@ class Ur(Game, omit_defaults=True, gc=False):
         return Seats(2, bots={1: options.bot} if options.bot else {})
 
     @classmethod
+    def ladder(cls, options: UrOptions) -> str | None:
+        if options.first or options.position or options.gear:
+            return None
+        return {"finkel": "ur", "masters": "ur-masters"}.get(str(options.rules))
+
+    @classmethod
     def scoring(cls, options: UrOptions) -> Rules:
         return Rules(victory={"op": ">=", "value": options.first_to})
 
@@ -131,7 +137,12 @@ class Ur(Game, omit_defaults=True, gc=False):
                 yield from outfits(table)[seat].errands(free=self.free_errands < MOST_FREE_ERRANDS)
         if self.asking == 1 - seat:
             yield from (AnswerTakeback(accept=True), AnswerTakeback(accept=False))
-        elif self.asking is None and (moment := self.undo[seat]) and self._may_ask_for(moment):
+        elif (
+            self.asking is None
+            and not table.rated
+            and (moment := self.undo[seat])
+            and self._may_ask_for(moment)
+        ):
             yield Takeback()
 
     def on_score(self, table: Table, seat: int, outcome: Outcome) -> None:
@@ -246,8 +257,8 @@ class Ur(Game, omit_defaults=True, gc=False):
     # Takebacks
 
     def _ask_takeback(self, table: Table, seat: int) -> None:
-        if table.options.gear:
-            raise Illegal("a match with gear has no takebacks", "no_takebacks")
+        if table.options.gear or table.rated:
+            raise Illegal("a match that is rated or has gear has no takebacks", "no_takebacks")
         if self.asking is not None:
             raise Illegal("a takeback is already waiting for its answer", "already_asked")
         if (moment := self.undo[seat]) is None:

@@ -67,6 +67,7 @@ function ops.results(results, after, ttl, most, bytes)
 end
 
 -- A queue is a hash. For each room that waits it has a lease, the free seats, and tags of its players.
+-- If it is rated, "@RATING,REACH" is among the tags.
 local function offer(queue, room, ends, free, players)
   if free > 0 then
     call('HSET', queue, room, ends .. ' ' .. free .. ' ' .. players)
@@ -90,24 +91,29 @@ function ops.offers(queue)
 end
 
 -- The room for one quickplay request: where the player already waits, else the fullest, else a fresh one.
+-- With a `rating`, only rooms whose reach it is within count, and of the fullest the nearest.
 -- The ticket keeps the answer, so that a repeat gets the same, until that room has proved to be full.
-function ops.pair(queue, ticket, player, fresh, seats, full, ttl)
+function ops.pair(queue, ticket, player, fresh, seats, full, ttl, rating, reach)
   local kept = call('GET', ticket)
   if kept and kept ~= full then
     call('SET', ticket, kept, 'PX', ttl)
     return { 'ok', kept, 0 }
   end
 
-  local best = { room = fresh, ends = whole(now() + OFFER_MS), free = tonumber(seats), players = '' }
+  local best = { room = fresh, ends = whole(now() + OFFER_MS), free = tonumber(seats), players = '', gap = 0 }
+  if rating ~= '' then best.players = '@' .. rating .. ',' .. reach end
   local offers, stale, own = call('HGETALL', queue), {}, nil
   for i = 1, #offers, 2 do
     local ends, free, players = string.match(offers[i + 1], '^(%d+) (%d+) (.*)$')
+    local theirs, their_reach = string.match(players, '@(%-?%d+),(%d+)')
+    local gap = theirs and math.abs(theirs - rating) or 0
+    local better = tonumber(free) < best.free or tonumber(free) == best.free and gap < best.gap
     if offers[i] == full or tonumber(ends) < now() then
       stale[#stale + 1] = offers[i]
     elseif string.find(players, player, 1, true) then
       own = offers[i]
-    elseif tonumber(free) < best.free then
-      best = { room = offers[i], ends = ends, free = tonumber(free), players = players }
+    elseif better and gap <= tonumber(their_reach or 0) then
+      best = { room = offers[i], ends = ends, free = tonumber(free), players = players, gap = gap }
     end
   end
   call('SET', ticket, own or best.room, 'PX', ttl)
