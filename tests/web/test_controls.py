@@ -85,7 +85,7 @@ def test_a_table_is_led_paused_given_time_and_aborted(visit, node):
 
 
 def test_an_arranged_match_shows_its_backends_word_and_calls_its_player(visit, node):
-    with Backend(node.http, issue(SECRET, "backend", manage=True)) as backend:
+    with Backend(node.http, token=issue(SECRET, "backend", manage=True)) as backend:
         options = {"clock": {"initial": 600}, "first": "light", "rules": "masters"}
         room = backend.create("ur", options, seats=[{"player": "ada"}, {"player": "bo"}])["id"]
         ada = visit("about:blank")

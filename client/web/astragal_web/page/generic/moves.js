@@ -8,7 +8,7 @@ import { showRefusal } from "../shell/notices.js";
 import { labelFor } from "../shell/wording.js";
 import { picker } from "./picker.js";
 import { inWords } from "./readable.js";
-import { schemaFields } from "./schema-form.js";
+import { described, schemaFields } from "./schema-form.js";
 
 /** @import { Action, Json } from "../../astragal.js" */
 /** @import { View } from "../room/view.js" */
@@ -25,7 +25,7 @@ const section = (schema, type, ...controls) =>
   html(
     "div",
     { class: "action", role: "group", "aria-label": labelFor(type) },
-    schema?.description && html("small", {}, schema.description.replaceAll("`", "")),
+    schema?.description && html("small", {}, described(schema)),
     ...controls,
   );
 

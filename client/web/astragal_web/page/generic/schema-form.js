@@ -206,3 +206,9 @@ function control(given, outer) {
 export function schemaFields(schema, defs = schema.$defs ?? {}) {
   return properties(schema, { label: "", required: true, defs, depth: 0 });
 }
+
+/** A schema's description, which is a docstring: its `fields` go into italics. @param {Json} schema @returns {Child} */
+export const described = ({ description }) =>
+  String(description)
+    .split("`")
+    .map((part, index) => (index % 2 ? html("i", {}, spaced(part)) : part));

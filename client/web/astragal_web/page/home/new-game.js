@@ -1,6 +1,6 @@
 // Opening a room of any game, with a form from its options' schema.
 
-import { schemaFields } from "../generic/schema-form.js";
+import { described, schemaFields } from "../generic/schema-form.js";
 import { button, field, form, html } from "../shell/dom.js";
 import { ownOptions } from "../shell/games.js";
 import { openDialog } from "../shell/notices.js";
@@ -39,18 +39,13 @@ export function askForGame(game, enter) {
   const fields = form(
     { class: "stack" },
     () => enter(create),
-    schema.description && html("p", { class: "muted" }, schema.description.replaceAll("`", "")),
+    schema.description && html("p", { class: "muted" }, described(schema)),
     own.element,
     terms.element,
     html("button", { class: "primary" }, "Create room"),
     way("Find a player", quickplay),
-    game.bot_levels.length > 0 &&
-      html(
-        "div",
-        { class: "row ends" },
-        field("Computer’s level", level),
-        way("Play the computer", againstBots),
-      ),
+    game.bot_levels.length > 1 && field("Computer’s level", level),
+    game.bot_levels.length > 0 && way("Play the computer", againstBots),
   );
   openDialog(labelFor(game.name), fields);
 }

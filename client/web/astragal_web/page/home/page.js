@@ -20,7 +20,7 @@ import { withDeadline } from "./terms.js";
 /** @import { IconName } from "../shell/icons.js" */
 
 const QUICKPLAY = "Play whoever else wants a game";
-const LEVELS = { easy: "Easy", medium: "Medium", hard: "Hard" };
+const LEVELS = { easy: "Easy", medium: "Medium", hard: "Hard", master: "Master" };
 
 /** @param {IconName} symbol @param {string} title @param {Child} detail @param {() => unknown} choose */
 function choice(symbol, title, detail, choose) {
@@ -70,18 +70,20 @@ export function homePage(session, goTo) {
 
   /** @param {GameInfo[]} games */
   function showGames(games) {
+    if (!page.isConnected) return;
     const serves = (/** @type {string} */ wanted) => games.some((game) => game.name === wanted);
     const others = games.filter((game) => !["ur", "scoreboard"].includes(game.name));
     const offer = (/** @type {GameInfo} */ game) => {
       const detail = game.bot_levels.length ? "With friends, or the computer" : "With friends";
       return choice("die", labelFor(game.name), detail, () => askForGame(game, enter));
     };
-    for (const part of [hero, ur, options.element, byId("help")]) part.hidden = !serves("ur");
+    for (const part of [hero, ur, options.element, help]) part.hidden = !serves("ur");
     scoreboard.hidden = !serves("scoreboard");
     if (others.length)
       start.after(panel(serves("ur") ? "More games" : "Games", "card games", others.map(offer)));
   }
 
+  const help = byId("help");
   const waiter = html("span", {}, QUICKPLAY);
   const hero = html(
     "section",

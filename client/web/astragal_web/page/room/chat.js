@@ -8,7 +8,6 @@ import { isolated, nameOf } from "./words.js";
 /** @import { View } from "./view.js" */
 
 const MOST_LINES = 200;
-const LONGEST_TOAST = 70;
 
 /** The chat, and for while it is out of sight a button that leads there and counts what is unread. @param {View} view */
 export function chatPanel(view) {
@@ -52,8 +51,7 @@ export function chatPanel(view) {
       add(event);
       if (isInSight || event.seat === room.seat) continue;
       showUnread(unread + 1);
-      const letters = [...`${isolated(nameOf(room, event.seat))}: ${event.text}`];
-      toast(letters.slice(0, LONGEST_TOAST).join("") + (letters.length > LONGEST_TOAST ? "…" : ""));
+      toast(html("span", { class: "excerpt" }, `${isolated(nameOf(room, event.seat))}: ${event.text}`));
     }
   });
 

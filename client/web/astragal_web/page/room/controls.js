@@ -77,7 +77,13 @@ export function toolbar(view, own, chat) {
   function draw() {
     fill(usual, own());
     fill(crowd, watchers(room));
-    fill(rarer, pauseButton(view), timeButtons(view), isPlaying(room) && notify, shareButton(room));
+    fill(
+      rarer,
+      pauseButton(view),
+      timeButtons(view),
+      isPlaying(room) && otherPeople(room).length > 0 && notify,
+      shareButton(room),
+    );
   }
 
   keepDrawn(view, draw);

@@ -55,6 +55,23 @@ function kickButton({ client, room, game }, { name, player, bot }, seat) {
   });
 }
 
+/** @param {View} view @param {Seat} taken @param {number} seat */
+function seatRow(view, taken, seat) {
+  const isOwn = seat === view.room.seat;
+  return html(
+    "li",
+    {},
+    onlineDot(view.room, seat),
+    named(taken.name),
+    isOwn && html("small", {}, "you"),
+    kickButton(view, taken, seat),
+  );
+}
+
+/** @param {number} count @param {string} one @param {string} several */
+const emptySeats = (count, one, several) =>
+  count > 0 && html("li", { class: "empty" }, count > 1 ? `${count} ${several}` : one);
+
 /** @param {View} view */
 function botsForm({ room, game }) {
   const level = html(
@@ -133,20 +150,12 @@ export function waitingView(view) {
     invitation.hidden = room.seat === null;
     seatList.hidden = isWithdrawn(room);
     bots.hidden = leader !== client.player || !view.game.bot_levels.length;
+    const empty = seats.flatMap((taken, seat) => (taken ? [] : [isOpen(seat)]));
     fill(
       seatList,
-      seats.map((taken, seat) =>
-        taken
-          ? html(
-              "li",
-              {},
-              onlineDot(room, seat),
-              named(taken.name),
-              seat === room.seat && html("small", {}, "you"),
-              kickButton(view, taken, seat),
-            )
-          : html("li", { class: "empty" }, isOpen(seat) ? "Free seat" : "Reserved"),
-      ),
+      seats.map((taken, seat) => taken && seatRow(view, taken, seat)),
+      emptySeats(empty.filter((isFree) => isFree).length, "Free seat", "free seats"),
+      emptySeats(empty.filter((isFree) => !isFree).length, "Reserved", "reserved seats"),
     );
     const canStart = leader === client.player && seats.filter(Boolean).length >= fewest;
     fill(

@@ -9,7 +9,7 @@ import { plainly } from "./wording.js";
 
 /** @import { Child } from "./dom.js" */
 
-/** @param {HTMLElement} region @param {string} text @param {number} seconds */
+/** @param {HTMLElement} region @param {Child} text @param {number} seconds */
 function post(region, text, seconds) {
   const line = html("p", {}, text);
   region.append(line);
@@ -19,7 +19,7 @@ function post(region, text, seconds) {
 /** Say it to a screen reader. @param {string} text */
 export const announce = (text) => post(byId("announcements"), text, 30);
 
-/** @param {string} text */
+/** @param {Child} text */
 export function toast(text) {
   const region = byId("toasts");
   topmost().append(region);
