@@ -4,6 +4,7 @@ import pytest
 
 from astragal.api.tokens import issue
 from astragal_client import AsyncBackend
+from tests.stored.capture import LIARS_DICE
 from tests.support.nodes import Node, fresh_prefix
 
 SECRET = "secret" * 6
@@ -12,7 +13,8 @@ SECRET = "secret" * 6
 @pytest.fixture(scope="package")
 def nodes(redis_url):
     """Two nodes of one deployment."""
-    settings = {"redis_url": redis_url, "prefix": fresh_prefix(), "env": {"ASTRAGAL_SECRET": SECRET}}
+    env = {"ASTRAGAL_SECRET": SECRET, "ASTRAGAL_GAME": LIARS_DICE}
+    settings = {"redis_url": redis_url, "prefix": fresh_prefix(), "env": env}
     with Node(**settings) as first, Node(**settings) as second:
         yield first, second
 

@@ -101,4 +101,5 @@ def erase(player: str, **fields: Any) -> None:
     It cannot be undone. Give the server's --database-url, if it has one.
     """
     call(lambda backend: backend.erase(player), **fields)
-    click.echo(printable(f"Erased {player}"))
+    where = "Redis and the archive" if fields["database_url"] else "Redis; no --database-url named an archive"
+    click.echo(printable(f"Erased {player} from {where}"))

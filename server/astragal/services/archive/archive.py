@@ -63,6 +63,7 @@ class DatabaseArchive:
 
     async def take(self, keys: RoomKeys) -> None:
         if not self._upgrade_under_way() and (version := await self.copy(keys)):
+            await self._unlist(keys)
             await self._context.store.rooms.remove(keys, version, [], tombstone="archived")
 
     async def delete(self, room_id: str) -> None:
@@ -74,6 +75,15 @@ class DatabaseArchive:
         copy = Copy(config.id, room.version.decode(), expiry, *await asyncio.to_thread(packing.pack, room))
         finished_at, people = state.finished_at or state.at, players_of(config, state)
         return await self._run(lambda db: queries.save(db, copy, seen, finished_at, people))
+
+    async def _unlist(self, keys: RoomKeys) -> None:
+        """From now on its players find it through the database."""
+        store = self._context.store
+        if stored := await store.rooms.peek(keys):
+            config, state = read_config(stored.config), read_state(stored.state, stored.cold)
+            for player in players_of(config, state):
+                with contextlib.suppress(Damaged):
+                    await store.players.place(player, keys.id, "gone", state.at, "")
 
     def _upgrade_under_way(self) -> bool:
         """To an older node, an archived room would be gone, and its id free."""

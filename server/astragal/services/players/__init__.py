@@ -33,7 +33,7 @@ class Players:
         self._context = node.context
         self._news = News(node)
         self.restrictions = Restrictions(node, self._news)
-        self.erasure = Erasure(node.context)
+        self.erasure = Erasure(node)
         self.rooms = MyRooms(node.context, self.erasure)
         self.consumer = Consumer("players", tuple(_PLACES), self._follow)
 
@@ -67,7 +67,8 @@ class Players:
 
     async def _place(self, event: Event, player: str, place: Place) -> None:
         try:
-            await self.rooms.place(player, event.room, place, event.at)
+            name = next((seat.name for seat in event.seats or () if seat and seat.player == player), "")
+            await self.rooms.place(player, event.room, place, event.at, name)
         except Damaged as error:  # One player's keys must not hold up everyone's lists.
             as_refusal(error, f"listing room {event.room}")
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import msgspec
 
-from astragal.node.context import Context
 from astragal.node.decoding import read_config, read_state
+from astragal.node.node import Node
+from astragal.node.rewriting import rewrite
 from astragal.redis.errors import Damaged
 from astragal.refusal import as_refusal
 from astragal.room.errors import Unsupported
@@ -22,11 +23,12 @@ _AT_ONCE = 16
 
 
 class Erasure:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, node: Node) -> None:
         self.hooks: list[Callable[[str], Awaitable[None]]] = []
         """How other services erase what they keep of a player. Each must be safe to run twice."""
-        self._context = context
-        self._store = context.store.players
+        self._context = node.context
+        self._store = node.context.store.players
+        self._live = node.rooms.live
 
     async def erase(self, player: str) -> None:
         """If it is cut short, a repeat completes it."""
@@ -45,12 +47,15 @@ class Erasure:
     async def erase_from(self, room_id: str, player: str) -> None:
         """It does nothing to a room that has not finished."""
         try:
-            whole, keys = self._context.store.whole, self._context.store.keys.of_room(room_id)
-            while (room := await whole.read(keys)) and (after := scrubbed(room, player)):
-                await whole.rewrite(keys, room.version, after)
+            stored = await self._context.store.rooms.peek(self._context.store.keys.of_room(room_id))
+            if stored and read_state(stored.state, stored.cold).seating.status != "finished":
+                return
+            await rewrite(self._context, room_id, lambda room: scrubbed(room, player))
             await self._erase_from_lobby(room_id, player)
         except Damaged as error:  # Nobody can read that room, and it must not keep the others as they are.
             as_refusal(error, f"erasing a player from room {room_id}")
+        finally:
+            self._live.mark_stale(room_id)  # A node does not hear what it publishes itself.
 
     async def masked(self, summary: dict[str, Any]) -> dict[str, Any]:
         """A result or an event, edited as it is given out: an entry of a stream cannot be changed."""
@@ -88,6 +93,11 @@ class Erasure:
         while listed := await self._store.rooms(player, "erasing", after, _AT_ONCE):
             yield [each.room for each in listed]
             after = listed[-1]
+        archive, before = self._context.archive, None
+        while archive and (rooms := await archive.rooms_of(player, before, _AT_ONCE)):
+            yield [config.id for config, _ in rooms]
+            config, state = rooms[-1]
+            before = (state.finished_at or state.at, config.id)
 
     async def _erase_from_lobby(self, room_id: str, player: str) -> None:
         keys = self._context.store.keys.of_room(room_id)

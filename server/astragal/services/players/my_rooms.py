@@ -15,6 +15,7 @@ from astragal.room.errors import Unsupported
 from astragal.room.seats import seat_of
 from astragal.room.state import NOTHING, State, Status, StoredConfig
 from astragal.services.players.erasure import Erasure
+from astragal.services.players.scrubbing import NAME
 from astragal.store.players import FIRST, Listed, Place
 
 PAGE = 50
@@ -36,6 +37,9 @@ class Found(NamedTuple):
         if self.seat_for(player) is None or self.state.is_merged():
             return "left"
         return "finished" if self.state.seating.status == "finished" else "still_seated"
+
+    def has_erased(self, player: str) -> bool:
+        return any(seat and (seat.player, seat.name) == (player, NAME) for seat in self.state.seating.seats)
 
     def at(self) -> float:
         """When it finished, or else last changed."""
@@ -87,7 +91,20 @@ class MyRooms:
         """Redis is read first. A room that leaves it meanwhile is in the archive by then, and stays there."""
         listed = await self._store.rooms(player, "finished", after, PAGE + 1)
         found = await asyncio.gather(*(self._read(player, each, "finished") for each in listed))
-        return dict(zip(listed, found, strict=True))
+        rooms = dict(zip(listed, found, strict=True))
+        if archive := self._context.archive:
+            before = None if after is FIRST else (after.at / 1000, after.room)
+            archived = await archive.rooms_of(player, before, PAGE + 1)
+            erased_at = await self._store.erased_at(player) or 0
+            for room in (Found(config, state) for config, state in archived):
+                if room.at() <= erased_at:
+                    break
+                is_theirs = room.place_for(player) == "finished" and not (
+                    erased_at and room.has_erased(player)
+                )
+                key = Listed(round(room.at() * 1000), room.config.id)
+                rooms[key] = rooms.get(key) or (room if is_theirs else None)
+        return rooms
 
     async def _read(self, player: str, listed: Listed, expected: Place) -> Found | None:
         """The room, if it is where the player's set has it. If not, the set is put right."""

@@ -18,7 +18,8 @@ function ops.restrict(key, reason, ttl)
 end
 
 function ops.restriction(key)
-  return { 'ok', call('GET', key), call('PTTL', key) }
+  local ends = call('PEXPIRETIME', key)
+  return { 'ok', call('GET', key), ends < 0 and -1 or math.max(ends - wall(), 0) }
 end
 
 -- Anyone can be a guest, so a guest's name is kept only once they have sat. So is an erased player's.
