@@ -81,7 +81,9 @@ async def test_a_room_is_closed_and_deleted_without_its_game_on_a_full_redis(sta
 
     assert output("rooms", "delete", room, *where(node)) == f"Deleted {room}"
     await bob.wait_frame("gone", room=room)
-    assert [key for key in redis.call("KEYS", "*{??}*") if "results" not in key] == []
+    (tombstone,) = redis.call("KEYS", f"*{room}*")
+    assert redis.call("HKEYS", tombstone) == ["tomb", "last"]
+    assert not any(redis.call("KEYS", f"*:{index}") for index in ("lobby", "timers", "expiries"))
     assert "no room" in refusal("rooms", "delete", room, *where(node))
 
 
