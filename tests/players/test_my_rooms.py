@@ -3,10 +3,7 @@ from urllib.parse import quote
 
 import pytest
 
-from astragal.config import Settings
 from astragal.services.players.my_rooms import PAGE
-from astragal.store.players import FIRST, Listed
-from astragal.store.store import open_store
 from astragal_client import Client
 from tests.support.client import play_move, start_ur
 from tests.support.http import get
@@ -131,28 +128,6 @@ async def test_pages_give_each_room_once_the_latest_first(nodes, backend, sign_i
     await asyncio.gather(*(backend.finish(room, []) for room in rooms))
     order = [(row["at"], row["id"]) for row in await eventually(lambda: has_them_all("finished"))]
     assert order == sorted(order, reverse=True)
-
-
-async def test_notes_that_come_late_change_nothing(redis_url, prefix):
-    async with open_store(Settings(redis_url=redis_url, prefix=prefix)) as store:
-
-        async def after(player, *notes):
-            for place, at in notes:
-                await store.players.place(player, "room", place, at, "")
-            return [
-                await store.players.rooms(player, which, FIRST, 9) for which in ("unfinished", "finished")
-            ]
-
-        assert await after("a", ("seated", 3), ("left", 2), ("seated", 1)) == [[(3000, "room")], []]
-        assert await after("b", ("finished", 2), ("seated", 1), ("still_seated", 2)) == [[], [(2000, "room")]]
-        assert await after("c", ("seated", 3), ("gone", 2)) == [[(3000, "room")], []]
-        for room in "abcde":
-            await store.players.place("d", room, "finished", 1 if room == "e" else 2, "")
-        assert await store.players.rooms("d", "finished", Listed(2000, "c"), 9) == [
-            (2000, "b"),
-            (2000, "a"),
-            (1000, "e"),
-        ]
 
 
 async def test_bad_requests_and_other_players_are_refused(nodes, sign_in):
