@@ -14,6 +14,8 @@ from click.core import ParameterSource
 from astragal import verify as checks
 from astragal.cli.logs import printable
 from astragal.cli.play import url_option
+from astragal.config import SetupError
+from astragal.registry import load_game
 from astragal.verify.reading import Unreadable, join_pages, read_pages
 from astragal_client import AstragalError, BadRecord, Forbidden, Unauthorized, Unavailable
 from astragal_client.addresses import DEFAULT_URL, http_url, split_link
@@ -44,9 +46,15 @@ def _commitment(ctx: click.Context, param: click.Parameter, text: str | None) ->
 @url_option
 @click.option("--commitment", callback=_commitment, metavar="HEX", help="The one that you saw during play.")
 @click.option("--save", type=click.Path(path_type=Path), metavar="FILE", help="Also write the record here.")
+@click.option("--game", metavar="GAME", help="The code of another game than Ur: path/to/file.py:Class.")
 @token_option
 def verify(
-    sources: Sequence[str], urls: Sequence[str], commitment: str | None, save: Path | None, token: str | None
+    sources: Sequence[str],
+    urls: Sequence[str],
+    commitment: str | None,
+    save: Path | None,
+    game: str | None,
+    token: str | None,
 ) -> None:
     """Recompute a game's throws and replay its moves.
 
@@ -63,8 +71,8 @@ def verify(
         record = _obtain(sources, urls, token)
         if save is not None:
             _save(record, save)
-        report = checks.verify(record, commitment)
-    except Unreadable as error:
+        report = checks.verify(record, commitment, load_game(game) if game else None)
+    except (Unreadable, SetupError) as error:
         raise NoRecord(printable(str(error))) from None
     except BadRecord as fault:
         _say(f"WRONG: {fault}")

@@ -36,8 +36,9 @@ class Depart(Command):
     move: Move
     absent: Collection[str]
 
-    def public(self) -> None:
+    def public(self) -> "Depart":
         """A room's id is its invitation, and they may never get there."""
+        return Depart(Move("", 0, (), self.move.due), self.absent)
 
     def __call__(self, draft: Draft) -> None:
         unseat(draft, self.absent)

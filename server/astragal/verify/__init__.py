@@ -4,8 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from astragal.game import Game
 from astragal.games.ur import Ur
-from astragal.verify.reading import check_shape, events_of
+from astragal.verify.commands import Replayed, replay_commands
+from astragal.verify.reading import Unreadable, check_shape, events_of
 from astragal.verify.replay import Replay
 from astragal_client.errors import BadRecord
 from astragal_client.records import DiceCheck, Record, Witness, check_dice
@@ -33,9 +35,14 @@ class Report:
     """Whether every throw was recomputed and every move replayed."""
 
 
-def verify(record: Record, commitment: str | None = None) -> Report:
-    """Raises `BadRecord`, which names the first thing that is wrong. `commitment` is one seen during play."""
+def verify(record: Record, commitment: str | None = None, game: type[Game] | None = None) -> Report:
+    """Raises `BadRecord`, which names the first thing that is wrong.
+
+    `commitment` is one seen during play, and `game` the code of a game other than Ur.
+    """
     check_shape(record)
+    if game is not None and game.name != record["room"]["game"]:
+        raise Unreadable(f"the record is of `{record['room']['game']:.64}`, and --game is `{game.name}`")
     if commitment is not None:
         Witness(commitment).confirm(record)
     replay = _replay(record) if record["room"]["game"] == Ur.name else None
@@ -43,7 +50,9 @@ def verify(record: Record, commitment: str | None = None) -> Report:
     _check_ending(record)
     if replay:
         replay.compare_room()
-    return _report(record, dice, commitment_seen=commitment is not None)
+    is_playable = dice.revealed and not replay and events_of(record, "started")
+    replayed = replay_commands(record, game) if game and is_playable else None
+    return _report(record, dice, replayed, commitment_seen=commitment is not None)
 
 
 def _replay(record: Record) -> Replay:
@@ -79,10 +88,11 @@ def _outcome(result: dict[str, Any] | None) -> str:
     return "none" if result is None else f"winners {result.get('winners')} by {result.get('how')!r}"
 
 
-def _report(record: Record, dice: DiceCheck, commitment_seen: bool) -> Report:
+def _report(record: Record, dice: DiceCheck, replayed: Replayed | None, commitment_seen: bool) -> Report:
     room = record["room"]
     is_ur = room["game"] == Ur.name
-    report = Report([f"{_count(len(record['updates']), 'update')}, with no gap"], [], is_ur and dice.revealed)
+    complete = is_ur and dice.revealed if replayed is None else not replayed.stopped
+    report = Report([f"{_count(len(record['updates']), 'update')}, with no gap"], [], complete)
     checked, unchecked = report.checked.append, report.unchecked.append
     if commitment_seen:
         checked("the commitment is the one that you gave")
@@ -97,9 +107,15 @@ def _report(record: Record, dice: DiceCheck, commitment_seen: bool) -> Report:
             entropy = _count(dice.entropies, "entropy string")
             checked(f"{_count(dice.throws, 'throw')}, recomputed from the seed and {entropy}")
         checked(f"{_replayed(record)}, replayed through the rules")
+    elif replayed:
+        checked(f"{_count(replayed.draws, 'draw')}, recomputed from the seed and the players' entropy")
+        checked(f"{_count(replayed.updates, 'update')}, replayed through the game's code")
+        if replayed.stopped:
+            unchecked(f"the rest, because {replayed.stopped}")
     else:
-        unchecked(f"the draws, moves and result of `{room['game']}`: only records of `ur` can be replayed")
-    if is_ur and room["result"] and (claim := _ON_THE_SERVERS_WORD.get(room["result"]["how"])):
+        needed = "its code in --game" if dice.revealed else "its seed"
+        unchecked(f"the draws, moves and result of `{room['game']}`: replaying them needs {needed}")
+    if (is_ur or replayed) and room["result"] and (claim := _ON_THE_SERVERS_WORD.get(room["result"]["how"])):
         unchecked(f"{claim}, for which there is only the server's word")
     if dice.revealed and not commitment_seen:
         unchecked("that this commitment was shown during play: give the one you saw with --commitment")

@@ -39,7 +39,7 @@ from astragal_client.records import Record
 
 Command = Callable[[Draft], None]
 
-_NO_LIMITS = Limits.of(
+NO_LIMITS = Limits.of(
     Settings(redis_url="", max_updates=sys.maxsize, max_room_bytes=sys.maxsize, max_chat=sys.maxsize)
 )
 _BEFORE_PLAY = ("seated", "unseated", "entropy", "chat", "kicked", "announced", "start_extended", "finished")
@@ -79,17 +79,17 @@ class Replay:
 
     def follow(self, events: list[Event]) -> None:
         """Play the next update, or raise `BadRecord`."""
-        with _as_a_fault():
+        with as_a_fault():
             self._draws.clear()
             self._draws.extend(_claimed_draws(events))
             if self._room is None:
                 self._wait_for_play(events)
                 return
             command = self._command(events)
-            if _how_it_ends(events) == "limit" and not _is_a_forfeit(events):
-                command = partial(_reach_the_limit, command)
+            if how_it_ends(events) == "limit" and not _is_a_forfeit(events):
+                command = partial(reach_the_limit, command)
             self._room, update = self._room.apply(command, 0)
-            _compare(events, _events(update))
+            compare(events, _events(update))
 
     def compare_room(self) -> None:
         """The record's `room` must be the one that its updates lead to."""
@@ -102,17 +102,17 @@ class Replay:
         claimed, real = _told_by_events(claimed), _told_by_events(real)
         for name in real:
             if claimed[name] != real[name]:
-                raise BadRecord(_differs(f"the room's `{name}`", claimed[name], real[name]))
+                raise BadRecord(differs(f"the room's `{name}`", claimed[name], real[name]))
 
     def _wait_for_play(self, events: list[Event]) -> None:
         for place, event in enumerate(events):
             if event["type"] == "started":
                 self._room, update = self._start()
                 begun = [each for each in _events(update) if each["type"] != "seated"]
-                if _how_it_ends(events) == "limit":
+                if how_it_ends(events) == "limit":
                     self._room, update = self._room.apply(lambda draft: draft.finish((), "limit"), 0)
                     begun += _events(update)
-                _compare(events[place:], begun)
+                compare(events[place:], begun)
                 return
             if event["type"] not in _BEFORE_PLAY + _OF_A_MERGE:
                 raise BadRecord(f"`{event['type']:.40}` comes before `started`")
@@ -144,7 +144,7 @@ class Replay:
             raise BadRecord("play starts, but `seated` has not filled seats 0 and 1")
         seats = [self._seats[0], self._seats[1]]
         # Times are the server's word alone, so the clock is left out.
-        definition = GameDefinition(self._game(), _NO_LIMITS)
+        definition = GameDefinition(self._game(), NO_LIMITS)
         options = checked(definition, {**self._options, "clock": None})
         spec = RoomSpec(definition=definition, options=options, host=seats[0], players=seats)
         return spec.create(self._record["room"]["id"], self._seed(), 0, _room_dealt(self._draws))
@@ -172,7 +172,7 @@ class Replay:
         first = next((event for event in events if event["type"] != "entropy"), None)
         if first is None:
             raise BadRecord("an event is missing: nothing happens in this update")
-        kind, how = first["type"], _how_it_ends(events)
+        kind, how = first["type"], how_it_ends(events)
         if kind in _ACTIONS:
             action, shared = _ACTIONS[kind]
             seat = 1 - _seat(first) if kind == "took_back" else _seat(first)
@@ -283,7 +283,7 @@ def _extend_the_clock(draft: Draft) -> None:
         draft.tell({"type": "clock_extended", "seat": seat})
 
 
-def _reach_the_limit(command: Command, draft: Draft) -> None:
+def reach_the_limit(command: Command, draft: Draft) -> None:
     command(draft)
     draft.finish((), "limit")
 
@@ -309,7 +309,7 @@ def _claimed_draws(events: list[Event]) -> Iterator[int]:
             yield bool(event["first"])
 
 
-def _how_it_ends(events: list[Event]) -> Any:
+def how_it_ends(events: list[Event]) -> Any:
     return next((event["how"] for event in events if event["type"] == "finished"), None)
 
 
@@ -324,7 +324,7 @@ def _events(update: Update) -> list[Event]:
     return events
 
 
-def _compare(recorded: list[Event], replayed: list[Event]) -> None:
+def compare(recorded: list[Event], replayed: list[Event]) -> None:
     """A field that only the record has is let pass, as a later server may add some."""
     for claimed, real in zip_longest(recorded, replayed):
         if real is None:
@@ -336,10 +336,10 @@ def _compare(recorded: list[Event], replayed: list[Event]) -> None:
             if name not in claimed:
                 raise BadRecord(f"`{real['type']}` lacks `{name}`")
             if claimed[name] != value:
-                raise BadRecord(_differs(f"`{name}` in `{real['type']}`", claimed[name], value))
+                raise BadRecord(differs(f"`{name}` in `{real['type']}`", claimed[name], value))
 
 
-def _differs(what: str, claimed: Any, real: Any) -> str:
+def differs(what: str, claimed: Any, real: Any) -> str:
     return f"{what} is {_json(claimed)}, but the replay gives {_json(real)}"
 
 
@@ -348,7 +348,7 @@ def _json(value: Any) -> str:
 
 
 @contextmanager
-def _as_a_fault() -> Iterator[None]:
+def as_a_fault() -> Iterator[None]:
     """An event's fields are used as they come, so one of the wrong type can fail in many ways."""
     try:
         yield
