@@ -1,5 +1,6 @@
 """The npm package as its user gets it: packed, installed, compiled against, and played in React."""
 
+import json
 import os
 import shutil
 import socket
@@ -8,11 +9,13 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
+from websockets.sync.client import connect
 
 from tests.support.examples import EXAMPLES
 from tests.support.nodes import run_astragal
 from tests.support.processes import Process, free_port
 from tests.support.tools import need
+from tests.support.waiting import DEADLINE
 from tests.web.conftest import browser, visit  # noqa: F401
 from tests.web.tools import ROOT
 
@@ -103,6 +106,14 @@ def test_the_react_example_is_played_under_strict_mode(project, start_node, run,
         player.press(f"Cell {cell}")
     for player in ada, bo:
         expect(player.page.get_by_role("status")).to_have_text("X won")
+
+    with connect(node.url, proxy=None) as watcher:
+        watcher.send(json.dumps({"type": "hello", "id": 1}))
+        watcher.recv(DEADLINE)
+        watcher.send(json.dumps({"type": "join", "id": 2, "room": ada.page.url.partition("#")[2]}))
+        bo.press("Back")
+        while json.loads(watcher.recv(DEADLINE)).get("online") != [True, False]:
+            pass  # Until the component that was unmounted has left the room.
 
     lost = visit(f"{site}/#{'0' * 20}")
     expect(lost.page.get_by_role("alert")).to_contain_text("room")
