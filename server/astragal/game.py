@@ -33,6 +33,8 @@ __all__ = [
 ]
 
 _LATER_HOOKS = (
+    "check_kept_gear",
+    "kept_catalogue",
     "ladder",
     "on_result",
     "opens",
@@ -164,6 +166,11 @@ class Table(ABC):
     @turn.setter
     @abstractmethod
     def turn(self, seats: Iterable[int]) -> None: ...
+
+    @property
+    def kept_gear(self) -> bool:
+        """Whether people have brought their own kits, which `setup` then finds in `gear`, and will keep."""
+        return False
 
     @property
     def clocks(self) -> Sequence[float]:
@@ -381,6 +388,15 @@ class Game(msgspec.Struct):
     @classmethod
     def catalogue(cls, options: Any) -> Catalogue | None:
         """The definitions behind `table.gear`, if the game has gear. A room keeps the ones it began with."""
+        return None
+
+    @classmethod
+    def check_kept_gear(cls, options: Any) -> None:
+        """Raise `ValueError` for options that must not go with `kept_gear`, such as any that mint money."""
+
+    @classmethod
+    def kept_catalogue(cls) -> Catalogue | None:
+        """The definitions by which a kit is shown between rooms; by default, the default options'."""
         return None
 
     @classmethod

@@ -27,10 +27,11 @@ from astragal.room.creating import RoomSpec
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.draft import Draft
 from astragal.room.errors import GameFault
+from astragal.room.kits import save
 from astragal.room.managing import ServerAct
 from astragal.room.room import Room
 from astragal.room.seats import Sit
-from astragal.room.state import BOT_PREFIX, Call, Reply
+from astragal.room.state import BOT_PREFIX, Call, Loan, Reply
 from astragal.room.thinking import question
 from astragal.room.update import Update
 
@@ -49,6 +50,7 @@ class Playtest:
     `players` is how many sit down: by default, the fewest that the game takes, or one if bots of the level
     `fill` take the other seats. `state` (a game, or some of its fields), `turn` and `scores` replace what
     `setup` made, and `draws` then come after it. `seat_data`, by seat, and `meta` are what a backend gave.
+    `kits` are the kept gear that "p0", "p1" and so on bring, as `kit` gives them or any part of that.
     A refusal is raised as `Refused`, and an exception from the game as itself.
     """
 
@@ -66,6 +68,7 @@ class Playtest:
         scores: Sequence[float] | None = None,
         seat_data: Sequence[Any] = (),
         meta: Any = None,
+        kits: Sequence[Mapping[str, Any]] = (),
     ) -> None:
         self.events: list[Event] = []
         """Every event so far that a spectator saw."""
@@ -77,9 +80,18 @@ class Playtest:
         definition = GameDefinition(
             game, Limits.of(Settings(redis_url="", bot_delay=0, max_update_bytes=sys.maxsize))
         )
+        options = {**(options or {}), **({"kept_gear": True} if kits else {})}
+        is_kept = "kept_gear" in definition.room_options and options.get("kept_gear")
+
+        def loan_of(number: int) -> dict[str, Loan]:
+            return (
+                {f"p{number}": Loan(_as_sent(kits[number]) if number < len(kits) else {})} if is_kept else {}
+            )
+
         spec = RoomSpec(
             definition=definition,
-            options=options or {},
+            options=options,
+            loans=loan_of(0),
             host=Seat("p0", "p0"),
             seat_data=_as_sent(seat_data),
             meta=_as_sent(meta),
@@ -90,7 +102,7 @@ class Playtest:
         seats = self._room.state.seating.seats
         wanted = players or (1 if fill else self._room.config.fewest)
         for number in range(1, 1 + wanted - sum(seat is not None for seat in seats)):
-            self._run(Sit(f"p{number}", f"p{number}"))
+            self._run(Sit(f"p{number}", f"p{number}", loans=loan_of(number)))
         if self._room.state.seating.status == "waiting":
             self._run(Act("p0", {"type": "start", "fill": fill}))
         if is_midway:
@@ -133,6 +145,11 @@ class Playtest:
     def state(self, seat: int | None = None) -> dict[str, Any]:
         """The sections that a client in this seat has, or a spectator."""
         return msgspec.json.decode(self._room.views.whole(seat), type=dict[str, Any])
+
+    def kit(self, seat: int) -> dict[str, Any]:
+        """What this seat would take away as kept gear: `{money, rep, pack, levels, charges}`."""
+        self._player(seat)
+        return save(self._room.read().gear[seat])
 
     def events_for(self, seat: int) -> list[Event]:
         """Every event so far that this seat saw, those for it alone included."""

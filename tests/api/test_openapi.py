@@ -27,6 +27,7 @@ BODIES = {
     "finish": {"winners": [0]},
     "kick": {"seat": 0},
     "announce": {"text": "hello"},
+    "grant": {"money": 1},
 }
 
 

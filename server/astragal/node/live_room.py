@@ -5,10 +5,14 @@ import contextlib
 import random
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Container
+from collections.abc import Awaitable, Callable, Container, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
-from astragal.node import messages
+import msgspec
+
+from astragal.node import lending, messages
 from astragal.node.cached_room import CachedRoom
 from astragal.node.context import Context
 from astragal.node.members import Member, Members
@@ -25,7 +29,7 @@ from astragal.room.creating import RoomSpec
 from astragal.room.effects import effects, expiry_of
 from astragal.room.errors import Duplicate, GameFault
 from astragal.room.room import Room
-from astragal.room.state import BOT_PREFIX, NOTHING
+from astragal.room.state import BOT_PREFIX, NOTHING, Loan
 from astragal.room.update import Update
 from astragal.store.rooms import Commit
 
@@ -35,6 +39,7 @@ _TICKS_A_COMMAND = 32
 
 Choose = Callable[[Room], Command | None]
 """Picks the command for the latest room, or None if there is nothing to do. It may be called again."""
+Decide = Callable[[Mapping[str, Loan]], tuple[Room, Update]]
 
 
 class Owner(Protocol):
@@ -91,7 +96,10 @@ class LiveRoom:
                 return None
 
             # Commit
-            change = await self._commit(room, *outcome, joining, contested, receipt)
+            if command and lending.lacks_kits(outcome[0]):
+                change = await self._seat(outcome[0], partial(_apply_with_loans, room, command, now), joining)
+            else:
+                change = await self._commit(room, *outcome, joining, contested, receipt)
             if change is None:  # Another node was first, and the copy is now its room.
                 contested = True
                 continue
@@ -102,7 +110,7 @@ class LiveRoom:
 
     async def create(self, spec: RoomSpec, joining: str | None = None) -> bool:
         """Create the room, unless it exists."""
-        if self.cache.room is not None:
+        if self.cache.room is not None or spec.options.get("kept_gear"):  # Borrow nothing for a repeat.
             try:
                 await self.cache.refresh()
                 return False
@@ -112,7 +120,11 @@ class LiveRoom:
         elif archive := self._context.archive:
             with contextlib.suppress(Unavailable):  # The tombstone then has to do.
                 await archive.recall(self.keys)
-        room, update = spec.create(self.keys.id, secrets.token_bytes(32), self.now())
+        where = self.keys.id, secrets.token_bytes(32), self.now()
+        room, update = spec.create(*where)
+        if lending.lacks_kits(room):
+            change = await self._seat(room, lambda loans: replace(spec, loans=loans).create(*where), joining)
+            return change is not None
         return await self._commit(None, room, update, joining) is not None
 
     async def run_due(self, room: Room) -> Room:
@@ -181,6 +193,13 @@ class LiveRoom:
         if change is not None and after.wakes_at is not None:
             self._context.on_timer(self.keys.id, after.wakes_at)
         return change
+
+    async def _seat(self, lacking: Room, decide: Decide, joining: str | None) -> Change | None:
+        """Commit a command that seats people with kept gear. `lacking` is its outcome without their kits."""
+        before = self.cache.room
+        return await lending.commit_with_kits(
+            self._context, self.cache, lacking, lambda loans: self._commit(before, *decide(loans), joining)
+        )
 
     async def _was_stale(self, *, confirm: bool) -> bool:
         """With `confirm`, also wait for Redis's replicas: the answer will say that something is stored."""
@@ -298,6 +317,12 @@ class LiveRoom:
                 self._owner.evict(self)
             else:
                 self.check_at = 0.0
+
+
+def _apply_with_loans(
+    room: Room, command: Command, now: float, loans: Mapping[str, Loan]
+) -> tuple[Room, Update]:
+    return room.apply(msgspec.structs.replace(command, loans=loans), now)
 
 
 def _names_a_rematch(before: Room | None, after: Room) -> bool:

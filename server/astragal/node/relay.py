@@ -20,6 +20,7 @@ from astragal.refusal import Refused
 from astragal.room.events import Event
 from astragal.shards import SHARDS
 from astragal.store.outbox import Batch, Subscription
+from astragal.store.rooms import PAGE, PAGE_BYTES
 from astragal.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -83,6 +84,15 @@ class Relay:
     async def trim(self, shard: str) -> None:
         ours = (name for name, consumer in self._consumers.items() if not consumer.gives_up)
         await self._outbox.trim(shard, self._context.settings.events_ttl, ours)
+
+    async def run_ahead(self, consumer: Consumer, shard: str, mark: str) -> None:
+        """Hand it at once those of the events that it has yet to get whose JSON holds `mark`."""
+        place = await self._outbox.place(shard, consumer.name)
+        while entries := (await self._outbox.read(shard, place, PAGE, PAGE_BYTES))[1]:
+            place = entries[-1][0]
+            for _, stored in entries:
+                if mark.encode() in stored:
+                    await consumer.handle(_decode(stored))
 
     def lags(self) -> dict[str, float]:
         """For each consumer, the age in seconds of the oldest event that it has yet to get."""

@@ -25,6 +25,7 @@ from astragal.room.acting import Act, choices
 from astragal.room.commands import Command
 from astragal.room.config import require_entry
 from astragal.room.creating import Role, RoomSpec
+from astragal.room.errors import GearInUse
 from astragal.room.ids import clean_id, derived_id, random_id
 from astragal.room.room import Room
 from astragal.room.seats import Sit, Stand, free_seat, renaming
@@ -116,7 +117,10 @@ class RoomService:
             except Refused as refusal:
                 if refusal.code != "no_room":
                     raise
-                await self.live.rematches.create_from_note(live.keys.id)
+                try:
+                    await self.live.rematches.create_from_note(live.keys.id)
+                except GearInUse as busy:
+                    raise busy.as_told_to(member.player) from None
                 async with live.queue:
                     await live.play(choose, joining=member.player)
             store = self._context.store.rooms

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from astragal.game import Options, Seat, Seats
 from astragal.refusal import Refused
+from astragal.room import keeping
 from astragal.room.config import Config
 from astragal.room.declarations import is_set
 from astragal.room.definition import GameDefinition
@@ -15,7 +16,7 @@ from astragal.room.options import checked, of_game, of_room
 from astragal.room.rating import ladder_of, unratable
 from astragal.room.room import Room
 from astragal.room.seats import Open, bot_seat, free_seat
-from astragal.room.state import FORMAT, Child, Seating, StoredConfig
+from astragal.room.state import FORMAT, Child, Loan, Seating, StoredConfig
 from astragal.room.update import Update
 
 Role = Literal["player", "spectator"]
@@ -52,6 +53,7 @@ class RoomSpec:
     rating: int | None = None
     meta: Any = None
     seat_data: Sequence[Any] = ()
+    loans: Mapping[str, Loan] | None = None
 
     def create(self, room_id: str, seed: bytes, now: float, kind: type[Room] = Room) -> tuple[Room, Update]:
         definition = self.definition
@@ -69,6 +71,8 @@ class RoomSpec:
             )
         if shared.rated and self.bots:
             raise unratable("it needs a person in each seat")
+        if shared.kept_gear:
+            keeping.check_options(definition, typed, seats, catalogue)
         config = StoredConfig(
             format=FORMAT,
             id=room_id,
@@ -110,6 +114,7 @@ class RoomSpec:
             self.follow,
             self.seniority,
             self.seated is not None,
+            loans=self.loans,
         )
         return kind.empty(Config.load(config, definition)).apply(first, now)
 

@@ -83,6 +83,10 @@ class Draft(Table):
         return self.config.room_options.rated
 
     @property
+    def kept_gear(self) -> bool:
+        return self.config.room_options.kept_gear
+
+    @property
     def meta(self) -> Any:
         return copy.deepcopy(self.config.meta)
 

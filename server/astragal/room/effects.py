@@ -8,7 +8,7 @@ import math
 from collections.abc import Container, Iterable
 from typing import TypedDict
 
-from astragal.room import events
+from astragal.room import events, kits
 from astragal.room.config import room_section
 from astragal.room.room import Room
 from astragal.room.state import encode
@@ -43,6 +43,8 @@ class Effects(TypedDict, total=False):
     """Of the request, and so added by the node: no other commit may have it. See requests.lua."""
     events: list[tuple[str, str]]
     """For the outbox."""
+    loans: list[str]
+    """Those of kept gear that the room takes. It is not stored if one has been voided."""
 
 
 def effects(before: Room | None, after: Room, present: Container[str] = ()) -> Effects:
@@ -63,6 +65,8 @@ def effects(before: Room | None, after: Room, present: Container[str] = ()) -> E
     if before is None or after.state.seating is not before.state.seating:
         if after.config.room_options.listed:
             found["lobby"] = _lobby_entry(before, after)
+        if taken := kits.taken(None if before is None else before.state, after.state):
+            found["loans"] = [loan.id for loan in taken.values()]
         ends = after.status == "finished" and (before is None or before.status != "finished")
         if ends and not after.state.is_merged():
             found["result"] = _result_entry(after)

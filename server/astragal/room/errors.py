@@ -25,14 +25,16 @@ class GameFault(Fault):
 
 
 class GearInUse(Refused):
-    """A room's id is its invitation, so only the player, or a backend, may be told which one has it."""
-
     def __init__(self, player: str, game: str, room_id: str | None = None) -> None:
         where = f"room {room_id}" if room_id else "another room"
         why = f"gear for {game} is in use in {where} until {player} leaves it, or it finishes"
         super().__init__("illegal_action", why, "gear_in_use")
         self.player = player
-        self.game = game
+        self._game = game
+
+    def as_told_to(self, player: str) -> "GearInUse":
+        """A room's id is its invitation, so other players do not learn it."""
+        return self if player == self.player else GearInUse(self.player, self._game)
 
 
 class Unsupported(Refused):

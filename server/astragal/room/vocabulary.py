@@ -23,6 +23,7 @@ class RoomOptions(Options):
     private: bool = False
     start_within: Annotated[float, msgspec.Meta(ge=0.1, le=365 * 86_400)] | None = None
     fill: Fill | None = None
+    kept_gear: bool = False
     rated: bool = False
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from astragal.node.node import Node
 from astragal.room.events import PUBLIC
 from astragal.services.events import Events
+from astragal.services.gear import KeptGear
 from astragal.services.handlers import Handler
 from astragal.services.players import Players
 from astragal.services.ratings import Ratings
@@ -22,10 +23,13 @@ class Services:
         self.players.erasure.hooks.append(self.ratings.erase)
         node.context.rating_of = self.ratings.rating
         node.relay.add(self.ratings.consumer)
+        self.gear = node.context.lender = KeptGear(node)
         self._duties: list[Callable[[], Coroutine[Any, Any, None]]] = [self.players.run]
         self._closing = contextlib.AsyncExitStack()
 
         node.relay.add(self.players.consumer)
+        node.relay.add(self.gear.consumer)
+        self.players.erasure.hooks.append(self.gear.erase)
         for handler in handlers:
             node.relay.add(self.events.consumer(handler.name, handler.types, handler))
         for number, url in enumerate(settings.webhooks, 1):

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from astragal.redis.batcher import Batcher
-from astragal.redis.errors import Damaged
+from astragal.redis.errors import Damaged, Unavailable
 from astragal.redis.script import Kind
 from astragal.refusal import Refused
 from astragal.store.cost import current_cost, note_read
@@ -113,7 +113,7 @@ class RoomStore:
         if contested:
             arguments += (1,)
         if effects or presence:
-            indexes = (self._keys.of(room.shard, index) for index in _INDEXES)
+            indexes = (self._keys.of(room.shard, index) for index in (*_INDEXES, "voided"))
             arguments = (room.id, msgspec.json.encode(effects), presence, *arguments)
             name, keys = "commit_with_effects", (*keys, *indexes)
         if receipt := effects.get("receipt"):
@@ -196,6 +196,8 @@ def why_not_stored(reply: list[Any]) -> Literal["held"] | Found | None:
     """Another node has reserved the next commit, or has made it. None if the room is gone."""
     if reply[0] == b"repeat":
         raise Refused("stale", "another update was stored with this receipt")
+    if reply[0] == b"void":
+        raise Unavailable("the seat was not stored in time, and its gear has been taken back")
     return "held" if reply[0] == b"held" else _found(reply)
 
 

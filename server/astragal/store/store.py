@@ -15,6 +15,7 @@ from astragal.redis.pubsub import Subscriptions
 from astragal.redis.script import Script
 from astragal.redis.topology import Topology
 from astragal.store.codes import CodeStore
+from astragal.store.gear import GearStore
 from astragal.store.indexes import IndexStore
 from astragal.store.keys import NODES, Keys
 from astragal.store.news import NewsStore
@@ -46,6 +47,7 @@ _PARTS = (
     "news",
     "whole",
     "reviews",
+    "gear",
     "nodes",
     "requests",
 )
@@ -71,6 +73,7 @@ class Store:
         self.requests = RequestStore(self.batcher, self.keys)
         self.players = PlayerStore(self.batcher, self.keys, settings)
         self.news = NewsStore(self.batcher, self.keys)
+        self.gear = GearStore(self.batcher, self.keys)
         self.nodes = NodeStore(self.batcher, self.keys)
 
     async def check_commands(self, wait_replicas: int) -> None:

@@ -30,7 +30,7 @@ from astragal.room.managing import Adjudicate, Announce, Expel
 from astragal.room.options import checked
 from astragal.room.room import Room
 from astragal.room.seats import stir
-from astragal.room.state import BOT_PREFIX, Result
+from astragal.room.state import BOT_PREFIX, Loan, Result
 from astragal.room.update import Update
 from astragal.rules.gear import Catalogue
 from astragal.verify.reading import Event, events_of
@@ -107,7 +107,7 @@ class Replay:
     def _wait_for_play(self, events: list[Event]) -> None:
         for place, event in enumerate(events):
             if event["type"] == "started":
-                self._room, update = self._start()
+                self._room, update = self._start(events)
                 begun = [each for each in _events(update) if each["type"] != "seated"]
                 if how_it_ends(events) == "limit":
                     self._room, update = self._room.apply(lambda draft: draft.finish((), "limit"), 0)
@@ -139,14 +139,19 @@ class Replay:
             return named == [self._record["room"].get("next")] and not finished["winners"]
         return finished["how"] in ("closed", "limit") and not finished["winners"]
 
-    def _start(self) -> tuple[Room, Update]:
+    def _start(self, events: list[Event]) -> tuple[Room, Update]:
         if self._seats.keys() != {0, 1}:
             raise BadRecord("play starts, but `seated` has not filled seats 0 and 1")
         seats = [self._seats[0], self._seats[1]]
         # Times are the server's word alone, so the clock is left out.
         definition = GameDefinition(self._game(), NO_LIMITS)
         options = checked(definition, {**self._options, "clock": None})
-        spec = RoomSpec(definition=definition, options=options, host=seats[0], players=seats)
+        brought = {event["seat"]: event["kit"] for event in events if event["type"] == "gear_brought"}
+        people = [
+            (number, seat) for number, seat in enumerate(seats) if not seat.bot and "kept_gear" in options
+        ]
+        loans = {seat.player: Loan(brought.get(number, {})) for number, seat in people}
+        spec = RoomSpec(definition=definition, options=options, host=seats[0], players=seats, loans=loans)
         return spec.create(self._record["room"]["id"], self._seed(), 0, _room_dealt(self._draws))
 
     def _game(self) -> type[Ur]:

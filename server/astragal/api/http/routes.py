@@ -12,6 +12,7 @@ from starlette.routing import Route
 from astragal.api.http import (
     admin,
     events,
+    gear,
     leaderboards,
     openapi,
     players,
@@ -35,6 +36,7 @@ API = Routes(
         *events.routes,
         *leaderboards.routes,
         *players.routes,
+        *gear.routes,
         *reviews.routes,
     ]
 )

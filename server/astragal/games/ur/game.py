@@ -95,6 +95,24 @@ class Ur(Game, omit_defaults=True, gc=False):
         return (cls._catalogue or default_catalogue()) if options.gear else None
 
     @classmethod
+    def kept_catalogue(cls) -> Catalogue:
+        return cls._catalogue or default_catalogue()
+
+    @classmethod
+    def check_kept_gear(cls, options: UrOptions) -> None:
+        if not options.gear:
+            raise ValueError("it needs `gear: true`")
+        mints = {
+            "a starting purse": options.gear is not True,
+            "a `position`": options.position is not None,
+            "custom `rules`": not isinstance(options.rules, str),
+        }
+        if any(mints.values()):
+            raise ValueError(
+                f"it does not go with {max(mints, key=mints.__getitem__)}, which would mint money"
+            )
+
+    @classmethod
     def bot(cls, state: Mapping[str, Any], seat: int, level: str) -> Action:
         from astragal.games.ur.bots import choose  # Only the processes that think need their tables.
 

@@ -11,7 +11,7 @@ local function set_timer(timers, id, due, expiry)
   outlast(timers, expiry + 60000)
 end
 
-function ops.commit_with_effects(room, log, timers, lobby, lobby_expiry, results, expiries, outbox, relay, id, effects, presence, ...)
+function ops.commit_with_effects(room, log, timers, lobby, lobby_expiry, results, expiries, outbox, relay, voided, id, effects, presence, ...)
   effects = cjson.decode(effects)
   local old_listing, old_presence, code = unpack(call('HMGET', room, 'listing', 'presence', 'code'))
   local listing = effects.lobby and effects.lobby.listing or effects.expiry and old_listing
@@ -21,6 +21,11 @@ function ops.commit_with_effects(room, log, timers, lobby, lobby_expiry, results
   if effects.expiry then expect(expiries, 'zset') end
   if effects.events then expect_outbox(outbox, relay) end
   if presence ~= '' and old_presence then cjson.decode(old_presence) end
+  if effects.loans and (call('HGET', room, 'v') or '') == (...) then -- Or it is a repeat, or has lost a race.
+    for _, loan in ipairs(effects.loans) do
+      if call('ZSCORE', voided, loan) then return { 'void' } end
+    end
+  end
 
   local reply, stored_now = ops.commit(room, log, ...)
   if not stored_now then return reply end
