@@ -85,6 +85,8 @@ async def test_a_resignation_and_a_timeout_count_and_a_no_show_or_a_rematch_does
     won, lost = [(await backend.player(player))["ratings"]["ur"] for player in (ann, bob)]
     assert (won["games"], won["rating"], lost["games"], lost["rating"]) == (1, 1103, 1, 945)
     assert won["rank"] < lost["rank"]
+    commitment = clients[1].state[room]["room"]["commitment"][:12]
+    assert [won["last"], lost["last"]] == [{"commitment": commitment, "change": by} for by in (103, -55)]
     async with Client(node.url) as anyone:
         rows = (await anyone.leaderboard("ur", around=bob))["players"]
     assert {"rank": won["rank"], "player": ann, "name": ann.title(), "rating": 1103, "games": 1} in rows

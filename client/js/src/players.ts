@@ -17,7 +17,15 @@ export interface MyRoom {
 
 export type Notice = { kind: "invited" | "started" | "turn" | "finished"; room: string; game: string };
 
-export type Rating = { rating: number; mu: number; sigma: number; games: number; rank: number };
+export type Rating = {
+  rating: number;
+  mu: number;
+  sigma: number;
+  games: number;
+  rank: number;
+  /** The latest match that counted: how its room's `commitment` begins, and what it did to the rating. */
+  last: { commitment: string; change: number } | null;
+};
 
 export interface Profile {
   player: string;

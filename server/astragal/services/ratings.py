@@ -17,6 +17,12 @@ from astragal.store.ratings import Rerating
 PAGE = 50
 
 
+class LastMatch(TypedDict):
+    commitment: str
+    """The beginning of its room's. The room's id would be an invitation."""
+    change: int
+
+
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     """It is stored."""
 
@@ -24,6 +30,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str = ""
     skill: Skill = Skill()
     games: int = 0
+    last: LastMatch | None = None
     erased_at: float = 0
     """Only so that an erasure changes the entry, and a settlement that began before it begins again."""
 
@@ -34,6 +41,7 @@ class Rating(TypedDict):
     sigma: float
     games: int
     rank: int
+    last: LastMatch | None
 
 
 class Row(TypedDict):
@@ -96,7 +104,9 @@ class Ratings:
             skills = after_match([entry.skill for entry in entries], event.result)
             changes = []
             for number, (seat, skill) in enumerate(zip(seats, skills, strict=True)):
-                entry = Entry(seat.player, seat.name, skill, entries[number].games + 1)
+                before = entries[number]
+                last = LastMatch(commitment=event.commitment, change=skill.rating - before.skill.rating)
+                entry = Entry(seat.player, seat.name, skill, before.games + 1, last)
                 stored = b"" if erased[number] else encode(entry)
                 changes.append(Rerating(seat.player, standings[number].entry or b"", stored, skill.rating))
             if await self._store.settle(event.ladder, event.id, event.at, changes):
@@ -109,7 +119,9 @@ def _read(stored: bytes | None) -> Entry:
 
 def _rating(entry: Entry, rank: int) -> Rating:
     mu, sigma = entry.skill
-    return Rating(rating=entry.skill.rating, mu=mu, sigma=sigma, games=entry.games, rank=rank)
+    return Rating(
+        rating=entry.skill.rating, mu=mu, sigma=sigma, games=entry.games, rank=rank, last=entry.last
+    )
 
 
 def _row(entry: Entry, rank: int) -> Row:
