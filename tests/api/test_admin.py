@@ -11,6 +11,7 @@ from astragal.cli import main
 from astragal_client import AsyncBackend, BadRequest, NoRoom
 from tests.e2e.games.managed import Quest
 from tests.support.backend import BACKEND, QUEST
+from tests.support.http import get
 from tests.support.redis_servers import Cluster
 from tests.support.waiting import eventually
 
@@ -39,7 +40,7 @@ async def test_every_room_comes_in_pages_from_every_master(run):
 async def test_the_status_has_every_node_and_the_consumers_of_each(managed, connect):
     server = Server(redis_url=managed.redis_url, prefix=managed.prefix)
     server.on("created")(lambda event: 1 / 0)
-    await connect(managed)
+    client = await connect(managed)
     async with server, AsyncBackend(managed.http, token=BACKEND) as backend:
         await server.rooms.create("ur")
 
@@ -50,6 +51,49 @@ async def test_the_status_has_every_node_and_the_consumers_of_each(managed, conn
             return len(connections) >= 2 and connections.get(managed.pid) and lags.get("on <lambda>")
 
         await eventually(is_told)
+
+        async def failure():
+            consumers = (await backend.status())["consumers"]
+            return next(each["last_failure"] for each in consumers if each["name"] == "on <lambda>")
+
+        failed = await eventually(failure)
+        assert (failed["type"], failed["error"]) == ("created", "ZeroDivisionError: division by zero")
+
+        async def has_rates():
+            await client.request("ping")
+            await client.request("join", room="nosuchroom")
+            (node,) = [node for node in (await backend.status())["nodes"] if node.get("pid") == managed.pid]
+            return node["rates"].get("ok") and node["rates"].get("no_room")
+
+        await eventually(has_rates)
+
+
+async def test_a_player_s_ban_and_mute_can_be_read(managed):
+    async def read():
+        return (await get(f"{managed.http}/api/players/loud%2Fone/restrictions", token=BACKEND)).json()
+
+    assert await read() == {"ban": None, "mute": None}
+    async with AsyncBackend(managed.http, token=BACKEND) as backend:
+        await backend.ban("loud/one", reason="Shouting")
+        await backend.mute("loud/one", seconds=3600)
+    assert await read() == {
+        "ban": {"reason": "Shouting", "seconds": None},
+        "mute": {"reason": "", "seconds": pytest.approx(3600, abs=300)},
+    }
+
+
+async def test_a_room_comes_with_the_events_that_the_seat_was_sent(redis_url, prefix):
+    class Discreet(Quest):
+        def on_server(self, table, action):
+            table.emit({"type": "gift", "coins": action.coins}, only=[action.seat])
+
+    async with Server(games=[Discreet], redis_url=redis_url, prefix=prefix) as server:
+        room = (await server.rooms.create("quest", seats=["ann", "bob"], start=True))["id"]
+        await server.rooms.act(room, {"type": "gift", "seat": 1, "coins": 4})
+        told = [(await server.rooms.get(room, seat=seat))["events"] for seat in (None, 0, 1)]
+        assert told == [[], [], [{"type": "gift", "coins": 4}]]
+        await server.rooms.announce(room, "Closing soon")
+        assert (await server.rooms.get(room, seat=1, seq=2))["events"] == told[2]
 
 
 async def test_a_replay_under_changed_code_says_where_it_differs(redis_url, prefix):

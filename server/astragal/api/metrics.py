@@ -1,6 +1,7 @@
 """The node's figures, for Prometheus."""
 
 import os
+from collections import Counter
 from collections.abc import Callable
 
 import prometheus_client as prometheus
@@ -19,6 +20,7 @@ class Metrics:
     def __init__(self, node: Node, count_connections: Callable[[], int]) -> None:
         self._node = node
         self._count_connections = count_connections
+        self._answered = Counter[str]()
         self._registry = registry = prometheus.CollectorRegistry()
 
         def gauge(name: str, meaning: str) -> prometheus.Gauge:
@@ -79,9 +81,14 @@ class Metrics:
         for consumer, lag in self._node.relay.lags().items():
             self._lag.labels(consumer).set(lag)
             self._set_aside.labels(consumer).inc(stats.set_aside.pop(consumer, 0))
+        self._answered.update(stats.outcomes)
         stats.outcomes.clear()
         stats.timer_lateness.clear()
         stats.conflicts = 0
+
+    def answered(self) -> Counter[str]:
+        """This node's requests since it started, by outcome."""
+        return self._answered + Counter(self._node.context.stats.outcomes)
 
     def render(self) -> tuple[bytes, str]:
         self.collect()

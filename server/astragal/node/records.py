@@ -57,6 +57,12 @@ def _as_recorded(update: Update, with_command: bool) -> dict[str, Any]:
     return shown
 
 
+async def events(context: Context, room_id: str, seq: int, seat: int | None) -> list[dict[str, Any]]:
+    """Those of one update, as that seat was sent them."""
+    entries = await reading.history(context, context.store.keys.of_room(room_id), seq, seq)
+    return [event for update in read_updates(entries, seq) for event in orjson.loads(update.events_for(seat))]
+
+
 async def results(context: Context, cursor: str | None) -> dict[str, Any]:
     places = cursors.unpack(cursor, "/api/results") if cursor else []
     places += [cursors.START] * (len(SHARDS) - len(places))

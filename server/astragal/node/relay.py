@@ -45,7 +45,7 @@ class Consumer:
     Ours start at the oldest event, and nothing is dropped before they have had it."""
 
 
-class SetAside(msgspec.Struct):
+class Failure(msgspec.Struct):
     consumer: str
     at: float
     error: str
@@ -64,6 +64,8 @@ class Relay:
         """By shard and consumer, like `_busy`."""
         self._busy: set[tuple[str, str]] = set()
         self._tasks = Tasks()
+        self.last_failures: dict[str, Failure] = {}
+        """On this node, by consumer."""
 
     def add(self, consumer: Consumer) -> None:
         self._consumers[consumer.name] = consumer
@@ -150,6 +152,7 @@ class Relay:
             except Exception as error:
                 failures += 1
                 why = error.message if isinstance(error, Refused) else f"{type(error).__name__}: {error}"
+                self._note_failure(consumer, why, event)
                 if self._has_failed_for_good(consumer, event, failures):
                     return await self._set_aside(shard, consumer, place, failures, why, event)
                 pause = min(_FIRST_PAUSE * 2 ** min(failures - 1, 16), _LONGEST_PAUSE)
@@ -161,6 +164,14 @@ class Relay:
             failures, done = 0, place
         return await self._outbox.advance(shard, consumer.name, batch.through)
 
+    def _note_failure(self, consumer: Consumer, why: str, event: Event | None) -> Failure:
+        named = (event.id, event.type, event.room) if event else ()
+        # An exception's text may hold a lone surrogate, which JSON cannot.
+        error = why[:400].encode(errors="replace").decode()
+        failure = Failure(consumer.name, self._context.heartbeat.now(), error, *named)
+        self.last_failures[consumer.name] = failure
+        return failure
+
     def _has_failed_for_good(self, consumer: Consumer, event: Event, failures: int) -> bool:
         """Failures count until a success, so behind a dead receiver each old event gets only one more try."""
         age = self._context.heartbeat.now() - event.at
@@ -169,8 +180,7 @@ class Relay:
     async def _set_aside(
         self, shard: str, consumer: Consumer, place: str, failures: int, why: str, event: Event | None = None
     ) -> None:
-        named = (event.id, event.type, event.room) if event else ()
-        aside = msgspec.json.encode(SetAside(consumer.name, self._context.heartbeat.now(), why[:400], *named))
+        aside = msgspec.json.encode(self._note_failure(consumer, why, event))
         log.error(
             "%s: %s is set aside, because %s", consumer.name, event.id if event else f"shard {shard}", why
         )

@@ -210,6 +210,7 @@ class RoomService:
             "seq": room.state.seq,
             "at": room.state.at,
             "state": msgspec.json.decode(room.views.whole(seat)),
+            "events": await records.events(self._context, room.config.id, room.state.seq, seat),
             "meta": room.config.meta,
             "seat_data": room.config.seat_data,
             **({"differs": differs._asdict()} if differs else {}),

@@ -8,7 +8,7 @@ from astragal.api.http.reading import RoomsQuery, Seat
 from astragal.api.http.route import Call, Routes
 from astragal.api.load import NodeLoad
 from astragal.node import listing
-from astragal.node.relay import SetAside
+from astragal.node.relay import Failure
 
 routes = Routes()
 
@@ -34,7 +34,8 @@ class Consumer(TypedDict):
     name: str
     lag: float
     set_aside: int
-    latest: list[SetAside]
+    latest: list[Failure]
+    last_failure: Failure | None
 
 
 class Status(TypedDict):
@@ -55,7 +56,11 @@ async def status(call: Call) -> dict[str, Any]:
     loads = await node.context.store.nodes.loads()
     nodes = [{"id": node_id, **orjson.loads(load)} for node_id, load in sorted(loads.items())]
     lags: dict[str, float] = {}
+    failures: list[dict[str, Any]] = []
     for each in nodes:  # Nodes need not have the same consumers, and an operator's command runs none.
         for name, lag in each.pop("lags", {}).items():
             lags[name] = max(lags.get(name, 0), lag)
-    return {"nodes": nodes, "consumers": await node.relay.status(lags)}
+        failures += each.pop("failures", {}).values()
+    last = {failure["consumer"]: failure for failure in sorted(failures, key=lambda failure: failure["at"])}
+    consumers = [{**each, "last_failure": last.get(each["name"])} for each in await node.relay.status(lags)]
+    return {"nodes": nodes, "consumers": consumers}

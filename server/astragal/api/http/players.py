@@ -31,6 +31,16 @@ class Profile(TypedDict):
     ratings: dict[str, Rating]
 
 
+class InForce(TypedDict):
+    reason: str
+    seconds: float | None
+
+
+class Restrictions(TypedDict):
+    ban: InForce | None
+    mute: InForce | None
+
+
 class MyRoom(RoomSection):
     seat: int
     turn: list[int]
@@ -61,6 +71,13 @@ async def rooms_of_player(call: Call, player: str, query: MyRoomsQuery) -> dict[
     Without a `status`, those that have not finished.
     """
     return await call.gateway.services.players.rooms.page(checked(player), query.status, query.cursor)
+
+
+@routes.add("GET", "/api/players/{player}/restrictions", "player", answer=Restrictions)
+async def restrictions(call: Call, player: str) -> dict[str, Any]:
+    """A player's ban and mute, each with the seconds that it still lasts."""
+    in_force = await call.gateway.services.players.restrictions.in_force(checked(player))
+    return {kind: terms and terms._asdict() for kind, terms in in_force.items()}
 
 
 @routes.add("PUT", "/api/players/{player}/ban", "backend")

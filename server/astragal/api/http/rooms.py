@@ -65,6 +65,7 @@ class View(TypedDict):
     seq: int
     at: float
     state: Sections
+    events: list[dict[str, Any]]
     meta: Any
     seat_data: list[Any]
     differs: NotRequired[Difference]

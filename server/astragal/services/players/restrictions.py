@@ -11,7 +11,7 @@ from astragal.services.players.news import Item, News
 from astragal.store.players import Restriction, RestrictionKind
 
 _RETRY_PAUSE = 0.5
-_WORDS = {"ban": "banned", "mute": "muted"}
+_WORDS: dict[RestrictionKind, str] = {"ban": "banned", "mute": "muted"}
 
 
 class Restrictions:
@@ -30,6 +30,9 @@ class Restrictions:
 
     async def lift(self, player: str, kind: RestrictionKind) -> None:
         await self._store.lift(player, kind)
+
+    async def in_force(self, player: str) -> dict[RestrictionKind, Restriction | None]:
+        return {kind: await self._store.restriction(player, kind) for kind in _WORDS}
 
     async def refuse_if(self, player: str, kind: RestrictionKind) -> None:
         if restriction := await self._store.restriction(player, kind):
