@@ -139,4 +139,6 @@ export type GameInfo = {
   bot_levels: string[];
   timers: boolean;
   page: boolean;
+  /** Where its default options are rated. */
+  ladder: string | null;
 } & Json;

@@ -1,12 +1,15 @@
 """A game's options and actions as JSON Schema, the room's own included."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
+from astragal.refusal import Refused
 from astragal.room.declarations import overrides
 from astragal.room.definition import GameDefinition
+from astragal.room.errors import GameFault
 from astragal.room.pages import page_of
 from astragal.room.vocabulary import RoomOptions
 
@@ -24,7 +27,18 @@ def describe(definition: GameDefinition) -> dict[str, Any]:
         "bot_levels": definition.bot_levels,
         "timers": overrides(definition.game, "on_timer"),
         "page": page_of(definition.game) is not None,
+        "ladder": _usual_ladder(definition),
     }
+
+
+def _usual_ladder(definition: GameDefinition) -> str | None:
+    """Where the game is rated under its default options, if it has defaults for all of them."""
+    if "ladder" in definition.hooks and "rated" in definition.room_options:
+        with contextlib.suppress(Refused, GameFault):
+            options = definition.convert({}, definition.game.Options, "options")
+            ladder = definition.call(definition.hooks["ladder"], options)
+            return ladder if isinstance(ladder, str) else None
+    return None
 
 
 def _schemas(shapes: Sequence[type]) -> tuple[list[dict[str, Any]], dict[str, Any]]:

@@ -1,18 +1,25 @@
 // Shows the page that the address names. The way back to the start page is an ordinary page load.
 
 import { homePage } from "./home/page.js";
+import { leaderboardPage } from "./players/leaderboard.js";
+import { profilePage } from "./players/profile.js";
 import { muteButton } from "./shell/alerts.js";
 import { byId, fill, html } from "./shell/dom.js";
+import { followMyRooms } from "./shell/my-rooms.js";
 import { closeDialogs, showNotice, showProblem } from "./shell/notices.js";
+import { callToOtherRooms } from "./shell/other-rooms.js";
 import { isAtHome, roomInAddress, roomPath } from "./shell/paths.js";
 import { openSession } from "./shell/session.js";
 import { showHelp } from "./ur/help.js";
 
+/** @import { Client } from "../astragal.js" */
+
 const session = openSession();
-session.then(
-  (client) => client.onStatus((status) => status === "closed" && showProblem(client.error)),
-  showProblem,
-);
+session.then((client) => {
+  client.onStatus((status) => status === "closed" && showProblem(client.error));
+  callToOtherRooms(client);
+  followMyRooms(client);
+}, showProblem);
 // Fetched while the start page is being read, so that it does not hold that page up.
 const rooms = import("./room/page.js").catch(() => null);
 
@@ -38,15 +45,19 @@ function goTo(id) {
 addEventListener("popstate", () => location.reload());
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-const roomId = roomInAddress();
-if (roomId) {
-  fill(byId("main"), html("p", { class: "card notice muted" }, "Opening the room…"));
-  showRoom(roomId, true).catch(showProblem);
-} else if (isAtHome()) {
-  homePage(session, goTo);
-} else {
-  showNotice("There is no such page", "Part of the link may be missing.");
+/** @param {string} what @param {(client: Client) => Promise<unknown>} show */
+function load(what, show) {
+  fill(byId("main"), html("p", { class: "card notice muted" }, `Opening the ${what}…`));
+  session.then(show).catch(showProblem);
 }
+
+const roomId = roomInAddress();
+const { ladder, around, player } = Object.fromEntries(new URLSearchParams(location.search));
+if (roomId) load("room", () => showRoom(roomId, true));
+else if (!isAtHome()) showNotice("There is no such page", "Part of the link may be missing.");
+else if (ladder !== undefined) load("leaderboard", (client) => leaderboardPage(client, ladder, around));
+else if (player) load("profile", (client) => profilePage(client, player));
+else homePage(session, goTo);
 
 // These links are relative, and are followed after `goTo` has changed the address.
 for (const link of document.querySelectorAll("a.brand, link[rel=icon]")) {

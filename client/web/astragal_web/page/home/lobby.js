@@ -1,74 +1,78 @@
-// Rooms to come back to, to join and to watch.
+// Other people's rooms: who waits in quickplay, and what there is to join and to watch.
 
-import { recentRooms } from "../room/recent.js";
 import { describeOptions, describeSeats } from "../room/words.js";
-import { fill, html, panel } from "../shell/dom.js";
-import { roomPath } from "../shell/paths.js";
+import { button, fill, html, panel } from "../shell/dom.js";
+import { gameInfo } from "../shell/games.js";
+import { roomList, roomRow } from "./rows.js";
 
 /** @import { Client, Listing } from "../../astragal.js" */
 
 const REFRESH_MILLISECONDS = 3000;
-const MOST_SHOWN = 12;
+const [MOST_SHOWN, MOST_WAITERS] = [12, 3];
 
-const isQuickplay = (/** @type {Listing} */ room) => "quickplay" in room && room.status === "waiting";
+/** @typedef {Listing & {terms: string}} Offer */
 
-/** @param {Listing[]} rooms @param {string} verb @param {string} ifNone */
-function roomList(rooms, verb, ifNone) {
-  if (!rooms.length) return html("p", { class: "muted" }, ifNone);
-  const row = (/** @type {Listing} */ room) =>
-    html(
-      "a",
-      { href: roomPath(room.id), "data-key": room.id },
-      html(
-        "span",
-        {},
-        html("strong", {}, describeSeats(room.seats)),
-        " ",
-        html("small", {}, isQuickplay(room) && "Quickplay · ", describeOptions(room.game, room.options)),
-      ),
-      " ",
-      html("span", { class: "verb" }, verb),
-    );
-  return html(
-    "ul",
-    { class: "rooms" },
-    rooms.slice(0, MOST_SHOWN).map((room) => html("li", {}, row(room))),
-  );
+/** @param {Client} client @param {string} status @returns {Promise<Offer[]>} */
+async function othersRooms(client, status) {
+  const { rooms } = await client.rooms({ status });
+  const described = async (/** @type {Listing} */ room) => ({
+    ...room,
+    terms: describeOptions(room.game, room.options, await gameInfo(client, room.game)),
+  });
+  const isOthers = (/** @type {Listing} */ room) =>
+    room.seats.every((seat) => seat?.player !== client.player);
+  return Promise.all(rooms.filter(isOthers).map(described));
 }
 
-/** @param {Promise<Client>} session @param {(rooms: Listing[]) => void} onWaiters Told who else waits in quickplay. */
-export function lobby(session, onWaiters) {
-  const own = recentRooms();
-  const [open, live] = [html("div"), html("div")];
-  const element = html(
-    "div",
-    { class: "lobby" },
-    own.length > 0 && panel("Your games", "card", roomList(own, "Resume", "")),
-    panel("Waiting for a player", "card", open),
-    panel("Playing now", "card", live),
+/** @param {Offer[]} rooms @param {string} verb */
+const rows = (rooms, verb) =>
+  rooms.slice(0, MOST_SHOWN).map(({ id, seats, terms }) => roomRow(id, describeSeats(seats), [terms], verb));
+
+/** @param {Offer} room @param {() => unknown} meet */
+function waiter({ id, seats, terms }, meet) {
+  const who = html(
+    "b",
+    {},
+    describeSeats(seats),
+    seats.filter(Boolean).length > 1 ? " are" : " is",
+    " waiting",
   );
+  return button([html("span", {}, who, ": ", terms), " ", html("span", { class: "verb" }, "Play")], meet, {
+    class: "waiter",
+    "data-key": id,
+  });
+}
+
+/** @param {Promise<Client>} session @param {(room: Listing) => unknown} meet @param {AbortSignal} signal */
+export function lobby(session, meet, signal) {
+  const [waiters, open, live] = [html("div", { class: "waiters" }), html("div"), html("div")];
 
   /** @param {Client} client */
   async function refresh(client) {
-    const [waiting, playing] = await Promise.all(
-      ["waiting", "playing"].map((status) => client.rooms({ status })),
+    const [waiting, playing] = await Promise.all(["waiting", "playing"].map((at) => othersRooms(client, at)));
+    const queued = waiting.filter(({ quickplay, seats }) => quickplay && seats.some(Boolean));
+    fill(
+      waiters,
+      queued.slice(0, MOST_WAITERS).map((room) => waiter(room, () => meet(room))),
     );
-    fill(open, roomList(waiting.rooms, "Join", "Nobody is waiting. Choose Quickplay to be the first."));
-    const isOthers = (/** @type {Listing} */ { seats }) =>
-      seats.some(Boolean) && seats.every((seat) => seat?.player !== client.player);
-    onWaiters(waiting.rooms.filter(isQuickplay).filter(isOthers));
-    fill(live, roomList(playing.rooms, "Watch", "No public games at the moment."));
+    // Only the queue gives a seat in rated quickplay.
+    const joinable = waiting.filter(({ quickplay, options }) => !(quickplay && options.rated));
+    fill(open, roomList(rows(joinable, "Join"), "No open tables at the moment."));
+    fill(live, roomList(rows(playing, "Watch"), "No public games at the moment."));
   }
 
   function showFailure() {
-    for (const list of [open, live]) fill(list, roomList([], "", "The lobby cannot be shown."));
+    for (const list of [open, live]) fill(list, roomList([], "The lobby cannot be shown."));
   }
 
   async function keepFresh() {
     if (!document.hidden) await session.then(refresh).catch(showFailure);
-    setTimeout(() => element.isConnected && keepFresh(), REFRESH_MILLISECONDS);
+    setTimeout(() => signal.aborted || keepFresh(), REFRESH_MILLISECONDS);
   }
 
   keepFresh();
-  return element;
+  return {
+    waiters,
+    panels: [panel("Waiting for a player", "card", open), panel("Playing now", "card", live)],
+  };
 }

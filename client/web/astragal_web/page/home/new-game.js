@@ -23,8 +23,8 @@ export function askForGame(game, enter) {
   const chosen = () => ({ ...own.read(), ...terms.read() });
   const create = (/** @type {Client} */ client) =>
     client.create(game.name, "start_within" in schema.properties ? chosen() : withDeadline(chosen()));
-  const quickplay = (/** @type {Client} */ client) =>
-    client.quickplay(game.name, { ...chosen(), listed: true }, { follow: true });
+  const quickplay = (/** @type {Json} */ more) => (/** @type {Client} */ client) =>
+    client.quickplay(game.name, { ...chosen(), ...more, listed: true }, { follow: true });
 
   /** @param {Client} client */
   async function againstBots(client) {
@@ -43,7 +43,8 @@ export function askForGame(game, enter) {
     own.element,
     terms.element,
     html("button", { class: "primary" }, "Create room"),
-    way("Find a player", quickplay),
+    way("Find a player", quickplay({})),
+    game.ladder && way("Find a rated game", quickplay({ rated: true })),
     game.bot_levels.length > 1 && field("Computer’s level", level),
     game.bot_levels.length > 0 && way("Play the computer", againstBots),
   );

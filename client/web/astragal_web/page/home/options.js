@@ -5,6 +5,8 @@ import { recall, remember } from "../shell/storage.js";
 import { describeOptions } from "../room/words.js";
 import { menuFields, ROOM_MENUS } from "./terms.js";
 
+const QUICKPLAY_CLOCK = { per_move: 60 };
+
 const MENUS = {
   rules: {
     label: "Rules",
@@ -20,13 +22,15 @@ const MENUS = {
   listed: ROOM_MENUS.listed,
 };
 
-export function urOptions() {
+/** @param {() => void} onChange */
+export function urOptions(onChange) {
   const menus = menuFields(MENUS, recall("options", /** @type {Record<string, string>} */ ({})));
   const summary = html("small", {}, describeOptions("ur", menus.read()));
 
   function onchange() {
     remember("options", menus.labels());
     summary.textContent = describeOptions("ur", menus.read());
+    onChange();
   }
 
   const element = html(
@@ -35,5 +39,11 @@ export function urOptions() {
     html("summary", {}, "Options ", summary),
     menus.element,
   );
-  return { element, chosen: menus.read };
+  /** What the ladders allow of these: one game under Finkel's or Masters' rules, with a clock. */
+  function rated() {
+    const { rules, clock = QUICKPLAY_CLOCK } = menus.read();
+    return { rules: rules === "masters" ? rules : "finkel", clock, rated: true };
+  }
+
+  return { element, chosen: menus.read, rated };
 }

@@ -1,25 +1,27 @@
 import { openRoom } from "../room/open.js";
-import { describeOptions, describeSeats } from "../room/words.js";
+import { describeOptions } from "../room/words.js";
 import { button, byId, fill, html, panel } from "../shell/dom.js";
 import { servedGames } from "../shell/games.js";
 import { icon } from "../shell/icons.js";
 import { showRefusal } from "../shell/notices.js";
+import { ladderPath, profilePath } from "../shell/paths.js";
 import { nameField } from "../shell/session.js";
 import { labelFor } from "../shell/wording.js";
 import { boardPicture } from "../ur/board.js";
 import { codeForm, deviceButton } from "./elsewhere.js";
+import { latestResults } from "./history.js";
 import { lobby } from "./lobby.js";
+import { myGames } from "./my-games.js";
 import { askForGame } from "./new-game.js";
 import { askForScoreboard } from "./new-scoreboard.js";
 import { urOptions } from "./options.js";
 import { withDeadline } from "./terms.js";
 
-/** @import { Client, Listing, Room } from "../../astragal.js" */
+/** @import { Client, Json, Room } from "../../astragal.js" */
 /** @import { Child } from "../shell/dom.js" */
 /** @import { GameInfo } from "../shell/games.js" */
 /** @import { IconName } from "../shell/icons.js" */
 
-const QUICKPLAY = "Play whoever else wants a game";
 const LEVELS = { easy: "Easy", medium: "Medium", hard: "Hard", master: "Master" };
 
 /** @param {IconName} symbol @param {string} title @param {Child} detail @param {() => unknown} choose */
@@ -34,7 +36,8 @@ function choice(symbol, title, detail, choose) {
  */
 export function homePage(session, goTo) {
   const name = nameField(session);
-  const options = urOptions();
+  const options = urOptions(() => describeRated());
+  const lifetime = new AbortController();
 
   /** @param {(client: Client) => Promise<Room>} open */
   async function enter(open) {
@@ -43,6 +46,7 @@ export function homePage(session, goTo) {
     try {
       await name.commit();
       goTo((await open(await session)).id);
+      lifetime.abort();
     } catch (error) {
       page.ariaBusy = "false";
       showRefusal(error);
@@ -52,21 +56,14 @@ export function homePage(session, goTo) {
   const playComputer = (/** @type {string} */ bot) =>
     enter((client) => client.create("ur", withDeadline({ ...options.chosen(), bot })));
   const invite = () => enter((client) => client.create("ur", withDeadline(options.chosen())));
-  const quickplay = () =>
-    enter((client) => client.quickplay("ur", { ...options.chosen(), listed: true }, { follow: true }));
+  const quickplay = (/** @type {string} */ game, /** @type {Json} */ wanted) =>
+    enter((client) => client.quickplay(game, { ...wanted, listed: true }, { follow: true }));
   const keepScore = () =>
     askForScoreboard((chosen) => enter((client) => client.create("scoreboard", chosen)));
 
   const joinByCode = (/** @type {string} */ code) => enter((client) => openRoom(client, code));
 
-  /** @param {Listing[]} rooms */
-  function showWaiters(rooms) {
-    const room = rooms.find(({ game }) => game === "ur");
-    fill(
-      waiter,
-      room ? `${describeSeats(room.seats)} is waiting: ${describeOptions("ur", room.options)}` : QUICKPLAY,
-    );
-  }
+  const describeRated = () => fill(ratedTerms, describeOptions("ur", { ...options.rated(), rated: false }));
 
   /** @param {GameInfo[]} games */
   function showGames(games) {
@@ -78,13 +75,15 @@ export function homePage(session, goTo) {
       return choice("die", labelFor(game.name), detail, () => askForGame(game, enter));
     };
     for (const part of [hero, ur, options.element, help]) part.hidden = !serves("ur");
+    leaderboard.hidden = !games.some((game) => game.ladder);
     scoreboard.hidden = !serves("scoreboard");
     if (others.length)
       start.after(panel(serves("ur") ? "More games" : "Games", "card games", others.map(offer)));
   }
 
   const help = byId("help");
-  const waiter = html("span", {}, QUICKPLAY);
+  const ratedTerms = html("span");
+  const { waiters, panels } = lobby(session, (room) => quickplay(room.game, room.options), lifetime.signal);
   const hero = html(
     "section",
     { class: "hero" },
@@ -104,20 +103,36 @@ export function homePage(session, goTo) {
       ),
     ),
     choice("link", "Invite a friend", "Send a link, and play when they open it", invite),
-    choice("bolt", "Quickplay", waiter, quickplay),
+    choice("bolt", "Quickplay", "Play whoever else wants a game", () => quickplay("ur", options.chosen())),
+    choice("star", "Rated game", ratedTerms, () => quickplay("ur", options.rated())),
   );
   const scoreboard = choice("tally", "New scoreboard", "Darts, cards or a quiz, on every screen", keepScore);
+  const leaderboard = html("a", { class: "button", href: ladderPath() }, "Leaderboard");
+  const profile = html("a", { class: "button" }, "Your profile");
   const start = html(
     "section",
     { class: "card start" },
     ur,
+    waiters,
     scoreboard,
     name.element,
     options.element,
     codeForm(joinByCode),
+    html("nav", { class: "row" }, leaderboard, profile),
     deviceButton(session, name.commit),
   );
-  const page = html("div", { class: "home" }, hero, start, lobby(session, showWaiters));
+  const page = html(
+    "div",
+    { class: "home" },
+    html("div", { class: "lead" }, hero, myGames(session, lifetime.signal)),
+    start,
+    html("div", { class: "lobby" }, latestResults(session, lifetime.signal), panels),
+  );
+  describeRated();
   fill(byId("main"), page);
+  session.then(
+    ({ player }) => (profile.href = profilePath(player)),
+    () => {},
+  );
   session.then(servedGames).then(showGames, () => {});
 }

@@ -9,7 +9,6 @@ import { roomPath } from "../shell/paths.js";
 import { urView } from "../ur/view.js";
 import { mountRoom } from "./mount.js";
 import { openRoom } from "./open.js";
-import { forgetRoom, noteRoom } from "./recent.js";
 import { describeSeats } from "./words.js";
 
 /** @import { Client, Room } from "../../astragal.js" */
@@ -43,11 +42,7 @@ function alertWhenWanted(room) {
  * @param {boolean} wasLoaded Whether the server gave this page for this very address.
  */
 export async function roomPage(client, id, goTo, wasLoaded) {
-  const room = await openRoom(client, id.replace(/^(%20)+|(%20|[.,)])+$/g, "")).catch((error) => {
-    if (error.code === "no_room") forgetRoom(id);
-    throw error;
-  });
-  noteRoom(room);
+  const room = await openRoom(client, id.replace(/^(%20)+|(%20|[.,)])+$/g, ""));
   const { page } = await gameInfo(client, room.state.room.game);
   if (page && !(wasLoaded && id === room.id)) return location.replace(`${roomPath(room.id)}/`);
   const lifetime = new AbortController();
@@ -55,7 +50,6 @@ export async function roomPage(client, id, goTo, wasLoaded) {
   function beforeDrawing() {
     // The address was a short code, or quickplay has moved us.
     if (id !== room.id) {
-      forgetRoom(id);
       id = room.id;
       history.replaceState(null, "", roomPath(id));
     }
@@ -64,7 +58,6 @@ export async function roomPage(client, id, goTo, wasLoaded) {
   }
 
   room.onUpdate((update) => {
-    if (update.state.room) noteRoom(room);
     if (update.reset) toast("The game has been reloaded from the server.");
     showTitle(room);
   });
@@ -76,7 +69,6 @@ export async function roomPage(client, id, goTo, wasLoaded) {
   });
   room.onGone((why) => {
     lifetime.abort();
-    forgetRoom(room.id);
     showProblem(why);
   });
   alertWhenWanted(room);

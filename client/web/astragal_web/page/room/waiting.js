@@ -11,7 +11,6 @@ import { nameField } from "../shell/session.js";
 import { labelFor } from "../shell/wording.js";
 import { onlineDot } from "./presence.js";
 import { prompts } from "./prompts.js";
-import { forgetRoom } from "./recent.js";
 import { roomLinkBox } from "./share.js";
 import { attempt, keepDrawn } from "./view.js";
 import { describeOptions, duration, isolated } from "./words.js";
@@ -114,7 +113,6 @@ export function waitingView(view) {
 
   async function leave(destination = ROOT) {
     await room.leave().catch(showRefusal);
-    forgetRoom(room.id);
     location.assign(destination);
   }
 

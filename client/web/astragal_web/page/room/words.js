@@ -75,7 +75,9 @@ export function describeOptions(game, options, info) {
       : game === "scoreboard"
         ? describeScoreboard(options)
         : describeOther(game, options, info);
-  return [...parts, options.clock && describeClock(options.clock)].filter(Boolean).join(" · ");
+  return [...parts, options.clock && describeClock(options.clock), options.rated && "rated"]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** @param {Room} room @param {number} seat */
@@ -96,7 +98,7 @@ export const listNames = (room, seats) =>
 export const who = (room, seat) => (seat === room.seat ? "You" : isolated(nameOf(room, seat)));
 
 /** @type {Record<string, string>} */
-const ENDINGS = {
+export const ENDINGS = {
   resigned: " by resignation",
   timeout: " on time",
   limit: " by forfeit",

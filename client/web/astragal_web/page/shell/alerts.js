@@ -2,8 +2,10 @@
 
 import { button, fill } from "./dom.js";
 import { icon } from "./icons.js";
-import { ROOT } from "./paths.js";
+import { ROOT, roomInAddress, roomPath } from "./paths.js";
 import { recall, remember } from "./storage.js";
+
+/** @import { Attributes } from "./dom.js" */
 
 const CHIME_HERTZ = [660, 880];
 
@@ -52,18 +54,25 @@ export function alertPlayer(title, body, room) {
   if (document.hasFocus() || window.Notification?.permission !== "granted") return;
   try {
     const note = new Notification(title, { body, tag: room, icon: `${ROOT}web/icon.svg` });
-    note.onclick = () => window.focus();
+    note.onclick = () => {
+      window.focus();
+      if (roomInAddress() !== room) location.assign(roomPath(room));
+    };
     addEventListener("focus", () => note.close(), { once: true });
   } catch {
     // Android takes notifications only from a service worker.
   }
 }
 
-/** Asks for leave to notify, if the browser has yet to be asked. */
-export function notifyButton() {
+/** Asks for leave to notify, if the browser has yet to be asked. @param {Attributes} [attributes] */
+export function notifyButton(attributes) {
   if (!isSecureContext || window.Notification?.permission !== "default") return null;
-  const ask = button([icon("bell"), "Notify me"], async () => {
-    ask.hidden = (await Notification.requestPermission()) !== "default";
-  });
+  const ask = button(
+    [icon("bell"), "Notify me"],
+    async () => {
+      ask.hidden = (await Notification.requestPermission()) !== "default";
+    },
+    attributes,
+  );
   return ask;
 }

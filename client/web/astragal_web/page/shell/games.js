@@ -8,6 +8,7 @@
  * @property {Json} options
  * @property {Json} actions
  * @property {string[]} bot_levels
+ * @property {string | null} [ladder] Where it is rated under its default options.
  * @property {boolean} [page] It has a page of its own.
  * @property {boolean} [timers] It sets timers, and so cannot be paused.
  */

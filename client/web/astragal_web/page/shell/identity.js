@@ -69,7 +69,7 @@ async function connectAsThisBrowser() {
 /** Connect as the player in the link, or else as the one of last time, if the server still knows them. */
 export async function signIn() {
   const [handed, wantsToStay] = [fragment().get("token"), fragment().has("stay")];
-  if (handed) history.replaceState(null, "", location.pathname);
+  if (handed) history.replaceState(null, "", location.pathname + location.search);
   // A link that differs from the page's address only in its fragment loads nothing by itself.
   addEventListener("hashchange", () => fragment().get("token") && location.reload());
   // An application can hand its player over again, but a guest's token is the only key to their seats.

@@ -8,3 +8,10 @@ export const roomPath = (/** @type {string} */ id) => `${ROOT}r/${id}`;
 export const roomInAddress = () => /^r\/([^/]+)/.exec(location.pathname.slice(ROOT.length))?.[1];
 
 export const isAtHome = () => ["", "web/index.html"].includes(location.pathname.slice(ROOT.length));
+
+// These are queries of the start page, since a player's id may hold anything.
+export const profilePath = (/** @type {string} */ player) => `${ROOT}?${new URLSearchParams({ player })}`;
+
+/** @param {string} [ladder] By default the first. @param {string} [around] A player. */
+export const ladderPath = (ladder = "", around) =>
+  `${ROOT}?${new URLSearchParams({ ladder, ...(around && { around }) })}`;

@@ -13,6 +13,23 @@ export const labelFor = (name) => capitalised(spaced(name));
 export const counting = (count, one, several = `${one}s`) =>
   `${count} ${Number(count) === 1 ? one : several}`;
 
+/** @type {[string, number][]} */
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+];
+
+/** A time in its largest unit that it has two of, rounded down. @param {number} seconds */
+export function roughly(seconds) {
+  if (seconds < 60) return "under a minute";
+  const [unit, length] = UNITS.find(([, length]) => seconds >= 2 * length) ?? UNITS[2];
+  return counting(Math.floor(seconds / length), unit);
+}
+
+/** @param {number} seconds */
+export const ago = (seconds) => (seconds < 60 ? "just now" : `${roughly(seconds)} ago`);
+
 /** @type {Record<string, string>} */
 const BOUNDS = { ">=": "at least", "<=": "at most", ">": "more than", "<": "less than" };
 
@@ -32,7 +49,7 @@ const COMPLAINTS = [
 
 /** A refusal as a sentence. @param {{code?: string, message: string}} refusal */
 export function plainly({ code, message }) {
-  const parts = code === "bad_request" && /^(?:options|action): (.*?)(?: - at `(.*?)`(.*))?$/s.exec(message);
+  const parts = code === "bad_request" && /^\w+: (.*?)(?: - at `(.*?)`(.*))?$/s.exec(message);
   if (!parts) return capitalised(message.replaceAll("`", ""));
   const [, complaint, path = "", rest = ""] = parts;
   const field = labelFor(path.match(/[a-z]\w*/gi)?.at(-1) ?? "the form");
