@@ -43,10 +43,15 @@ const plainName = (client) => `Guest ${client.player.slice(-4)}`;
 /** A field for a guest's name. `commit` makes it the name of the next seat taken. @param {Promise<Client>} session */
 export function nameField(session) {
   const input = html("input", { maxlength: 32, placeholder: "Guest", autocomplete: "nickname" });
+  const typed = () => input.value.replace(/\s+/g, " ").trim();
   let isEdited = false;
   input.value = recall("name", "");
   input.oninput = () => (isEdited = true);
-  input.onchange = () => commit().catch(showRefusal);
+  input.onchange = () => {
+    // A link may take the page away before the server has answered.
+    remember("name", typed() || input.placeholder);
+    commit().catch(showRefusal);
+  };
   /** @type {Promise<unknown>} */
   let latest = session.then(
     (client) => {
@@ -59,7 +64,7 @@ export function nameField(session) {
 
   async function rename() {
     const client = await session;
-    const name = input.value.replace(/\s+/g, " ").trim();
+    const name = typed();
     if (input.readOnly || !isEdited) return;
     // To the server an empty name is one not given, which would keep the old.
     if ((name || plainName(client)) !== client.name) await client.rename(name || plainName(client));
