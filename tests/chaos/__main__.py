@@ -1,5 +1,6 @@
 """Plays Ur on three nodes under a seeded schedule of faults, and checks all that every client was told.
 
+Side stories do the same for events, the archive, erasure, ratings, kept gear and tournaments.
 Then it sets a hostile player on honest ones, who must come to no harm.
 """
 
@@ -17,6 +18,8 @@ from tests.chaos.rig import Rig
 from tests.chaos.run import Run
 from tests.chaos.sabotage import EDITS, flawed_server
 from tests.chaos.siege import Siege
+from tests.chaos.stage import first_of
+from tests.chaos.stores import DATABASES
 
 
 def read_settings():
@@ -29,6 +32,10 @@ def read_settings():
     add("--faults", type=int, default=30, help="spread evenly over those moves")
     add("--rooms", type=int, default=200, help="in play at once")
     add("--spectators", type=int, default=2, help="in each room")
+    add("--entrants", type=int, default=64, help="in each tournament")
+    add("--redis", choices=["single", "sentinel", "cluster"], default="single", help="the last two fail over")
+    add("--database", choices=DATABASES, default="sqlite", help="for the archive")
+    add("--settle", type=float, default=120, help="seconds that the audits have to come clean")
     add("--flaw", choices=[*EDITS, "disk"], help="break this on purpose, so that the run must fail")
     add("--hostile", type=float, default=60, help="seconds without it, and then with it; 0 leaves it out")
     add("--honest-rooms", type=int, default=40, help="in play meanwhile")
@@ -36,6 +43,8 @@ def read_settings():
     settings = parser.parse_args()
     if settings.rooms < 1 or min(settings.moves, settings.faults, settings.spectators, settings.hostile) < 0:
         parser.error("--rooms must be 1 or more, and the other counts 0 or more")
+    if not 2 <= settings.entrants <= 64:
+        parser.error("--entrants must be from 2 to 64")
     return settings
 
 
@@ -44,15 +53,11 @@ def allow_sockets(count):
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, count + 256), hard))
 
 
-def first_of(error):
-    return first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
-
-
 def under_faults(stack, settings):
     env = None
     if settings.flaw in EDITS:
         env = flawed_server(settings.flaw, stack.enter_context(tempfile.TemporaryDirectory()))
-    return Run(Rig(stack, env, durable=settings.flaw != "disk"), settings)
+    return Run(Rig(stack, settings, env), settings)
 
 
 def finding_of(begin, settings):
@@ -70,10 +75,10 @@ def main():
     settings, finding, promises = read_settings(), None, []
     sys.stdout.reconfigure(line_buffering=True)
     gc.set_threshold(50_000)  # The players share the machine with the nodes, and make few cycles.
-    allow_sockets(max(settings.rooms * (2 + settings.spectators), 2 * settings.honest_rooms))
+    allow_sockets(max(settings.rooms * (2 + settings.spectators) + 512, 2 * settings.honest_rooms))
     if settings.moves:
         finding = finding_of(under_faults, settings)
-        promises.append("nothing lost, nothing played twice, all dice true")
+        promises.append("nothing lost, nothing played twice, all dice true, every audit clean")
     if settings.hostile and not finding:
         finding = finding_of(Siege, settings)
         promises.append("no honest player harmed")

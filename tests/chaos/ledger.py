@@ -11,14 +11,30 @@ class Broken(Exception):
     """The promise does not hold."""
 
 
+_OUTCOMES = {"move": "moved", "chat": "chat", "buy": "gear_bought", "resign": "finished"}
+
+
+def require(holds, why):
+    if not holds:
+        raise Broken(why)
+
+
+def events_of(record, *types):
+    return [event for update in record["updates"] for event in update["events"] if event["type"] in types]
+
+
 def digest(events):
     return hash(orjson.dumps(events))
 
 
 class Ledger:
-    def __init__(self, room, commitment):
+    def __init__(self, room, commitment=None, may_rewind=False):
         self.room = room
         self.commitment = commitment
+        self.may_rewind = may_rewind
+        """A failover may lose updates that members have got, though none that was confirmed."""
+        self.rewound = False
+        self._disputed = None
         self.told = {}
         """By seq, the digest of the events that members got."""
         self.confirmed = {}
@@ -35,14 +51,21 @@ class Ledger:
             raise self.broken(f"a member got update {seq} after update {last_seq}")
         heard = digest(events)
         if self.told.setdefault(seq, heard) != heard:
-            raise self.broken(f"two members were told different things of update {seq}")
+            self._disputed = self.broken(f"two members were told different things of update {seq}")
+            if not self.may_rewind:
+                raise self._disputed
+
+    def rewind(self, seq):
+        """A member who had this update has been reset."""
+        if not self.may_rewind:
+            raise self.broken(f"update {seq}, which a member had, is no longer in its history")
+        self.rewound = True
 
     def check(self, record, replay=True):
         """Raises Broken unless the finished room's record bears out all of this, and its dice are true."""
         stored = {update["seq"]: update["events"] for update in record["updates"]}
-        for seq, heard in self.told.items():
-            if seq not in stored or digest(stored[seq]) != heard:
-                raise self.broken(f"update {seq}, as members got it, is not in the stored history")
+        if not self.rewound:
+            self._check_told(stored)
         self._check_actions(stored)
         if any(ending != (record["room"], self.endings[0][1]) for ending in self.endings):
             raise self.broken("its members were left with different states")
@@ -55,16 +78,23 @@ class Ledger:
         if not revealed:
             raise self.broken("its dice could not be verified")
 
+    def _check_told(self, stored):
+        if self._disputed:
+            raise self._disputed
+        for seq, heard in self.told.items():
+            if seq not in stored or digest(stored[seq]) != heard:
+                raise self.broken(f"update {seq}, as members got it, is not in the stored history")
+
     def _check_actions(self, stored):
         places = {}
         for seq, events in stored.items():
-            if events[0]["type"] == "entropy":
+            if events and events[0]["type"] == "entropy":
                 places.setdefault(events[0]["value"], []).append(seq)
         for entropy, (seq, action) in self.confirmed.items():
             found = places.pop(entropy, [])
             if found != [seq]:
                 raise self.broken(f"{action} was confirmed as update {seq}, and is stored at {found}")
-            outcome = action | {"type": "moved"} if action["type"] == "move" else action
+            outcome = action | {"type": _OUTCOMES[action["type"]]}
             if not any(outcome.items() <= event.items() for event in stored[seq]):
                 raise self.broken(f"update {seq} does not hold the confirmed {action}")
         if places:

@@ -1,28 +1,26 @@
-"""Three nodes, each with a breakable link to a Redis that syncs every write, and what is done to them."""
+"""Three nodes with their Redis, their archive and a webhook's receiver, and what is done to them."""
 
 import asyncio
 import collections
 import contextlib
+import random
 from typing import NamedTuple
 
-import redis
-
 from tests.chaos.ledger import Broken
+from tests.chaos.stores import DATABASES, Redis
+from tests.support import backend, webhooks
 from tests.support.nodes import Node
 from tests.support.proxy import Proxy
-from tests.support.redis_servers import RedisServer
 
 NODES = 3
-NODE_FAULTS = (
-    "kill_node",
-    "drain_node",
-    "freeze_node",
-    "cut_link",
-    "silence_link",
-    "silence_feed",
-    "lose_reply",
-)
-REDIS_FAULTS = ("flush_scripts", "stall_redis", "kill_redis")
+NODE_FAULTS = ("kill_node", "drain_node", "freeze_node")
+LINK_FAULTS = ("cut_link", "silence_link", "silence_feed", "lose_reply")
+STORE_FAULTS = ("flush_scripts", "stall_redis", "kill_redis", "block_database")
+SINGLE_FAULTS = (*NODE_FAULTS, *LINK_FAULTS, *STORE_FAULTS)
+# Sentinel and a Cluster tell the nodes their servers' own addresses, so no proxy stays in between.
+REPLICATED_FAULTS = (*NODE_FAULTS, *STORE_FAULTS, "fail_over")
+ARCHIVE_AFTER = 0.5
+_WEBHOOK_FAILURES = 0.05
 # Either side of a node's timeout for Redis; and now and then past its lease.
 _SECONDS = (0.2, 0.5, 1, 2.5, 4, 12)
 _WEIGHTS = (6, 6, 5, 4, 3, 1)
@@ -38,12 +36,12 @@ class Fault(NamedTuple):
         return self.kind.replace("_", " ") + ("" if self.node is None else f" ({self.node})")
 
 
-def schedule(rng, count):
+def schedule(rng, kinds, count):
     """Every kind comes once before any comes again."""
-    kinds, faults = NODE_FAULTS + REDIS_FAULTS, []
+    faults = []
     while len(faults) < count:
         for kind in rng.sample(kinds, len(kinds)):
-            node = rng.randrange(NODES) if kind in NODE_FAULTS else None
+            node = rng.randrange(NODES) if kind in NODE_FAULTS + LINK_FAULTS else None
             faults.append(Fault(kind, node, *rng.choices(_SECONDS, _WEIGHTS)))
     return faults[:count]
 
@@ -55,31 +53,46 @@ def check_logs(nodes):
             raise Broken(f"node {number} logged an exception:\n{log[max(0, place - 300) : place + 3000]}")
 
 
+def _webhook_status(event):
+    return 503 if random.random() < _WEBHOOK_FAILURES else 204
+
+
 class Rig:
-    def __init__(self, stack, env, durable=True):
-        self.redis = stack.enter_context(RedisServer(durable=durable))
-        self.links = [stack.enter_context(Proxy(self.redis)) for _ in range(NODES)]
-        self.nodes = [stack.enter_context(Node(redis_url=link.url, env=env)) for link in self.links]
+    def __init__(self, stack, settings, env):
+        self.redis = Redis(stack, settings.redis, durable=settings.flaw != "disk")
+        self.database = DATABASES[settings.database](stack)
+        self.webhook = stack.enter_context(webhooks.Receiver(_webhook_status))
+        flags = ["--database-url", self.database.url, "--archive-after", ARCHIVE_AFTER]
+        flags += [
+            "--webhook",
+            self.webhook.url,
+            "--webhook-secret",
+            webhooks.SECRET,
+            "--secret",
+            backend.SECRET,
+        ]
+        if self.redis.replicated:
+            self.kinds_of_fault, self.links = REPLICATED_FAULTS, [self.redis.group] * NODES
+            flags += ["--wait-replicas", 1]
+        else:
+            self.kinds_of_fault = SINGLE_FAULTS
+            self.links = [stack.enter_context(Proxy(self.redis.group)) for _ in range(NODES)]
+        self.nodes = [stack.enter_context(Node(*flags, redis_url=link.url, env=env)) for link in self.links]
         self.urls = [node.url for node in self.nodes]
-        self.redis_kills = 0
         self._in_use = collections.defaultdict(asyncio.Lock)
 
     async def suffer(self, fault):
-        """Returns once it is mended. Faults overlap, unless they strike the same node, or both Redis."""
-        async with self._in_use[fault.node]:
-            if fault.node is None:
-                await getattr(self, fault.kind)(fault.seconds)
-                return
-            node = self.nodes[fault.node]
+        """Returns once it is mended. Faults overlap, unless they strike the same node or the same store."""
+        if fault.node is None:
+            store = self.database if fault.kind == "block_database" else self.redis
+            async with self._in_use[store]:
+                await getattr(store, fault.kind)(fault.seconds)
+            return
+        node = self.nodes[fault.node]
+        async with self._in_use[node]:
             if not node.running:
                 raise Broken(f"node {fault.node} stopped by itself:\n{node.log(latest=True)}")
             await getattr(self, fault.kind)(node, self.links[fault.node], fault.seconds)
-
-    async def ask_redis(self, *command):
-        while True:
-            with contextlib.suppress(redis.ConnectionError, redis.TimeoutError):
-                return await asyncio.to_thread(self.redis.call, *command)
-            await asyncio.sleep(0.2)
 
     async def kill_node(self, node, link, seconds):
         node.kill()
@@ -115,18 +128,6 @@ class Rig:
         trap.release()
         if trap.sprung:
             trap.cut()
-
-    async def flush_scripts(self, seconds):
-        await self.ask_redis("SCRIPT", "FLUSH")
-
-    async def stall_redis(self, seconds):
-        self.redis.freeze()
-        await asyncio.sleep(seconds)
-        self.redis.thaw()
-
-    async def kill_redis(self, seconds):
-        await asyncio.to_thread(self.redis.restart)
-        self.redis_kills += 1
 
     async def _start(self, node):
         # A node does not start while Redis is away, so try again as a supervisor would.

@@ -6,12 +6,11 @@ import itertools
 import random
 import time
 
-from astragal.store.keys import Keys
-from astragal_client.errors import NoRoom, Unavailable
-from astragal_client.records import fetch_record_from_any
-from tests.chaos.ledger import Broken
+from tests.chaos.ledger import Broken, events_of
 from tests.chaos.member import Member
 from tests.chaos.rig import check_logs, schedule
+from tests.chaos.stage import PATIENCE, Stage, as_findings
+from tests.chaos.stories import STORIES
 
 _KINDS_OF_ROOM = [
     {"clock": {"per_move": 3600}, "listed": True},
@@ -20,38 +19,36 @@ _KINDS_OF_ROOM = [
     {"rules": "masters"},
     *[{}] * 6,
 ]
-_LONGEST_STANDSTILL = 120
 # Every room's dice are checked. Replaying its moves through the rules costs as much as playing them.
 _ROOMS_A_REPLAY = 10
 
 
 class Run:
     def __init__(self, rig, settings):
-        self.counts = collections.Counter()
         self.faults = collections.Counter()
         self.longest_pause = 0.0
         """The most seconds for which any room stood still."""
         self._rig = rig
         self._settings = settings
+        self._stage = Stage(rig, settings)
+        self._stories = [story(self._stage) for story in STORIES]
         self._began = time.monotonic()
-        self._playing = {}
-        self._finished = collections.deque()
-        """Ledgers to check, each with the number of times that Redis had been killed when its room ended."""
-        self._rooms = set()
-        self._winding_down = False
+        self.counts = self._stage.counts
 
     async def run(self):
         """Raises Broken, in an exception group, as soon as anything is wrong."""
-        async with asyncio.TaskGroup() as group:
-            watch = group.create_task(self._watch_progress())
-            tables = [group.create_task(self._keep_table(number)) for number in range(self._settings.rooms)]
-            group.create_task(self._check_rooms(tables))
+        async with self._stage, asyncio.TaskGroup() as group:
+            traffic = [group.create_task(self._keep_table(number)) for number in range(self._settings.rooms)]
+            traffic += [group.create_task(self._tell(story), name=story.name) for story in self._stories]
+            watch = group.create_task(self._watch_progress(traffic[self._settings.rooms :]))
+            checking = group.create_task(self._check_rooms(traffic))
             await self._inflict_faults()
             await self._reach(self._settings.moves)
-            self._winding_down = True
-            await asyncio.wait(tables)
+            self._stage.winding_down = True
+            await asyncio.wait(traffic)
             watch.cancel()
-        await self._check_for_strays()
+            await checking
+            await self._audit()
         check_logs(self._rig.nodes)
 
     def elapsed(self):
@@ -66,9 +63,12 @@ class Run:
             f"{counts['connections']:,} connections, {counts['unavailable']:,} answers of `unavailable`, "
             f"{counts['duplicates']:,} repeats answered as duplicates\n"
             f"{counts['deliveries']:,} updates delivered; {counts['rooms']:,} rooms checked, "
-            f"with {counts['updates']:,} updates and {counts['throws']:,} throws\n"
+            f"with {counts['updates']:,} updates and {counts['throws']:,} throws; "
+            f"{counts['rewound']} rewound by a failover\n"
             f"the longest that a room stood still: {self.longest_pause:.1f} s"
         )
+        for story in self._stories:
+            print(f"{story.name}: {story.summary()}")
 
     async def _keep_table(self, number):
         """The same people play one room after another, each to its end."""
@@ -77,20 +77,20 @@ class Run:
         rngs = [random.Random(f"{settings.seed} {number} {place}") for place in range(len(roles))]
         members = [Member(self._rig.urls, rng, self.counts) for rng in rngs]
         try:
-            while not self._winding_down:
-                ledger = self._playing[number] = await members[0].create(options)
-                self._rooms.add(ledger.room)
-                async with asyncio.TaskGroup() as group:
-                    for member, role in zip(members, roles, strict=True):
-                        group.create_task(member.attend(ledger, role))
-                self._finished.append((self._playing.pop(number), self._rig.redis_kills))
+            while not self._stage.winding_down:
+                ledger = await members[0].create(options, self._rig.redis.replicated)
+                await self._stage.attend(ledger, zip(members, roles, strict=True))
         finally:
             for member in members:
                 member.hang_up()
 
+    async def _tell(self, story):
+        with as_findings(story.name):
+            await story.play()
+
     async def _inflict_faults(self):
         settings = self._settings
-        faults = schedule(random.Random(settings.seed), settings.faults)
+        faults = schedule(random.Random(settings.seed), self._rig.kinds_of_fault, settings.faults)
         async with asyncio.TaskGroup() as group:
             for number, fault in enumerate(faults, 1):
                 await self._reach(number * settings.moves / (len(faults) + 1))
@@ -102,43 +102,43 @@ class Run:
         while self.counts["moves"] < moves:
             await asyncio.sleep(0.02)
 
-    async def _watch_progress(self):
+    async def _watch_progress(self, stories):
         while True:
             deliveries = self.counts["deliveries"]
-            await asyncio.sleep(_LONGEST_STANDSTILL)
+            await asyncio.sleep(PATIENCE)
             if self.counts["deliveries"] == deliveries:
-                rooms = ", ".join(ledger.room for ledger in self._playing.values())
-                raise Broken(f"nothing has happened for {_LONGEST_STANDSTILL} s, with rooms in play: {rooms}")
+                stuck = [*self._stage.in_play, *(story.get_name() for story in stories if not story.done())]
+                raise Broken(f"nothing has happened for {PATIENCE} s, with these unfinished: {stuck}")
 
-    async def _check_rooms(self, tables):
-        """A room is checked once Redis has been killed since its end, and then removed to bound memory."""
-        while (playing := not all(table.done() for table in tables)) or self._finished:
-            if not self._finished or (playing and self._finished[0][1] == self._rig.redis_kills):
+    async def _check_rooms(self, traffic):
+        """A room is checked once Redis has been killed since its end."""
+        finished = self._stage.finished
+        while (playing := not all(task.done() for task in traffic)) or finished:
+            if not finished or (playing and finished[0][1] == self._rig.redis.kills):
                 await asyncio.sleep(0.1)
                 continue
-            ledger, _ = self._finished.popleft()
-            record = await self._record(ledger)
+            ledger, _ = finished.popleft()
+            record = await self._stage.record(ledger.room)
             ledger.check(record, replay=self.counts["rooms"] % _ROOMS_A_REPLAY == 0)
-            events = [event["type"] for update in record["updates"] for event in update["events"]]
-            self.counts.update(rooms=1, updates=len(record["updates"]), throws=events.count("rolled"))
+            throws = len(events_of(record, "rolled"))
+            self.counts.update(rooms=1, updates=len(record["updates"]), throws=throws, rewound=ledger.rewound)
             times = [update["at"] for update in record["updates"]]
             pause = max(later - earlier for earlier, later in itertools.pairwise(times))
             self.longest_pause = max(self.longest_pause, pause)
-            keys = Keys(self._rig.nodes[0].prefix).of_room(ledger.room)
-            await self._rig.ask_redis("UNLINK", keys.room, keys.log)
 
-    async def _record(self, ledger):
-        deadline = time.monotonic() + _LONGEST_STANDSTILL
-        while time.monotonic() < deadline:
+    async def _audit(self):
+        """What follows from events takes a while, so a finding counts only if it lasts."""
+        deadline = time.monotonic() + self._settings.settle
+        while True:
             try:
-                return await fetch_record_from_any(self._rig.urls, ledger.room, 2)
-            except Unavailable:
-                await asyncio.sleep(0.2)
-            except NoRoom:
-                raise ledger.broken("it is no longer stored") from None
-        raise ledger.broken("no node gives its record")
-
-    async def _check_for_strays(self):
-        stored = {key.rpartition(":")[2] for key in await self._rig.ask_redis("KEYS", "*:room:*")}
-        if strays := stored - self._rooms:
-            raise Broken(f"a repeated `create` made rooms that nobody was told of: {sorted(strays)}")
+                with as_findings("the audit"):
+                    rooms = await self._stage.settled_rooms()
+                for story in self._stories:
+                    with as_findings(story.name):
+                        await story.audit(rooms)
+            except Broken:
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(0.5)
+            else:
+                return

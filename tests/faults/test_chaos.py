@@ -2,6 +2,7 @@
 
 import copy
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.chaos.ledger import Broken, Ledger
-from tests.chaos.rig import NODE_FAULTS, REDIS_FAULTS, schedule
+from tests.chaos.rig import REPLICATED_FAULTS, SINGLE_FAULTS, schedule
+from tests.chaos.sabotage import EDITS, flawed_source
 from tests.support.client import start_ur
 from tests.support.http import get
 from tests.support.play import act_once, catch_up, legal_move
@@ -20,17 +22,27 @@ def chaos(arguments):
     return subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=230)
 
 
-def test_a_short_run_with_every_kind_of_fault_passes():
-    result = chaos("--seed 3 --rooms 10 --moves 3000 --faults 10 --hostile 0")
+@pytest.mark.parametrize(
+    ("kinds", "size"),
+    [(SINGLE_FAULTS, "--rooms 4 --moves 2000"), (REPLICATED_FAULTS, "--redis cluster --rooms 1 --moves 600")],
+    ids=["single", "cluster"],
+)
+def test_a_short_run_with_every_kind_of_fault_passes(kinds, size):
+    result = chaos(f"--seed 3 {size} --faults {len(kinds)} --entrants 5 --hostile 0")
     assert result.returncode == 0, result.stdout + result.stderr
-    assert all(f"1 {kind}" in result.stdout for kind in NODE_FAULTS + REDIS_FAULTS)
+    assert all(f"1 {kind}" in result.stdout for kind in kinds)
     assert result.stdout.splitlines()[-1].startswith("PASSED")
 
 
 def test_a_run_fails_when_the_commit_is_broken():
-    result = chaos("--flaw commit --rooms 10 --moves 3000 --faults 0")
+    result = chaos("--flaw commit --rooms 10 --moves 3000 --faults 0 --entrants 2")
     assert result.returncode == 1, result.stdout + result.stderr
-    assert result.stdout.splitlines()[-1].startswith("FAILED: room ")
+    assert re.match(r"FAILED: .*room", result.stdout.splitlines()[-1])
+
+
+def test_every_flaw_still_fits_the_code():
+    for flaw in EDITS:
+        assert flawed_source(flaw)
 
 
 def test_a_hostile_player_harms_no_honest_one():
@@ -47,9 +59,8 @@ def test_a_run_fails_when_an_honest_player_loses_on_time():
 
 
 def test_the_seed_decides_the_schedule():
-    assert (
-        schedule(random.Random(1), 200) == schedule(random.Random(1), 200) != schedule(random.Random(2), 200)
-    )
+    one, same, other = (schedule(random.Random(seed), SINGLE_FAULTS, 200) for seed in (1, 1, 2))
+    assert one == same != other
 
 
 @pytest.fixture
@@ -105,3 +116,18 @@ async def test_the_checker_finds_a_false_throw(game):
     throw["dice"] = [1 - die for die in throw["dice"]]
     with pytest.raises(Broken, match="does not verify"):
         ledger.check(record, replay=False)
+
+
+async def test_a_failover_excuses_a_lost_update_but_no_lost_confirmation(game):
+    ledger, record = game
+    with pytest.raises(Broken, match="no longer in its history"):
+        ledger.rewind(4)
+    ledger.may_rewind = True
+    ledger.tell(3, 4, [])
+    with pytest.raises(Broken, match="different things"):
+        ledger.check(record)
+    ledger.rewind(4)
+    ledger.check(record)
+    del record["updates"][3]
+    with pytest.raises(Broken, match=r"stored at \[\]"):
+        ledger.check(record)
