@@ -43,6 +43,10 @@ _ASIDES = 0.1
 _START_OF_TIME = 1_800_000_000.0
 
 
+class _BadDraw(ValueError):
+    """The script's mistake, and not the game's."""
+
+
 class Playtest:
     """A room of `game` that has just started, with the players "p0" (the host), "p1" and so on.
 
@@ -75,6 +79,8 @@ class Playtest:
         self._updates: list[Update] = []
         is_midway = any(given is not None for given in (state, turn, scores))
         self._script = deque(() if is_midway else draws)
+        self._drawn: list[tuple[int, int]] = []
+        """Every draw so far, with what it had to be below."""
         self._now = _START_OF_TIME
         self._bots_dice = Random(seed or 0)
         definition = GameDefinition(
@@ -98,7 +104,8 @@ class Playtest:
             by_backend=True,
         )
         with _own_errors():
-            self._keep(*spec.create("playtest", seed or bytes(32), self._now, _scripted_room(self._script)))
+            kind = _scripted_room(self._script, self._drawn)
+            self._keep(*spec.create("playtest", seed or bytes(32), self._now, kind))
         seats = self._room.state.seating.seats
         wanted = players or (1 if fill else self._room.config.fewest)
         for number in range(1, 1 + wanted - sum(seat is not None for seat in seats)):
@@ -165,6 +172,12 @@ class Playtest:
         as_bot = seat if player.startswith(BOT_PREFIX) else None
         return self._run(Act(player, _as_sent(action), entropy=entropy, seat=as_bot), seat)
 
+    def bot_act(self, seat: int, action: Action | Mapping[str, Any]) -> list[Event]:
+        """Play this for the bot that has the seat, in place of its choice, and return the public events."""
+        if not self._sitter(seat).bot:
+            raise ValueError(f"no bot has seat {seat}")
+        return self._run(BotMove(seat, _as_sent(action), seconds=0))
+
     def server_act(self, action: Action | Mapping[str, Any]) -> list[Event]:
         """Send one of the game's `server_actions`, as a backend does, and return the public events."""
         return self._run(ServerAct(_as_sent(action)))
@@ -184,7 +197,7 @@ class Playtest:
             with _own_errors():
                 asked = question(self._room)
                 action = asked.answer(self._room.config.definition.game, self._bots_dice, lambda: True)
-            events += self._run(BotMove(asked.seat, _as_sent(action), seconds=0))
+            events += self.bot_act(asked.seat, action)
         return events
 
     def answer(self, name: str, value: Any = None, error: str | None = None) -> list[Event]:
@@ -259,10 +272,13 @@ class Playtest:
         return dice.choice(dice.choice(kinds)) if kinds else None
 
     def _player(self, seat: int) -> str:
+        return self._sitter(seat).player
+
+    def _sitter(self, seat: int) -> Seat:
         sitter = dict(enumerate(self._room.state.seating.seats)).get(seat)
         if sitter is None:
             raise ValueError(f"the room has no seat {seat!r}")
-        return sitter.player
+        return sitter
 
     def _attend(self, seat: int, online: bool) -> list[Event]:
         player = self._player(seat)
@@ -328,14 +344,15 @@ def _own_errors() -> Iterator[None]:
         raise error from None
 
 
-def _scripted_room(script: deque[int]) -> type[Room]:
+def _scripted_room(script: deque[int], log: list[tuple[int, int]]) -> type[Room]:
     class ScriptedDraft(Draft):
         def draw(self, below: int) -> int:
             drawn = super().draw(below)
             if script:
                 drawn = script.popleft()
                 if not 0 <= drawn < below:
-                    raise ValueError(f"the scripted draw {drawn} is not one below {below}")
+                    raise _BadDraw(f"the scripted draw {drawn} is not one below {below}")
+            log.append((drawn, below))
             return drawn
 
     class ScriptedRoom(Room):

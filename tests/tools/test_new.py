@@ -13,11 +13,11 @@ from astragal_client import Client
 
 async def test_the_project_passes_its_tests_and_its_readme_holds(astragal, start_node, tmp_path, monkeypatch):
     project = tmp_path / "Hot-dice"
-    assert "astragal dev --game hot_dice.py:HotDice" in astragal("new", project).stdout
+    assert astragal("new", project).stdout.endswith("Hot-dice\n  astragal dev\n")
     monkeypatch.chdir(project)
     assert "4 passed" in subprocess.check_output([sys.executable, "-m", "pytest", "-q"], text=True)
 
-    lines = re.findall(r"`astragal (\w+) (.*?)`", (project / "README.md").read_text())
+    lines = re.findall(r"`astragal (\w+) ?(.*?)`", (project / "README.md").read_text())
     commands = {name: shlex.split(flags) for name, flags in lines}
     assert astragal("fuzz", *commands["fuzz"], "--games", 10).exit_code == 0
     assert astragal("types", *commands["types"]).output == ""
@@ -35,7 +35,7 @@ async def test_the_project_passes_its_tests_and_its_readme_holds(astragal, start
 
 
 def test_a_name_that_the_game_uses_for_something_else(astragal, tmp_path):
-    assert "roll.py:MyRoll" in astragal("new", tmp_path / "roll").stdout
+    astragal("new", tmp_path / "roll")
     assert astragal("fuzz", "--game", tmp_path / "roll/roll.py:MyRoll", "--games", 1).exit_code == 0
 
 

@@ -23,6 +23,7 @@ MODULE_OF_COMMAND = {
     "players": "players",
     "status": "operate",
     "new": "authoring",
+    "dev": "dev",
     "types": "authoring",
     "fuzz": "authoring",
     "loadtest": "loadtest",

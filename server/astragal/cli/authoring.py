@@ -16,11 +16,11 @@ from astragal.room.definition import GameDefinition, Limits
 from astragal.room.schema import describe
 from astragal.tools import report, typescript
 from astragal.tools.fuzz import Fuzzer, Plan
-from astragal.tools.new import write_project
+from astragal.tools.new import project_games, write_project
 from astragal.tools.views import view_fields
 from astragal_terminal.parsing import InputError, parse_options
 
-_GAME = "path/to/file.py:Class, module:Class, or an installed game's name."
+_GAME = "path/to/file.py:Class, module:Class, or an installed game's name. By default, this project's."
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -32,18 +32,16 @@ class CannotRun(click.ClickException):
 @click.argument("name", type=click.Path(file_okay=False, path_type=Path), metavar="NAME")
 def new(name: Path) -> None:
     """Start a game of your own: a folder NAME with a small game and its tests."""
-    spec = write_project(name)
-    click.echo(f"Wrote {name}. To play it:\n\n  cd {shlex.quote(str(name))}\n  astragal dev --game {spec}")
+    write_project(name)
+    click.echo(f"Wrote {name}. To play it:\n\n  cd {shlex.quote(str(name))}\n  astragal dev")
 
 
 @click.command()
-@click.option(
-    "--game", "specs", multiple=True, required=True, metavar="GAME", help=f"{_GAME} Repeat it for more."
-)
+@click.option("--game", "specs", multiple=True, metavar="GAME", help=f"{_GAME} Repeat it for more.")
 @click.option("--output", type=_FILE, metavar="FILE.ts", help="Write here, and not to standard output.")
 def types(specs: Sequence[str], output: Path | None) -> None:
     """Write a game's options, actions and view as TypeScript, for the JavaScript SDK."""
-    definitions = [_definition(spec) for spec in dict.fromkeys(specs)]
+    definitions = [_definition(spec) for spec in dict.fromkeys(specs or _project_games())]
     try:
         text = typescript.module(definitions)
     except (TypeError, NameError) as error:
@@ -59,7 +57,7 @@ def types(specs: Sequence[str], output: Path | None) -> None:
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--game", "spec", required=True, metavar="GAME", help=_GAME)
+@click.option("--game", "spec", metavar="GAME", help=_GAME)
 @click.option(
     "--option", "-o", "options", multiple=True, metavar="NAME=VALUE", help="An option of the rooms."
 )
@@ -71,11 +69,14 @@ def types(specs: Sequence[str], output: Path | None) -> None:
 )
 @click.option("--run-calls", is_flag=True, help="Run the real function of each table.call.")
 @click.option("--save", type=_FILE, metavar="FILE.py", help="Also write the test here.")
-def fuzz(spec: str, options: Sequence[str], save: Path | None, **given: Any) -> None:
+def fuzz(spec: str | None, options: Sequence[str], save: Path | None, **given: Any) -> None:
     """Play random games from a game's legal_actions, and show the first mistake as a short test.
 
     Exits with 1 if there is a mistake, and with 2 if the game cannot be played.
     """
+    spec, *others = [spec] if spec else _project_games()
+    if others:
+        raise CannotRun(f"this project has several games: give one, as in --game {spec}")
     definition, plan = _definition(spec), Plan(**given)
     if "legal_actions" not in definition.hooks:
         raise CannotRun(f"{definition.name} must define legal_actions(self, table, seat) to be fuzzed")
@@ -102,6 +103,13 @@ def fuzz(spec: str, options: Sequence[str], save: Path | None, **given: Any) -> 
     if save:
         _write(save, test)
     raise SystemExit(1)
+
+
+def _project_games() -> list[str]:
+    try:
+        return project_games()
+    except SetupError as error:
+        raise CannotRun(str(error)) from None
 
 
 def _definition(spec: str) -> GameDefinition:

@@ -55,13 +55,18 @@ class Calculation:
 
 def question(room: Room) -> Question:
     """For a room that has a `bot_due`. Bots that may all act take turns."""
-    config, state, table = room.config, room.state, room.read()
+    table = room.read()
     due = due_bots(table)
     if not due:
-        raise GameFault(config.game, "legal_actions() no longer gives a bot anything to play")
-    seat = due[state.seq % len(due)]
-    level, left = table.seats[seat].bot or "", time_for_thought(state, seat)
-    if not config.definition.is_our_level(level, table.options):
+        raise GameFault(room.config.game, "legal_actions() no longer gives a bot anything to play")
+    seat = due[room.state.seq % len(due)]
+    return question_for(room, seat, table.seats[seat].bot or "")
+
+
+def question_for(room: Room, seat: int, level: str) -> Question:
+    config, state = room.config, room.state
+    left = time_for_thought(state, seat)
+    if not config.definition.is_our_level(level, config.game_options.get()):
         return Question(seat, level, left, room.views.whole(seat))
     without_dice = replace(config.stored(), seed=b""), config.limits, replace(state, mix=FIRST_MIX, keys={})
     return Question(seat, level, left, without_dice)

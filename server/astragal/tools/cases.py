@@ -45,10 +45,13 @@ class Case(msgspec.Struct, frozen=True):
     """The seconds of CPU that one step may take."""
     steps: tuple[Step, ...] = ()
     start: Position | None = None
+    draws: tuple[int, ...] = ()
 
     def open(self) -> Playtest:
         start = msgspec.structs.asdict(self.start) if self.start else {}
-        return Playtest(self.game, self.options, players=self.players, seed=self.seed, **start)
+        return Playtest(
+            self.game, self.options, players=self.players, seed=self.seed, draws=self.draws, **start
+        )
 
 
 class Finding(msgspec.Struct, frozen=True):

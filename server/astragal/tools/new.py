@@ -1,13 +1,14 @@
-"""A new game's project, made from the files in project/."""
+"""A game's project: making one from the files in project/, and finding the games of one."""
 
 import importlib.util
 import keyword
 import re
+import tomllib
 from pathlib import Path
 from string import Template
 
 from astragal.config import SetupError
-from astragal.registry import load_games
+from astragal.registry import ENTRY_POINT_GROUP, load_games
 
 _TEMPLATES = Path(__file__).with_name("project")
 _FILES = {
@@ -22,8 +23,27 @@ _TAKEN_CLASSES = (
 )
 
 
-def write_project(folder: Path) -> str:
-    """The game is named after the folder. Returns what `--game` takes within it."""
+def project_games() -> list[str]:
+    """What `--game` would take for each game that the pyproject.toml of this folder names."""
+    try:
+        project = tomllib.loads(Path("pyproject.toml").read_text("utf-8-sig"))
+        specs = list(map(str, project["project"]["entry-points"][ENTRY_POINT_GROUP].values()))
+    except (FileNotFoundError, KeyError):
+        specs = []
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise SetupError(f"cannot read pyproject.toml: {error}") from None
+    if not specs:
+        raise SetupError("give --game path/to/file.py:Class, or go into a folder that `astragal new` wrote")
+    # By its file if that is here, so that an installed copy is not taken for it.
+    as_files = [spec.replace(":", ".py:") for spec in specs]
+    return [
+        file if Path(file.partition(":")[0]).is_file() else spec
+        for spec, file in zip(specs, as_files, strict=True)
+    ]
+
+
+def write_project(folder: Path) -> None:
+    """The game is named after the folder."""
     words = _words(folder.resolve().name)
     try:
         if folder.exists() and {path.name for path in folder.iterdir()} - {".git", ".venv"}:
@@ -34,7 +54,6 @@ def write_project(folder: Path) -> str:
             (folder / Template(target).substitute(words)).write_text(text, "utf-8")
     except OSError as error:
         raise SetupError(f"cannot write {folder}: {error.strerror}") from None
-    return words["spec"]
 
 
 def _words(given: str) -> dict[str, str]:

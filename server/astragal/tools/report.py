@@ -1,6 +1,7 @@
-"""What the fuzzer found: in words, and as a test."""
+"""A case or a mistake, in words and as a test."""
 
 import contextlib
+import importlib
 import sys
 import traceback
 from pathlib import Path
@@ -9,6 +10,8 @@ import msgspec
 
 from astragal.game import Game
 from astragal.tools.cases import Case, Finding, Step
+
+_IMPORTLIB = str(Path(importlib.__file__).parent)
 
 
 def explanation(found: Finding, max_moves: int) -> str:
@@ -30,27 +33,37 @@ def explanation(found: Finding, max_moves: int) -> str:
                 "Keep all state in the game's fields, and take chance and time from the table."
             )
     assert error is not None
-    said = "".join(traceback.format_exception_only(error)).rstrip()
     if found.kind == "storage":
+        said = "".join(traceback.format_exception_only(error)).rstrip()
         return f"State does not survive storage: {said.removeprefix('TypeError: ')}"
-    frames = traceback.extract_tb(error.__traceback__)
-    where = "".join(traceback.format_list([frame for frame in frames if not _is_ours(frame.filename)]))
     if found.kind == "hangs":
-        return f"The game is stuck: its code ran for over {found.case.timeout:g} s, here:\n{where.rstrip()}"
-    return f"The game raised an exception:\n{where}{said}"
+        where = _frames(error).rstrip()
+        return f"The game is stuck: its code ran for over {found.case.timeout:g} s, here:\n{where}"
+    return f"The game raised an exception:\n{trace(error)}"
+
+
+def trace(error: BaseException) -> str:
+    """Its traceback, with only the author's lines."""
+    return _frames(error) + "".join(traceback.format_exception_only(error)).rstrip()
+
+
+def _frames(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    return "".join(traceback.format_list([frame for frame in frames if not _is_ours(frame.filename)]))
 
 
 def _is_ours(filename: str) -> bool:
-    """Whether a frame in this file only leads from the fuzzer to the game."""
+    """Whether a frame in this file only leads to the game."""
     package, path = Path(__file__).parents[1], Path(filename)
     is_a_game = path.is_relative_to(package / "games") or path.is_relative_to(package / "rules")
-    return filename == contextlib.__file__ or (path.is_relative_to(package) and not is_a_game)
+    is_pythons = filename == contextlib.__file__ or filename.startswith(("<frozen ", _IMPORTLIB))
+    return is_pythons or (path.is_relative_to(package) and not is_a_game)
 
 
 def as_test(found: Finding, max_moves: int) -> str:
     """A module for pytest, to be saved where the game can be imported. It fails until it is mended."""
     case = found.case
-    lines = [f"game = {_opening(case)}", *map(_call, case.steps)]
+    lines = playing(case)
     seats = f"for seat in range({case.players})"
     match found.kind:
         case "refused":
@@ -72,16 +85,26 @@ def as_test(found: Finding, max_moves: int) -> str:
         case "unrepeatable":
             body = [*lines, "return game.game, game.events"]
             lines = ["def play():", *(f"    {line}" for line in body), "", "assert play() == play()"]
+    return test_module(case.game, found.kind, lines)
+
+
+def playing(case: Case) -> list[str]:
+    """The lines of a test that play it."""
+    return [f"game = {_opening(case)}", *map(_call, case.steps)]
+
+
+def test_module(game: type[Game], name: str, lines: list[str]) -> str:
     test = "".join(f"    {line}".rstrip() + "\n" for line in lines)
     imports = ["import msgspec"] * ("msgspec." in test)
-    imports += ["from astragal.testing import Playtest", "", _import(case.game)]
-    return "\n".join([*imports, "", "", f"def test_{found.kind}():", test])
+    imports += ["from astragal.testing import Playtest", "", _import(game)]
+    return "\n".join([*imports, "", "", f"def test_{name}():", test])
 
 
 def _opening(case: Case) -> str:
     name = case.game.__name__
     arguments = [name, *([repr(case.options)] if case.options else [])]
     arguments += [f"players={case.players}", f"seed={case.seed!r}"]
+    arguments += [f"draws={list(case.draws)}"] if case.draws else []
     if start := case.start:
         state = msgspec.json.encode(start.state).decode()
         arguments += [f"state=msgspec.json.decode({state!r}, type={name})", f"turn={start.turn}"]
@@ -96,6 +119,9 @@ def _call(step: Step) -> str:
 
 def _import(game: type[Game]) -> str:
     module, name = game.__module__, game.__name__
-    if all(part.isidentifier() for part in module.split(".")) and not module.endswith("_"):
+    file = Path(sys.modules[module].__file__ or "")
+    # A file that was loaded by its path, out of a package, has another name under pytest.
+    is_astray = file.stem == module and file.with_name("__init__.py").exists()
+    if all(map(str.isidentifier, module.split("."))) and not module.endswith("_") and not is_astray:
         return f"from {module} import {name}"
-    return f"import runpy\n\n{name} = runpy.run_path({sys.modules[module].__file__!r})[{name!r}]"
+    return f"import runpy\n\n{name} = runpy.run_path({str(file)!r})[{name!r}]"
