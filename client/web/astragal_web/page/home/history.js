@@ -16,11 +16,12 @@ const WITHOUT_WINNERS = { draw: "Drawn", aborted: "Aborted", no_show: "Never sta
 
 /** @param {MyRoom} room */
 function outcome({ game, seat, result }) {
-  const { winners = [], how = "" } = result ?? {};
+  const { winners = [], how = "", ranks = [] } = result ?? {};
   if (!winners.length) return html("b", {}, WITHOUT_WINNERS[how] ?? "Finished");
   // Whoever keeps a scoreboard need not be one of those on it.
   if (game === "scoreboard") return html("b", {}, "Finished");
   const hasWon = winners.includes(seat ?? -1);
+  if (!hasWon && ranks.length > 2) return html("b", {}, `Place ${ranks[seat ?? 0]} of ${ranks.length}`);
   return html("b", { class: hasWon ? "gain" : "loss" }, hasWon ? "Won" : "Lost", ENDINGS[how]);
 }
 
@@ -31,10 +32,10 @@ export const finishedRow = (room, now) =>
 /** The last few, and the way to the rest. @param {Promise<Client>} session @param {AbortSignal} signal */
 export function latestResults(session, signal) {
   const list = html("div");
-  const element = panel("Your results", "card", list);
+  const element = panel("Your results", "card results", list);
   element.hidden = true;
 
-  onMyRooms(async () => {
+  async function refresh() {
     const client = await session;
     const page = await client.myRooms({ status: "finished" }).catch(() => null);
     if (!page) return;
@@ -46,6 +47,18 @@ export function latestResults(session, signal) {
     );
     fill(list, roomList(rows), all);
     element.hidden = !rows.length;
+  }
+
+  // A page of results is dear to read, so only when one may have come.
+  let unfinished = "unknown";
+  onMyRooms((rooms) => {
+    const ids = rooms.map(({ id }) => id).join();
+    if (ids !== unfinished) refresh();
+    unfinished = ids;
   }, signal);
+  session.then(
+    (client) => client.onNotice(({ kind }) => kind === "finished" && !signal.aborted && refresh()),
+    () => {},
+  );
   return element;
 }

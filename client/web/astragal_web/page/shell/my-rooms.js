@@ -20,6 +20,7 @@ export const waitsForMe = (room) => isInvitation(room) || isMyMove(room);
 export function describeOpponents({ game, seats, seat }) {
   const names = seats.flatMap((taken, index) => (taken && index !== seat ? [isolated(taken.name)] : []));
   if (!names.length) return game === "scoreboard" ? "Your scoreboard" : "No opponent";
+  if (seats.length === 2 && game !== "scoreboard") return `vs ${names[0]}`;
   return names.length > 3 ? `${names.slice(0, 2).join(", ")} and ${names.length - 2} more` : names.join(", ");
 }
 
