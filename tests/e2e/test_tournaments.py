@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from astragal.api.tokens import issue
 from astragal.game import Game
 from astragal.registry import load_games
-from astragal_client import BadRequest, Client, NotPlaying, UnknownGame
+from astragal_client import AsyncBackend, BadRequest, Client, NotPlaying, UnknownGame
 from tests.e2e.games import serving
 from tests.e2e.games.worldly import Verdict
+from tests.support.backend import BACKEND, SECRET
 from tests.support.nodes import Node, fresh_prefix, run_astragal
 from tests.support.terminals import Terminal
 from tests.support.waiting import DEADLINE, eventually
@@ -23,7 +25,7 @@ GAMES = (*serving(Verdict), "--game=examples/hearts.py:Hearts")
 
 @pytest.fixture(scope="module")
 def server(redis_url):
-    with Node(*GAMES, redis_url=redis_url, prefix=fresh_prefix()) as node:
+    with Node(*GAMES, redis_url=redis_url, prefix=fresh_prefix(), env={"ASTRAGAL_SECRET": SECRET}) as node:
         yield node
 
 
@@ -57,6 +59,7 @@ async def let_the_lower_seat_win(tournament):
         ({"game": "hearts"}, BadRequest, "2 players cannot have a room of hearts"),
         ({"options": {"first_to": 0}}, BadRequest, "room of ur: options.*first_to"),
         ({"options": {"bot": "easy"}}, BadRequest, "a seat that the options have filled"),
+        ({"rated": True}, BadRequest, "only quickplay and a backend's rooms"),
         ({"fill": {"level": "deep", "after": 0}}, BadRequest, "ur has no bot level 'deep'"),
         ({"game": "verdict", "fill": {"level": "easy", "after": 0}}, BadRequest, "it has no bots"),
     ],
@@ -179,3 +182,32 @@ async def test_an_entrant_who_is_elsewhere_is_invited_to_their_match(server):
         await eventually(lambda: ("invited", match) in [(each["kind"], each["room"]) for each in notices])
         listed = {each["id"]: (each["status"], each["seat"]) async for each in ada.my_rooms()}
         assert listed[match] == ("waiting", 0)
+
+
+async def test_a_backends_rated_tournament_rates_its_matches_and_not_itself(server):
+    players = ["rated-ada", "rated-bob", "rated-cy"]
+    options = {"system": "round_robin", "players": 3, "rated": True}
+
+    async def lose_in_the_first_seat(player):
+        async with Client(server.url, token=issue(SECRET, player)) as client:
+            async for match in (await client.join(made["id"])).matches():
+                await match.until(lambda: match.status != "waiting")  # noqa: B023
+                if match.seat == 0:
+                    await match.resign()
+                await match.until(lambda: match.result)  # noqa: B023
+
+    async def games():
+        profiles = [await backend.player(player) for player in players]
+        return [
+            {ladder: each["games"] for ladder, each in profile["ratings"].items()} for profile in profiles
+        ]
+
+    async def has_rated_all():
+        return await games() == [{"ur": 2}] * 3
+
+    async with AsyncBackend(server.http, token=BACKEND) as backend:
+        seats = [{"player": player} for player in players]
+        made = await backend.create("tournament", options, seats=seats, start=True)
+        await asyncio.gather(*map(lose_in_the_first_seat, players))
+        await eventually(has_rated_all)
+        assert (await backend.get(made["id"]))["state"]["room"]["result"]["ranks"] == [1, 1, 1]
