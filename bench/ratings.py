@@ -1,6 +1,6 @@
 """How soon ratings find players' order, and what a leaderboard costs as its ladder grows.
 
-python bench/ratings.py
+python bench/ratings.py [order] [cost]
 """
 
 import asyncio
@@ -84,6 +84,9 @@ async def leaderboards(url):
 
 
 if __name__ == "__main__":
-    recovery()
-    with RedisServer() as server:
-        asyncio.run(leaderboards(server.url))
+    asked = sys.argv[1:] or ["order", "cost"]
+    if "order" in asked:
+        recovery()
+    if "cost" in asked:
+        with RedisServer() as server:
+            asyncio.run(leaderboards(server.url))
