@@ -841,6 +841,7 @@ var Client = class {
 		return room;
 	}
 	async quickplay(game, options = {}, { follow } = {}) {
+		if (options.rated === true) follow ??= true;
 		const request = {
 			type: "quickplay",
 			game,

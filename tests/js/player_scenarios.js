@@ -1,7 +1,7 @@
 // What a player has outside any one room.
 
 import assert from "node:assert/strict";
-import { dialling, open, run, until, urls } from "./harness.js";
+import { dialling, open, run, sending, until, urls } from "./harness.js";
 
 const RATED = { rated: true };
 
@@ -92,8 +92,11 @@ await run({
   },
 
   async readsRatings() {
-    const [ada, bo] = [await open({ name: "Ada" }), await open({ name: "Bo" })];
-    const rooms = [await ada.quickplay("ur", RATED), await bo.quickplay("ur", RATED)];
+    const follows = [];
+    const WebSocket = sending(({ type, follow }) => type === "quickplay" && follows.push(follow));
+    const [ada, bo] = [await open({ name: "Ada", WebSocket }), await open({ name: "Bo", WebSocket })];
+    const rooms = [await ada.quickplay("ur", RATED), await bo.quickplay("ur", RATED, { follow: false })];
+    assert.deepEqual(follows, [true, false]);
     await moveTwiceEach(rooms);
     await rooms[1].act({ type: "resign" });
     await until(async () => Object.keys((await ada.profile()).ratings).length);

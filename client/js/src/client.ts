@@ -96,12 +96,16 @@ export class Client {
     return room;
   }
 
-  /** Meet whoever asks for the same. With `follow` you may be moved, and the `Room` becomes that room. */
+  /**
+   * Meet whoever asks for the same. With `follow` you may be moved, and the `Room` becomes that room.
+   * It is the default for rated games, whose waiters would otherwise stay apart as their range widens.
+   */
   async quickplay<G extends Game = Game>(
     game: G["name"],
     options: G["options"] = {},
     { follow }: { follow?: boolean } = {},
   ): Promise<Room<G>> {
+    if ((options as { rated?: unknown }).rated === true) follow ??= true;
     const request = { type: "quickplay", game, options, follow, key: randomText(), entropy: randomText() };
     let sendings = 0;
     const { room, hold, seatedWith } = await this.#enter(request, () => sendings++);
