@@ -204,6 +204,8 @@ def rematch_spec(room: Room) -> RoomSpec:
     players = [replace(seat, bot=None) if n in seating.rematch else seat for n, seat in enumerate(players)]
     # A backend has arranged one match, and not as many as its players care to play.
     unrated = config.ladder is not None and (not config.quickplay or any(seat.bot for seat in players))
+    opened = config.definition.opens(config.game_options.get()) if config.by_backend else ()
+    unrated |= any(match.options.get("rated") for _, match in opened)
     return RoomSpec(
         definition=room.config.definition,
         options={name: value for name, value in config.options.items() if not (unrated and name == "rated")},

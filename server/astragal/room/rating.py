@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import fields
+
 from astragal.game import Options, Seats
 from astragal.refusal import Refused
 from astragal.room.definition import GameDefinition
@@ -22,7 +24,8 @@ def ladder_of(definition: GameDefinition, own: Options, shared: RoomOptions, sea
         raise unratable(f"{definition.name} has no ladder")
     ladder = definition.call(definition.hooks["ladder"], own)
     if ladder is None:
-        raise unratable(f"{definition.name} has no ladder for these options")
+        chosen = ", ".join(f"`{one.name}`" for one in fields(own) if getattr(own, one.name) != one.default)
+        raise unratable(f"{definition.name} has no ladder for this choice of {chosen or 'options'}")
     if not (type(ladder) is str and LADDER.fullmatch(ladder)):
         raise GameFault(
             definition.name, "ladder() must return None, or 1 to 64 letters, digits, '_', '.' or '-'"
