@@ -1,6 +1,7 @@
 """Rated matches, leaderboards and pairing by rating."""
 
 import asyncio
+import re
 import secrets
 
 import pytest
@@ -18,7 +19,8 @@ from astragal.services.skill import Skill, after_match
 from astragal.testing import Playtest, Refused
 from astragal_client import AsyncBackend, Client
 from tests.support.http import get
-from tests.support.nodes import Node, fresh_prefix
+from tests.support.nodes import Node, fresh_prefix, run_astragal
+from tests.support.terminals import Terminal
 from tests.support.waiting import eventually
 
 KEY = "k" * 32
@@ -92,6 +94,16 @@ async def test_a_resignation_and_a_timeout_count_and_a_no_show_or_a_rematch_does
     assert {"rank": won["rank"], "player": ann, "name": ann.title(), "rating": 1103, "games": 1} in rows
 
 
+async def test_the_terminal_shows_a_new_rating_and_the_ladder(node, backend, run, tmp_path):
+    ann, bob = people(2)
+    room = await open_match(backend, [ann, bob])
+    terminal = run(Terminal("play", room, "--url", node.url, "--token", issue(KEY, ann), home=tmp_path))
+    terminal.type("resign")
+    await asyncio.to_thread(terminal.expect, r"Your rating on ur is 945 \(-55\)")
+    printed = await asyncio.to_thread(run_astragal, "leaderboard", "--url", node.url, "--around", ann)
+    assert re.search(rf"1103 +1 played +{bob.title()}", printed.stdout)
+
+
 async def test_who_may_ask_for_rated(node, backend, connect):
     player = await connect(node)
     assert "only quickplay" in (await player.request("create", game="ur", options=RATED))["message"]
@@ -105,12 +117,17 @@ async def test_who_may_ask_for_rated(node, backend, connect):
     )["id"]
     await player.join(tournament)
     match = player.state[tournament]["game"]["pairings"][0]["room"]
-    for name in (ann, bob):
-        entrant = await connect(node, token=issue(KEY, name))
+    entrants = [await connect(node, token=issue(KEY, name)) for name in (ann, bob)]
+    for entrant in entrants:
         await entrant.join(match)
     await entrant.act(match, "resign")
     await player.wait_event(tournament, "finished")
     assert await eventually(lambda: games_of(backend, ann)) == 1
+
+    for entrant in entrants:
+        again = (await entrant.act(tournament, "rematch"))["state"]["room"]["next"]
+    match = (await entrant.join(again))["state"]["game"]["pairings"][0]["room"]
+    assert "rated" not in (await entrant.join(match))["state"]["room"]["options"]
 
 
 @pytest.mark.parametrize(
@@ -119,7 +136,7 @@ async def test_who_may_ask_for_rated(node, backend, connect):
         ({"clock": None}, "needs a `clock`"),
         ({"bot": "easy"}, "no bots"),
         ({"fill": {"level": "easy", "after": 5}}, "no bots"),
-        ({"first": "light"}, "no ladder"),
+        ({"first": "light"}, "no ladder for this choice of `first`$"),
         ({"gear": True}, "no ladder"),
         ({"rules": {"pieces": 3}}, "no ladder"),
     ],

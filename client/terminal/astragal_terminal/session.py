@@ -20,7 +20,7 @@ from astragal_client import (
     NotYourTurn,
     Room,
 )
-from astragal_terminal import events, render, tournament, ur
+from astragal_terminal import events, leaderboard, render, tournament, ur
 from astragal_terminal.identity import Identity
 from astragal_terminal.my_rooms import describe_notice
 from astragal_terminal.offers import Offers
@@ -115,6 +115,7 @@ class Session:
             await self._attend()
             while match := self._due_match():
                 await self._play_match(room, match)
+            await self._tell_rating()
             await self._check_dice()
             self._in_a_match.set()
             await room.until(lambda: self.room.state["room"]["next"])
@@ -149,6 +150,7 @@ class Session:
             self._turn_to(await self._client.join(match))
             self._in_a_match.set()
             await self._attend()
+            await self._tell_rating()
             await self._check_dice()
             await self.room.leave()
         except NoRoom:
@@ -183,6 +185,12 @@ class Session:
             if self._entered.is_set():
                 self._note_absences()
                 self._show()
+
+    async def _tell_rating(self) -> None:
+        room = self.room
+        is_rated = room.state["room"]["options"].get("rated") and not tournament.view_of(room)
+        if is_rated and room.seat is not None and (line := await leaderboard.new_rating(self._client, room)):
+            self._say(line, "bold")
 
     async def _check_dice(self) -> None:
         try:

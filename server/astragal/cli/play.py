@@ -88,11 +88,11 @@ def gear(**arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("ladder")
+@click.argument("ladder", default="ur")
 @click.option("--around", metavar="PLAYER", help="The players around this one, in place of the best.")
 @url_option
 def leaderboard(**arguments: Any) -> None:
-    """Print the best players of LADDER, such as ur."""
+    """Print the best players of LADDER, by default ur."""
     from astragal_terminal import leaderboard
 
     with _explaining():
