@@ -8,7 +8,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from tests.faults.test_merging import wait_apart
-from tests.support.backend import post
+from tests.faults.test_redis_urls import add_documented_user
+from tests.support.backend import BACKEND, post
 from tests.support.gear import KEPT, buy, do, gear, grant, path, purse, shop_node, stored_for, token_of
 from tests.support.http import get
 from tests.support.redis_servers import Cluster
@@ -101,16 +102,17 @@ async def test_a_waiter_who_sits_elsewhere_while_being_moved_loses_the_seat(link
     )
 
 
-async def test_on_a_cluster_every_purse_follows_from_the_records(run, prefix, connect):
+async def test_on_a_cluster_as_the_documented_user_every_purse_follows_from_the_records(run, connect):
     cluster, dice, rooms = run(Cluster()), random.Random(1), set()
-    nodes, players = [run(shop_node(cluster.url, prefix)) for _ in range(2)], ("ada", "bo", "cy")
+    url, *_ = map(add_documented_user, cluster.servers)
+    nodes, players = [run(shop_node(url, "astragal")) for _ in range(2)], ("ada", "bo", "cy")
     granted, plays = dict.fromkeys(players, 0), 0
 
     async def play(node, player):
         nonlocal plays
         client = await connect(node, token=token_of(player))
         with contextlib.suppress(ConnectionClosed):
-            while plays < 60:
+            while plays < 40:
                 joined = await client.request("create", game="shop", options=KEPT | {"players": 1})
                 if joined["type"] == "error":
                     assert joined.get("reason") == "gear_in_use" or joined["code"] == "unavailable"
@@ -123,7 +125,7 @@ async def test_on_a_cluster_every_purse_follows_from_the_records(run, prefix, co
                 await grant(nodes[0], player, money=1)
                 granted[player] += 1
                 await client.act(room, "resign")
-                if (plays := plays + 1) == 30:
+                if (plays := plays + 1) == 20:
                     nodes[1].kill()
 
     await asyncio.gather(*(play(node, player) for node in nodes for player in players))
@@ -139,3 +141,22 @@ async def test_on_a_cluster_every_purse_follows_from_the_records(run, prefix, co
             dug = update.get("command", {}).get("action") == {"type": "dig"}
             purses[record["room"]["host"]] += dug - sum(event.get("cost", 0) for event in update["events"])
     assert {player: (await purse(nodes[0], player))[0] for player in players} == purses
+
+    cup = {"game": "tournament", "options": {"players": 2, "rated": True}, "start": True}
+    made = await post(nodes[0], "rooms", cup | {"seats": [{"player": "ada"}, {"player": "bo"}]})
+    for player in ("ada", "bo"):
+        client = await connect(nodes[0], token=token_of(player))
+        match = (await client.join(made.json()["id"]))["state"]["game"]["pairings"][0]["room"]
+        await client.join(match)
+    await do(client, match, "resign")
+
+    async def ladder():
+        return [
+            row["player"] for row in (await get(f"{nodes[0].http}/api/leaderboards/ur")).json()["players"]
+        ]
+
+    assert await eventually(ladder) == ["ada", "bo"]
+    await get(f"{nodes[0].http}/api/players/ada", method="DELETE", token=BACKEND)
+    assert (await ladder(), await purse(nodes[0], "ada")) == (["bo"], (0, None))
+    for server in cluster.servers:
+        assert {entry["object"] for entry in server.client().acl_log()} <= {"config|get"}

@@ -4,6 +4,7 @@ import asyncio
 import json
 import secrets
 
+import jwt
 import pytest
 import redis
 
@@ -11,7 +12,7 @@ from astragal.store.keys import Keys
 from astragal.verify import verify
 from astragal_client import BadRecord, Client
 from tests.faults.test_merging import together, wait_apart
-from tests.support.backend import BACKEND, post
+from tests.support.backend import BACKEND, SECRET, post
 from tests.support.client import play_move
 from tests.support.gear import KEPT, buy, do, gear, grant, path, purse, shop_node, stored_for, token_of
 from tests.support.http import get
@@ -242,6 +243,35 @@ async def test_a_catalogue_without_lamps_leaves_them_for_one_that_has_them(node,
     assert (kit["money"], kit["levels"], kit["charges"]["oil"]["left"]) == (1, {"pick": 1, "lamp": 1}, 3.75)
 
 
+async def test_an_adopted_guest_keeps_their_kit(node, connect):
+    guest = await connect(node)
+    await do(guest, await guest.create("shop", KEPT | {"players": 1}), "dig", "resign")
+    account = await connect(node, token=jwt.encode({"sub": guest.player, "adopted": True}, SECRET))
+    assert money(account, await account.create("shop", KEPT | {"players": 1})) == 1
+
+
+async def test_a_room_that_goes_to_the_archive_and_back_returns_a_kit_once(
+    run, store, redis_url, connect, tmp_path
+):
+    flags = ("--database-url", f"sqlite:///{tmp_path}/rooms.db", "--archive-after", 1)
+    node, alone = run(shop_node(redis_url, fresh_prefix(), *flags)), KEPT | {"players": 1}
+    ada, keys = await connect(node), Keys(node.prefix)
+
+    async def archived(room):
+        await ada.ask("leave", room=room)
+        await eventually(lambda: not store.exists(keys.of_room(room).log))
+
+    first = await ada.create("shop", alone)
+    await do(ada, first, "dig", "resign")
+    await archived(first)
+    await do(ada, await ada.create("shop", alone), "dig", "resign")
+    await ada.join(first)
+    await do(ada, first, "rematch")
+    await ada.join(again := ada.state[first]["room"]["next"])
+    await archived(first)
+    assert (money(ada, again), await purse(node, ada.player)) == (2, (2, again))
+
+
 async def test_erasure_stays_erased(node, store, player, is_back):
     ada, bo = await player(9), await player(1)
     room = await start(ada, bo)
@@ -256,7 +286,7 @@ async def test_erasure_stays_erased(node, store, player, is_back):
     assert await purse(node, ada.player) == (0, None)
 
 
-async def test_quickplay_s_waiters_take_their_kits_along_or_get_them_back(nodes, player, connect, is_back):
+async def test_a_waiter_who_is_moved_takes_their_kit_along(nodes, connect):
     asked = {"game": "shop", "options": KEPT | {"queue": 2}, "key": "k"}
     stays, goes = await wait_apart(connect, nodes, asked)
     await grant(nodes[0], goes.player, money=4)
@@ -302,11 +332,16 @@ async def test_a_record_shows_the_kits_and_no_loan_and_the_purse_follows_from_it
         )
         total = brought["kit"]["money"] + sum(e.get("money", 0) - e.get("cost", 0) for e in rest)
         assert await purse(node, client.player, "ur") == (total, None)
-    for event in events:
-        if event["type"] == "gear_brought":
-            event["kit"]["money"] = 0
-    with pytest.raises(BadRecord, match="costs 15"):
-        verify(record)
+    brought = [event for event in events if event["type"] == "gear_brought"]
+    kit = brought[0]["kit"]
+    for false, why in [
+        (kit | {"money": 0}, "costs 15"),
+        *((junk, "update") for junk in (5, None, kit | {"money": "x"}, kit | {"levels": {"satchel": []}})),
+    ]:
+        for event in brought:
+            event["kit"] = false
+        with pytest.raises(BadRecord, match=why):
+            verify(record)
 
 
 async def test_the_sdk_and_the_terminal_show_a_kit(node, player):
