@@ -84,6 +84,8 @@ ROUTES = [
     Route("/", static.page),
     Route("/r/{room}", room_pages.link),
     Route("/r/{room}/{name:path}", room_pages.file),
+    Route("/admin", static.console),
+    Route("/admin/", static.console),
     Route("/astragal.js", static.sdk),
     Route("/web/{name:path}", static.file),
     Route("/healthz", health),

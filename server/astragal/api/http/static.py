@@ -31,18 +31,23 @@ _compress = lru_cache(maxsize=128)(gzip.compress)
 
 
 async def page(request: Request) -> Response:
-    return _respond(request, _index(request), "html")
+    return _respond(request, _html(request, "index.html"), "html")
+
+
+async def console(request: Request) -> Response:
+    """For anyone: it holds nothing, and asks for a token."""
+    return _respond(request, _html(request, "admin/index.html"), "html")
 
 
 def no_page(request: Request) -> Response:
     """For a browser. The page sees that its address names nothing, and says so."""
-    return response(_index(request), _TYPES["html"], 404, {"Content-Security-Policy": _POLICY})
+    return response(_html(request, "index.html"), _TYPES["html"], 404, {"Content-Security-Policy": _POLICY})
 
 
-def _index(request: Request) -> bytes:
+def _html(request: Request, name: str) -> bytes:
     # Its links are relative, so that they hold under any prefix.
     to_the_top = b"../" * (path_of(request).count("/") - 1)
-    return _FILES["index.html"].read_bytes().replace(b'"./', b'"./' + to_the_top)
+    return _FILES[name].read_bytes().replace(b'"./', b'"./' + to_the_top)
 
 
 async def sdk(request: Request) -> Response:
@@ -53,9 +58,8 @@ async def file(request: Request) -> Response:
     name = request.path_params["name"]
     if name not in _FILES:
         raise HTTPException(404)
-    if name == "index.html":
-        return await page(request)
-    return _respond(request, _FILES[name].read_bytes(), name.rpartition(".")[2])
+    kind = name.rpartition(".")[2]
+    return _respond(request, _html(request, name) if kind == "html" else _FILES[name].read_bytes(), kind)
 
 
 def _respond(request: Request, body: bytes, kind: str) -> Response:
