@@ -4,30 +4,17 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.web.screens import LONG, assert_in_sight, assert_usable_at_each_size, at_each_size
 from tests.web.visitor import PHONE, next_to_move
 
-SIZES = [(320, 568), (640, 360), (1280, 720), (360, 640)]
-LONG = "W" * 32
 IS_CUT = (
     "title => title.scrollWidth > title.clientWidth || title.offsetHeight > title.parentNode.clientHeight"
 )
 
 
-def at_each_size(visitor):
-    for width, height in SIZES:
-        visitor.page.set_viewport_size({"width": width, "height": height})
-        visitor.assert_usable()
-        yield
-
-
-def assert_in_sight(*parts):
-    for part in parts:
-        expect(part).to_be_in_viewport(ratio=0.95)
-
-
 def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
     ada = visit(server.http, **PHONE)
-    list(at_each_size(ada))
+    assert_usable_at_each_size(ada)
     # Under these rules no throw is 0.
     options = {
         "gear": {"money": 75, "rep": 20},
@@ -36,7 +23,7 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
         "first": "light",
     }
     bo = visit(ada.create("ur", options, name="Ada"), LONG, **PHONE)
-    list(at_each_size(ada))
+    assert_usable_at_each_size(ada)
     watcher = visit(ada.link)
     bo.press("Take a seat")
     page = ada.page
@@ -82,7 +69,7 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
     events = [event for update in record["updates"] for event in update["events"]]
     errands = [event["type"] for event in events if event["type"].startswith("gear_")]
     assert errands == ["gear_bought", "gear_bought", "gear_held", "gear_ran", "gear_refilled"]
-    list(at_each_size(ada))
+    assert_usable_at_each_size(ada)
 
     page.reload()
     ada.sees("Replay: step")

@@ -44,4 +44,6 @@ export interface KeptGear {
   kit: Json | null;
   /** The room that has it now. */
   lent_to: string | null;
+  /** The grants that wait for it to come back. */
+  pending?: { money: number; rep: number };
 }

@@ -141,4 +141,6 @@ export type GameInfo = {
   page: boolean;
   /** Where its default options are rated. */
   ladder: string | null;
+  /** Its catalogue between rooms, if its gear can be kept. */
+  kept_catalogue: Json | null;
 } & Json;

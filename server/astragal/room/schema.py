@@ -7,11 +7,13 @@ from typing import Any
 import msgspec
 
 from astragal.refusal import Refused
+from astragal.room import keeping
 from astragal.room.declarations import overrides
 from astragal.room.definition import GameDefinition
 from astragal.room.errors import GameFault
 from astragal.room.pages import page_of
 from astragal.room.vocabulary import RoomOptions
+from astragal.rules.gear import Catalogue
 
 
 def describe(definition: GameDefinition) -> dict[str, Any]:
@@ -28,6 +30,7 @@ def describe(definition: GameDefinition) -> dict[str, Any]:
         "timers": overrides(definition.game, "on_timer"),
         "page": page_of(definition.game) is not None,
         "ladder": _usual_ladder(definition),
+        "kept_catalogue": _kept_catalogue(definition),
     }
 
 
@@ -38,6 +41,14 @@ def _usual_ladder(definition: GameDefinition) -> str | None:
             options = definition.convert({}, definition.game.Options, "options")
             ladder = definition.call(definition.hooks["ladder"], options)
             return ladder if isinstance(ladder, str) else None
+    return None
+
+
+def _kept_catalogue(definition: GameDefinition) -> dict[str, Any] | None:
+    """By which a kit is shown between rooms, if the game's gear can be kept."""
+    with contextlib.suppress(Refused, GameFault):
+        catalogue = keeping.catalogue_of(definition)
+        return (catalogue if isinstance(catalogue, Catalogue) else Catalogue()).to_data()
     return None
 
 

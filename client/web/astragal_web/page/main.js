@@ -10,6 +10,7 @@ import { closeDialogs, showNotice, showProblem } from "./shell/notices.js";
 import { callToOtherRooms } from "./shell/other-rooms.js";
 import { isAtHome, roomInAddress, roomPath } from "./shell/paths.js";
 import { openSession } from "./shell/session.js";
+import { callToMatches } from "./tournament/call.js";
 import { showHelp } from "./ur/help.js";
 
 /** @import { Client } from "../astragal.js" */
@@ -18,6 +19,7 @@ const session = openSession();
 session.then((client) => {
   client.onStatus((status) => status === "closed" && showProblem(client.error));
   callToOtherRooms(client);
+  callToMatches();
   followMyRooms(client);
 }, showProblem);
 // Fetched while the start page is being read, so that it does not hold that page up.

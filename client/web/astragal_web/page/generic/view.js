@@ -6,6 +6,7 @@ import { clock } from "../room/clock.js";
 import { resignButton, toolbar } from "../room/controls.js";
 import { onlineDot } from "../room/presence.js";
 import { prompts } from "../room/prompts.js";
+import { followRating } from "../room/rating.js";
 import { rematchControl } from "../room/rematch.js";
 import { keepDrawn } from "../room/view.js";
 import { describeOptions, describeResult, listNames, nameOf, seatNames } from "../room/words.js";
@@ -70,19 +71,27 @@ function gameState({ state: { game, turn } }) {
 export function genericView(view) {
   const { room } = view;
   const { game, options, seats } = room.state.room;
-  const [moment, state, ending] = [html("strong", { role: "status" }), html("div"), html("div")];
+  const [moment, state, ending] = [
+    html("strong", { role: "status" }),
+    html("div"),
+    html("div", { class: "row" }),
+  ];
   const status = html("div", { class: "status" }, moment, ending);
   const table = panel("Table", "card state", state);
   const chat = chatPanel(view);
-  keepDrawn(view, () => {
+  const rating = followRating(view, draw);
+
+  function draw() {
     const { result } = room.state.room;
     const shown = { ...gameState(room), ...(result?.data !== undefined && { result: result.data }) };
     fill(moment, describeMoment(room));
     status.dataset.mood = room.seat !== null && room.state.turn.includes(room.seat) ? "yours" : "";
-    fill(ending, result && rematchControl(room));
+    fill(ending, rating(), result && rematchControl(room));
     fill(state, readable(shown, seatNames(room)));
     table.hidden = !Object.keys(shown).length;
-  });
+  }
+
+  keepDrawn(view, draw);
   const players = html(
     "ol",
     { class: "players", "aria-label": "Seats" },
@@ -96,13 +105,8 @@ export function genericView(view) {
       { class: "columns" },
       html("h1", {}, describeOptions(game, options, view.game)),
       html("div", { class: "column" }, players, status, prompts(view), table, movesPanel(view)),
-      html(
-        "div",
-        { class: "column" },
-        toolbar(view, () => [resignButton(room)], chat).element,
-        eventsPanel(view),
-        chat.element,
-      ),
+      toolbar(view, () => [resignButton(room)], chat).element,
+      html("div", { class: "column" }, eventsPanel(view), chat.element),
     ),
   );
 }

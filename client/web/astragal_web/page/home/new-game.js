@@ -10,10 +10,18 @@ import { menuFields, ROOM_MENUS, withDeadline } from "./terms.js";
 /** @import { Client, Json, Room } from "../../astragal.js" */
 /** @import { GameInfo } from "../shell/games.js" */
 
+/** The game's own options, and whether its gear is kept. @param {GameInfo} game */
+export function gameFields(game) {
+  const { element, read } = schemaFields(ownOptions(game));
+  const keeps = html("input", { type: "checkbox" });
+  if (game.kept_catalogue) element.append(html("label", { class: "check" }, keeps, "Bring and keep my gear"));
+  return { element, read: () => ({ ...read(), ...(keeps.checked && { kept_gear: true }) }) };
+}
+
 /** @param {GameInfo} game @param {(open: (client: Client) => Promise<Room>) => unknown} enter */
 export function askForGame(game, enter) {
   const schema = ownOptions(game);
-  const [own, terms] = [schemaFields(schema), menuFields(ROOM_MENUS)];
+  const [own, terms] = [gameFields(game), menuFields(ROOM_MENUS)];
   const level = html(
     "select",
     {},

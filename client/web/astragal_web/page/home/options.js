@@ -5,6 +5,8 @@ import { recall, remember } from "../shell/storage.js";
 import { describeOptions } from "../room/words.js";
 import { menuFields, ROOM_MENUS } from "./terms.js";
 
+/** @import { Json } from "../../astragal.js" */
+
 const QUICKPLAY_CLOCK = { per_move: 60 };
 
 const MENUS = {
@@ -18,13 +20,27 @@ const MENUS = {
   },
   first_to: { label: "Match", values: { "One game": 1, "First to 2": 2, "First to 3": 3, "First to 5": 5 } },
   clock: ROOM_MENUS.clock,
-  gear: { label: "Gear", values: { Off: false, "Earn and shop": true } },
+  gear: { label: "Gear", values: { Off: false, "Earn and shop": true, "Earn, shop and keep": "kept" } },
   listed: ROOM_MENUS.listed,
 };
 
+/** @param {Parameters<typeof menuFields>} how */
+function urMenus(...how) {
+  const menus = menuFields(...how);
+  /** One menu sets two options. @returns {Json} */
+  function read() {
+    const chosen = menus.read();
+    return chosen.gear === "kept" ? { ...chosen, gear: true, kept_gear: true } : chosen;
+  }
+  return { ...menus, read };
+}
+
+/** Ur's own options, without those of every room. */
+export const urFields = () => urMenus({ rules: MENUS.rules, first_to: MENUS.first_to, gear: MENUS.gear });
+
 /** @param {() => void} onChange */
 export function urOptions(onChange) {
-  const menus = menuFields(MENUS, recall("options", /** @type {Record<string, string>} */ ({})));
+  const menus = urMenus(MENUS, recall("options", /** @type {Record<string, string>} */ ({})));
   const summary = html("small", {}, describeOptions("ur", menus.read()));
 
   function onchange() {

@@ -1,3 +1,4 @@
+import { kitsButton } from "../room/kept-gear.js";
 import { openRoom } from "../room/open.js";
 import { describeOptions } from "../room/words.js";
 import { button, byId, fill, html, panel } from "../shell/dom.js";
@@ -7,6 +8,8 @@ import { showRefusal } from "../shell/notices.js";
 import { ladderPath, profilePath } from "../shell/paths.js";
 import { nameField } from "../shell/session.js";
 import { labelFor } from "../shell/wording.js";
+import { askForTournament, contests } from "../tournament/create.js";
+import { isTournament } from "../tournament/terms.js";
 import { boardPicture } from "../ur/board.js";
 import { codeForm, deviceButton } from "./elsewhere.js";
 import { latestResults } from "./history.js";
@@ -69,7 +72,7 @@ export function homePage(session, goTo) {
   function showGames(games) {
     if (!page.isConnected) return;
     const serves = (/** @type {string} */ wanted) => games.some((game) => game.name === wanted);
-    const others = games.filter((game) => !["ur", "scoreboard"].includes(game.name));
+    const others = games.filter((game) => !["ur", "scoreboard"].includes(game.name) && !isTournament(game));
     const offer = (/** @type {GameInfo} */ game) => {
       const detail = game.bot_levels.length ? "With friends, or the computer" : "With friends";
       return choice("die", labelFor(game.name), detail, () => askForGame(game, enter));
@@ -77,6 +80,13 @@ export function homePage(session, goTo) {
     for (const part of [hero, ur, options.element, help]) part.hidden = !serves("ur");
     leaderboard.hidden = !games.some((game) => game.ladder);
     scoreboard.hidden = !serves("scoreboard");
+    if (games.some(isTournament) && contests(games).length)
+      scoreboard.before(
+        choice("cup", "New tournament", "Knock-out, round robin or Swiss", () =>
+          askForTournament(games, enter),
+        ),
+      );
+    if (games.some((game) => game.kept_catalogue)) links.after(kitsButton(session, games));
     if (others.length)
       start.after(panel(serves("ur") ? "More games" : "Games", "card games", others.map(offer)));
   }
@@ -109,6 +119,7 @@ export function homePage(session, goTo) {
   const scoreboard = choice("tally", "New scoreboard", "Darts, cards or a quiz, on every screen", keepScore);
   const leaderboard = html("a", { class: "button", href: ladderPath() }, "Leaderboard");
   const profile = html("a", { class: "button" }, "Your profile");
+  const links = html("nav", { class: "row" }, leaderboard, profile);
   const start = html(
     "section",
     { class: "card start" },
@@ -118,7 +129,7 @@ export function homePage(session, goTo) {
     name.element,
     options.element,
     codeForm(joinByCode),
-    html("nav", { class: "row" }, leaderboard, profile),
+    links,
     deviceButton(session, name.commit),
   );
   const page = html(

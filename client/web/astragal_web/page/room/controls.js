@@ -5,6 +5,7 @@ import { button, fill, html } from "../shell/dom.js";
 import { hasRoomAction } from "../shell/games.js";
 import { icon } from "../shell/icons.js";
 import { confirmThen } from "../shell/notices.js";
+import { roomPath } from "../shell/paths.js";
 import { watchers } from "./presence.js";
 import { shareButton } from "./share.js";
 import { attempt, keepDrawn } from "./view.js";
@@ -60,6 +61,12 @@ function timeButtons(view) {
   });
 }
 
+/** From a match that is not over. @param {Room} room */
+export function tournamentLink({ state }) {
+  const { parent, result } = state.room;
+  return parent && !result && html("a", { class: "button", href: roomPath(parent) }, "Tournament");
+}
+
 /**
  * A room's row of buttons. Where it is `compact` (see room.css), the rarer ones wait behind "More".
  * @param {View} view @param {() => Part[]} own The game's, which come first. @param {{opener: HTMLElement} | null} chat
@@ -82,6 +89,7 @@ export function toolbar(view, own, chat) {
       pauseButton(view),
       timeButtons(view),
       isPlaying(room) && otherPeople(room).length > 0 && notify,
+      tournamentLink(room),
       shareButton(room),
     );
   }

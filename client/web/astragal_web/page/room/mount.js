@@ -3,6 +3,7 @@
 import { genericView } from "../generic/view.js";
 import { gameInfo } from "../shell/games.js";
 import { closeDialogs } from "../shell/notices.js";
+import { isTournament } from "../tournament/terms.js";
 import { waitingView } from "./waiting.js";
 
 /** @import { Client, Room } from "../../astragal.js" */
@@ -20,7 +21,8 @@ import { waitingView } from "./waiting.js";
  * @param {() => void} [how.beforeDrawing] Called whenever the room is drawn anew.
  */
 export async function mountRoom(container, client, room, { signal, drawings = {}, beforeDrawing } = {}) {
-  const game = await gameInfo(client, room.state.room.game);
+  const game = { ...(await gameInfo(client, room.state.room.game)) };
+  if (isTournament(game)) game.bot_levels = (await gameInfo(client, room.state.room.options.game)).bot_levels;
   if (signal?.aborted) return;
   let lifetime = new AbortController();
   let shown = "";

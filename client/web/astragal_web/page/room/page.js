@@ -6,6 +6,8 @@ import { byId } from "../shell/dom.js";
 import { gameInfo } from "../shell/games.js";
 import { closeDialogs, showProblem, showRefusal, toast } from "../shell/notices.js";
 import { roomPath } from "../shell/paths.js";
+import { isTournament } from "../tournament/terms.js";
+import { tournamentView } from "../tournament/view.js";
 import { urView } from "../ur/view.js";
 import { mountRoom } from "./mount.js";
 import { openRoom } from "./open.js";
@@ -18,11 +20,18 @@ const DRAWINGS = { ur: urView, scoreboard: scoreboardView };
 /** @param {Room} room */
 const isDue = ({ seat, state }) => seat !== null && state.turn.includes(seat);
 
+/** Whoever opens their match of a tournament has come to play it. @param {Client} client @param {Room} room */
+async function takeKeptSeat(client, room) {
+  const { parent, reserve, status } = room.state.room;
+  if (parent && status === "waiting" && room.seat === null && reserve?.includes(client.player))
+    await client.join(room.id, { as: "player" }).catch(showRefusal);
+}
+
 /** @param {Room} room */
 function showTitle(room) {
   const { game, seats } = room.state.room;
   const call = isDue(room) && game !== "scoreboard" ? "Your move · " : "";
-  document.title = `${call}${describeSeats(seats)} · Astragal`;
+  document.title = `${call}${game === "tournament" ? "Tournament" : describeSeats(seats)} · Astragal`;
 }
 
 /** @param {Room} room */
@@ -43,8 +52,9 @@ function alertWhenWanted(room) {
  */
 export async function roomPage(client, id, goTo, wasLoaded) {
   const room = await openRoom(client, id.replace(/^(%20)+|(%20|[.,)])+$/g, ""));
-  const { page } = await gameInfo(client, room.state.room.game);
-  if (page && !(wasLoaded && id === room.id)) return location.replace(`${roomPath(room.id)}/`);
+  await takeKeptSeat(client, room);
+  const game = await gameInfo(client, room.state.room.game);
+  if (game.page && !(wasLoaded && id === room.id)) return location.replace(`${roomPath(room.id)}/`);
   const lifetime = new AbortController();
 
   function beforeDrawing() {
@@ -71,7 +81,9 @@ export async function roomPage(client, id, goTo, wasLoaded) {
     lifetime.abort();
     showProblem(why);
   });
-  alertWhenWanted(room);
+  // A tournament calls its entrants by its matches.
+  if (!isTournament(game)) alertWhenWanted(room);
   showTitle(room);
-  await mountRoom(byId("main"), client, room, { signal: lifetime.signal, drawings: DRAWINGS, beforeDrawing });
+  const drawings = isTournament(game) ? { tournament: tournamentView } : DRAWINGS;
+  await mountRoom(byId("main"), client, room, { signal: lifetime.signal, drawings, beforeDrawing });
 }

@@ -5,14 +5,14 @@ import { hasRoomAction } from "../shell/games.js";
 import { watchAbsence } from "./absence.js";
 import { mayAsk, otherPeople } from "./controls.js";
 import { attempt, keepDrawn, keepTicking, onUpdate } from "./view.js";
-import { listNames } from "./words.js";
+import { listNames, withNames } from "./words.js";
 
 /** @import { Room, RoomEvent } from "../../astragal.js" */
 /** @import { Child } from "../shell/dom.js" */
 /** @import { View } from "./view.js" */
 
 /** @param {Child} words @param {Child} [answer] */
-const prompt = (words, answer) => html("div", { class: "prompt" }, html("p", {}, words), answer);
+const prompt = (words, answer) => html("div", { class: "prompt" }, html("p", {}, withNames(words)), answer);
 
 /** @param {Room} room @param {string} label @param {string} type */
 const answer = (room, label, type) =>

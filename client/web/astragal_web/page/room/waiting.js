@@ -5,21 +5,23 @@ import { notifyButton } from "../shell/alerts.js";
 import { button, fill, form, html, named } from "../shell/dom.js";
 import { hasRoomAction } from "../shell/games.js";
 import { icon } from "../shell/icons.js";
-import { confirmThen, showRefusal, toast } from "../shell/notices.js";
+import { confirmThen, showProblem, showRefusal, toast } from "../shell/notices.js";
 import { ROOT, roomPath } from "../shell/paths.js";
 import { nameField } from "../shell/session.js";
 import { labelFor } from "../shell/wording.js";
+import { isTournament } from "../tournament/terms.js";
+import { tournamentLink } from "./controls.js";
 import { onlineDot } from "./presence.js";
 import { prompts } from "./prompts.js";
 import { roomLinkBox } from "./share.js";
 import { attempt, keepDrawn } from "./view.js";
 import { describeOptions, duration, isolated } from "./words.js";
 
-/** @import { Json, Room, Seat } from "../../astragal.js" */
+/** @import { Room, Seat } from "../../astragal.js" */
 /** @import { View } from "./view.js" */
 
 /** @param {View} view */
-function seatForm({ client, room }) {
+function seatForm({ client, room, game }) {
   const name = nameField(Promise.resolve(client));
   async function sit() {
     try {
@@ -31,7 +33,8 @@ function seatForm({ client, room }) {
       else showRefusal(error);
     }
   }
-  return form({ class: "stack" }, sit, name.element, html("button", { class: "primary" }, "Take a seat"));
+  const label = isTournament(game) ? "Enter the tournament" : "Take a seat";
+  return form({ class: "stack" }, sit, name.element, html("button", { class: "primary" }, label));
 }
 
 /** Whoever opened it has left, and so has everyone else. @param {Room} room */
@@ -40,10 +43,14 @@ function isWithdrawn({ state: { room }, history }) {
   return wasLeft && room.leader === null && !room.reserve && !("arranged" in room);
 }
 
+/** Nobody leads a match that another room has arranged. @param {View} view */
+const leads = ({ client, room }) => room.state.room.leader === client.player && !room.state.room.parent;
+
 /** @param {View} view @param {Seat} taken @param {number} seat */
-function kickButton({ client, room, game }, { name, player, bot }, seat) {
-  const { leader, quickplay } = /** @type {Json} */ (room.state.room);
-  if (leader !== client.player || player === leader || bot || quickplay || !hasRoomAction(game, "kick"))
+function kickButton(view, { name, player, bot }, seat) {
+  const { client, room, game } = view;
+  const { quickplay } = room.state.room;
+  if (!leads(view) || player === client.player || bot || quickplay || !hasRoomAction(game, "kick"))
     return null;
   const kick = () => room.state.room.seats[seat]?.player === player && attempt(room, { type: "kick", seat });
   const ask = () => confirmThen(`Kick ${isolated(name)} out?`, "Kick", kick);
@@ -83,9 +90,28 @@ function botsForm({ room, game }) {
 }
 
 /** @param {View} view */
+function entryWords(view) {
+  const { seats } = view.room.state.room;
+  const title =
+    view.room.seat !== null
+      ? "You have entered"
+      : leads(view)
+        ? "Invite the entrants"
+        : "You are invited to a tournament";
+  const sooner = leads(view) ? "you start it" : "its organiser starts it";
+  return [
+    title,
+    `${seats.filter(Boolean).length} of ${seats.length} have entered. It begins when it is full, or when ${sooner}.`,
+  ];
+}
+
+/** @param {View} view */
 export function waitingView(view) {
   const { client, room } = view;
-  const { game, options } = room.state.room;
+  const { game, options, parent, quickplay } = room.state.room;
+  const takesEntries = isTournament(view.game);
+  // Nobody else can sit down in these.
+  const isClosed = Boolean(parent || (quickplay && options.rated));
   const [heading, lead, seatList, actions] = [
     html("h1"),
     html("p"),
@@ -111,43 +137,47 @@ export function waitingView(view) {
     fill(code, letters && ["Or tell them the code ", html("b", {}, letters)]);
   }
 
-  async function leave(destination = ROOT) {
+  async function leave() {
     await room.leave().catch(showRefusal);
-    location.assign(destination);
+    location.assign(ROOT);
   }
 
   async function playComputer() {
-    const other = await client
-      .create(game, { ...options, bot: "medium", listed: false, clock: null, start_within: null })
-      .catch(showRefusal);
-    if (other) leave(roomPath(other.id));
+    // First, as this room may hold the gear that the next one needs.
+    await room.leave();
+    const casual = { listed: false, clock: null, start_within: null, rated: false };
+    location.assign(roomPath((await client.create(game, { ...options, ...casual, bot: "medium" })).id));
   }
 
   /** @param {boolean} canSit */
   function words(canSit) {
     if (isWithdrawn(room)) return ["This invitation was withdrawn", "Whoever opened this room has left it."];
     if (wasKicked) return ["You were kicked from this table", "You can stay here to watch."];
+    if (takesEntries) return entryWords(view);
     if (canSit) return ["You are invited to play", "Take a seat, or stay here to watch."];
     if (room.seat === null) return ["No seat is free", "The seats are reserved. Stay here to watch."];
+    if (parent) return ["Waiting for your opponent", "If they do not come in time, you win."];
+    if (isClosed) return ["Looking for a player…", "You will meet someone near your own rating."];
     if (options.listed)
       return ["Looking for a player…", "Your game is in the lobby. You can also send its link to a friend."];
     return ["Invite a friend", "Send this link. Play starts as soon as the seats are full."];
   }
 
   keepDrawn(view, () => {
-    const { seats, reserve, fewest, leader } = room.state.room;
-    const isOpen = (/** @type {number} */ seat) => [null, client.player].includes(reserve?.[seat] ?? null);
+    const { seats, reserve, fewest } = room.state.room;
+    const isOpen = (/** @type {number} */ seat) =>
+      reserve?.[seat] ? reserve[seat] === client.player : !isClosed || room.seat !== null;
     const kicked = room.history.at(-1)?.events.some(({ type }) => type === "kicked");
     wasKicked ||= wasSeated && room.seat === null && Boolean(kicked);
-    if (room.seat !== null && !wasSeated) showCode();
+    if (room.seat !== null && !wasSeated && !isClosed) showCode();
     wasSeated = room.seat !== null;
     const isShutOut = wasKicked || isWithdrawn(room);
     const canSit = room.seat === null && !isShutOut && seats.some((taken, seat) => !taken && isOpen(seat));
     [heading.textContent, lead.textContent] = words(canSit);
     sitting.hidden = !canSit;
-    invitation.hidden = room.seat === null;
+    invitation.hidden = isClosed || (room.seat === null && !leads(view));
     seatList.hidden = isWithdrawn(room);
-    bots.hidden = leader !== client.player || !view.game.bot_levels.length;
+    bots.hidden = !leads(view) || options.rated === true || !view.game.bot_levels.length;
     const empty = seats.flatMap((taken, seat) => (taken ? [] : [isOpen(seat)]));
     fill(
       seatList,
@@ -155,12 +185,17 @@ export function waitingView(view) {
       emptySeats(empty.filter((isFree) => isFree).length, "Free seat", "free seats"),
       emptySeats(empty.filter((isFree) => !isFree).length, "Reserved", "reserved seats"),
     );
-    const canStart = leader === client.player && seats.filter(Boolean).length >= fewest;
+    const canStart = leads(view) && seats.filter(Boolean).length >= fewest;
     fill(
       actions,
       canStart && button("Start now", () => attempt(room, { type: "start" }), { class: "primary" }),
-      room.seat !== null && game === "ur" && options.listed && button("Play the computer", playComputer),
-      room.seat !== null && [notify, button("Leave", () => leave())],
+      room.seat !== null &&
+        game === "ur" &&
+        options.listed &&
+        !parent &&
+        button("Play the computer", () => playComputer().catch(showProblem)),
+      room.seat !== null && [notify, !parent && button(takesEntries ? "Withdraw" : "Leave", leave)],
+      tournamentLink(room),
       isShutOut && html("a", { class: "button primary", href: ROOT }, "Go to the start page"),
     );
   });

@@ -1,19 +1,38 @@
 // A room, put into words.
 
 import { inWords } from "../generic/readable.js";
+import { html } from "../shell/dom.js";
 import { ownOptions } from "../shell/games.js";
 import { counting, labelFor, spaced } from "../shell/wording.js";
+import { SYSTEMS } from "../tournament/terms.js";
 
 /** @import { Json, Room, RoomEvent, Seat } from "../../astragal.js" */
+/** @import { Child } from "../shell/dom.js" */
 /** @import { GameInfo } from "../shell/games.js" */
 
 /** Keeps right-to-left text in a name from reordering the sentence around it. @param {string} name */
 export const isolated = (name) => `\u2068${name}\u2069`;
 
+/** Makes each `isolated` name an element, which is cut short before the words around it are. @param {Child} text */
+export function withNames(text) {
+  if (typeof text !== "string") return text;
+  return text
+    .split(/\u2068(.*?)\u2069/)
+    .map((part, index) => (index % 2 ? html("bdi", { class: "cut" }, part) : part));
+}
+
+const MOST_NAMES = 4;
+
+/** @param {string[]} names */
+const shortened = (names) =>
+  names.length > MOST_NAMES
+    ? [...names.slice(0, MOST_NAMES - 1), `${names.length - MOST_NAMES + 1} others`]
+    : names;
+
 /** @param {(Seat | null)[]} seats */
 export function describeSeats(seats) {
   const names = seats.flatMap((seat) => (seat ? [isolated(seat.name)] : []));
-  return names.join(seats.length === 2 ? " vs " : ", ") || "An empty table";
+  return shortened(names).join(seats.length === 2 ? " vs " : ", ") || "An empty table";
 }
 
 /** @param {number} seconds */
@@ -47,7 +66,7 @@ function describeUr(options) {
     isLike("finkel") ? "Finkel rules" : isLike("masters") ? "Masters rules" : "House rules",
     pieces < 7 && (pieces === 1 ? "1 piece" : `${pieces} pieces`),
     options.first_to > 1 && `first to ${options.first_to}`,
-    options.gear && "gear",
+    options.gear && !options.kept_gear && "gear",
   ];
 }
 
@@ -68,16 +87,21 @@ function describeOther(game, options, info) {
 }
 
 /** @param {string} game @param {Json} options @param {GameInfo} [info] */
+function describeGame(game, options, info) {
+  if (game === "ur") return describeUr(options);
+  if (game === "scoreboard") return describeScoreboard(options);
+  if (game !== "tournament" || !Object.hasOwn(SYSTEMS, options.system))
+    return describeOther(game, options, info);
+  const matches = describeOptions(options.game, options.options ?? {});
+  return [`${SYSTEMS[options.system]} tournament`, options.game === "ur" && "Ur", matches];
+}
+
+/** @param {string} game @param {Json} options @param {GameInfo} [info] @returns {string} */
 export function describeOptions(game, options, info) {
-  const parts =
-    game === "ur"
-      ? describeUr(options)
-      : game === "scoreboard"
-        ? describeScoreboard(options)
-        : describeOther(game, options, info);
-  return [...parts, options.clock && describeClock(options.clock), options.rated && "rated"]
-    .filter(Boolean)
-    .join(" · ");
+  const { rated, kept_gear, clock } = options;
+  const terms = [kept_gear === true && "kept gear", clock && describeClock(clock), rated === true && "rated"];
+  // A game may have an option of its own by one of these names, which is said once.
+  return [...new Set([...describeGame(game, options, info), ...terms])].filter(Boolean).join(" · ");
 }
 
 /** @param {Room} room @param {number} seat */
@@ -92,7 +116,7 @@ const ENGLISH_LIST = new Intl.ListFormat("en-GB");
 
 /** @param {Room} room @param {number[]} seats */
 export const listNames = (room, seats) =>
-  ENGLISH_LIST.format(seats.map((seat) => isolated(nameOf(room, seat))));
+  ENGLISH_LIST.format(shortened(seats.map((seat) => isolated(nameOf(room, seat)))));
 
 /** @param {Room} room @param {number} seat */
 export const who = (room, seat) => (seat === room.seat ? "You" : isolated(nameOf(room, seat)));
@@ -104,6 +128,7 @@ export const ENDINGS = {
   limit: " by forfeit",
   no_show: " by a no-show",
   adjudicated: " by adjudication",
+  withdrawn: " by withdrawal",
 };
 
 /** @type {Record<string, string>} */
@@ -113,6 +138,7 @@ const WITHOUT_WINNERS = {
   no_show: "The game did not start in time",
   adjudicated: "The game was adjudicated, with no winner",
   draw: "A draw",
+  overtime: "The round ran out of time: a draw",
   finished: "Final score",
   aborted: "The game was aborted",
   merged: "The players moved to another table",

@@ -9,6 +9,7 @@
  * @property {Json} actions
  * @property {string[]} bot_levels
  * @property {string | null} [ladder] Where it is rated under its default options.
+ * @property {Json | null} [kept_catalogue] Its catalogue between rooms, if its gear can be kept.
  * @property {boolean} [page] It has a page of its own.
  * @property {boolean} [timers] It sets timers, and so cannot be paused.
  */

@@ -3,7 +3,7 @@
 import { AstragalError } from "../../astragal.js";
 import { button, byId, fill, html, topmost } from "./dom.js";
 import { icon } from "./icons.js";
-import { ROOT } from "./paths.js";
+import { ROOT, roomPath } from "./paths.js";
 import "./taps.js";
 import { plainly } from "./wording.js";
 
@@ -31,7 +31,18 @@ export function toast(text) {
 /** Show why a request failed. A `stale` one is only a second tap. @param {unknown} error */
 export function showRefusal(error) {
   if (!(error instanceof AstragalError)) throw error;
-  if (error.code !== "stale") toast(plainly(error));
+  const holder = error.reason === "gear_in_use" && / in room (\w+)/.exec(error.message)?.[1];
+  if (holder) showGearInUse(holder);
+  else if (error.code !== "stale") toast(plainly(error));
+}
+
+/** @param {string} room */
+function showGearInUse(room) {
+  openDialog(
+    "Your gear is in use",
+    html("p", {}, "It can be in one game at a time. Finish or leave the one that has it."),
+    html("a", { class: "button primary", href: roomPath(room) }, "Go to that game"),
+  );
 }
 
 /** Replace the page with a dead end and a way out of it. @param {string} title @param {string} text */

@@ -7,6 +7,7 @@ import { icon } from "../shell/icons.js";
 import { ROOT } from "../shell/paths.js";
 
 /** @import { Room } from "../../astragal.js" */
+/** @import { Part } from "../shell/dom.js" */
 
 /** @typedef {{kind: "checking" | "verified" | "wrong" | "unknown", text: string}} Verdict */
 
@@ -45,8 +46,8 @@ export function outcome(room) {
   return winners.includes(room.seat) ? "Victory" : "Defeat";
 }
 
-/** @param {Room} room @param {Verdict} verdict @param {() => void} startReplay */
-export function banner(room, verdict, startReplay) {
+/** @param {Room} room @param {Part[]} badges @param {() => void} startReplay */
+export function banner(room, badges, startReplay) {
   const { scores = [], room: info } = room.state;
   const tally = scores.map(({ score }) => score).sort((a, b) => b - a);
   const wasPlayedOut = info.options.first_to > 1 && tally[0] === info.options.first_to;
@@ -56,8 +57,8 @@ export function banner(room, verdict, startReplay) {
     html("img", { src: `${ROOT}web/icon.svg`, alt: "", width: 56, height: 56 }),
     html("h2", { tabindex: -1 }, outcome(room)),
     html("p", {}, describeResult(room), wasPlayedOut && ` ${tally.join("–")}`),
-    diceBadge(verdict),
+    badges,
     html("div", { class: "row" }, rematchControl(room), button("Replay", startReplay)),
-    html("a", { href: ROOT }, "New game"),
+    !info.parent && html("a", { href: ROOT }, "New game"),
   );
 }

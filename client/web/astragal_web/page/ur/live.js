@@ -1,8 +1,8 @@
 // Play as it happens. Updates queue up and are acted out in turn; moves are offered once the board has caught up.
 
 import { attempt, onUpdate } from "../room/view.js";
-import { nameOf } from "../room/words.js";
-import { button, fill, named } from "../shell/dom.js";
+import { who } from "../room/words.js";
+import { button, fill } from "../shell/dom.js";
 import { MovePicker } from "./picker.js";
 import { advance, EMPTY, settle } from "./scene.js";
 import { upright } from "./stage.js";
@@ -64,7 +64,7 @@ export function playLive(view, stage, onShown) {
     } else if (isMine) {
       stage.say(`Your move: you threw ${roll}`, stage.news || (number === 1 && coaching(ply)), "yours");
     } else if (turn !== null) {
-      stage.say([named(nameOf(room, turn)), ` threw ${roll}`], stage.news || "Waiting for their move…");
+      stage.say(`${who(room, turn)} threw ${roll}`, stage.news || "Waiting for their move…");
     }
     const mustAnswer = !paused && takeback !== null && room.seat === 1 - takeback;
     const answer = (/** @type {boolean} */ accept) => () =>

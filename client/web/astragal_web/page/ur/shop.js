@@ -22,9 +22,10 @@ function counted(symbol, amount, unit) {
 export const coins = (amount) => counted("coin", amount, "coins");
 
 /** @param {Room} room @param {number} seat */
-export function purse({ state }, seat) {
-  const { money, rep } = state.gear?.[seat] ?? {};
-  const limit = state.game.purse?.[seat];
+export const purse = ({ state }, seat) => amounts(state.gear?.[seat] ?? {}, state.game.purse?.[seat]);
+
+/** @param {Json} kit @param {number} [limit] What its purse holds. */
+export function amounts({ money, rep }, limit) {
   return html(
     "span",
     { class: "purse" },
@@ -84,7 +85,7 @@ function wages({ state }, kit) {
       "li",
       {},
       html("span", { class: "item" }, DEEDS[deed]),
-      html("span", { class: "purse" }, coins(pay(state, kit, deed)), counted("star", rep, "reputation")),
+      amounts({ money: pay(state, kit, deed), rep }),
     ),
   );
   return [

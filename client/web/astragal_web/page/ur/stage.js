@@ -3,7 +3,7 @@
 import { clock } from "../room/clock.js";
 import { onlineDot } from "../room/presence.js";
 import { keepDrawn } from "../room/view.js";
-import { describeOptions, nameOf, urRules } from "../room/words.js";
+import { describeOptions, nameOf, urRules, who, withNames } from "../room/words.js";
 import { fill, html, named } from "../shell/dom.js";
 import { pause } from "../shell/motion.js";
 import { announce } from "../shell/notices.js";
@@ -24,10 +24,6 @@ export const upright = matchMedia("(max-width: 700px) and (orientation: portrait
 const HOLDS = new Map(Object.entries({ passed: 1100, game_over: 1200, game_started: 500, took_back: 500 }));
 
 const NOT_NEWS = ["rolled", "earned", "game_started"];
-
-/** Makes each `isolated` name an element, which is cut short before the words around it are. @param {string} text */
-const withNames = (text) =>
-  text.split(/\u2068(.*?)\u2069/).map((part, index) => (index % 2 ? named(part) : part));
 
 export class Stage {
   /** What is happening, large. */
@@ -85,8 +81,8 @@ export class Stage {
 
   /** @param {Child} title @param {Child} [detail] @param {"yours" | "lost" | ""} [mood] */
   say(title, detail, mood = "") {
-    fill(this.title, typeof title === "string" ? withNames(title) : title);
-    fill(this.detail, detail);
+    fill(this.title, withNames(title));
+    fill(this.detail, withNames(detail));
     this.status.dataset.mood = mood;
   }
 
@@ -111,13 +107,10 @@ export class Stage {
     if (event.type === "moved" && (event.seat !== room.seat || room.state.room.result)) await this.#throwSeen;
     const performance = this.board.perform(event, after);
     if (event.type === "rolled") {
-      this.say(
-        event.seat === room.seat ? "Your throw…" : [named(nameOf(room, event.seat)), " throws…"],
-        this.news,
-      );
+      this.say(event.seat === room.seat ? "Your throw…" : `${who(room, event.seat)} throws…`, this.news);
       this.#drawPlayers();
     } else if (event.type === "moved") {
-      fill(this.detail, this.news);
+      fill(this.detail, withNames(this.news));
     }
     await performance;
     this.show(after);

@@ -3,6 +3,7 @@
 import { chatPanel } from "../room/chat.js";
 import { resignButton, toolbar } from "../room/controls.js";
 import { prompts } from "../room/prompts.js";
+import { followRating } from "../room/rating.js";
 import { rematchControl } from "../room/rematch.js";
 import { attempt, keepDrawn } from "../room/view.js";
 import { describeResult, describeSeats, urRules } from "../room/words.js";
@@ -37,9 +38,11 @@ function playerActions(room) {
     return [html("p", { class: "muted" }, "Both seats are taken, so you are watching.")];
   const label = room.state.game.takeback === room.seat ? "Asked…" : "Takeback";
   const takeBack = () => attempt(room, { type: "takeback" });
+  const { rated } = room.state.room.options;
   return [
+    rated && html("span", { class: "tag" }, "Rated"),
     !room.state.gear &&
-      !room.state.room.options.rated &&
+      !rated &&
       button([icon("undo"), label], takeBack, { disabled: !canTakeBack(room) || room.state.room.paused }),
     resignButton(room),
   ];
@@ -59,6 +62,7 @@ export function urView(view) {
   let verdict = CHECKING;
 
   const actions = toolbar(view, ownActions, chat);
+  const rating = followRating(view, draw);
 
   function ownActions() {
     if (phase === "replay") return [rematchControl(room)];
@@ -66,8 +70,9 @@ export function urView(view) {
   }
 
   function draw() {
-    fill(stage.curtain, phase === "banner" && banner(room, verdict, () => startReplay(true)));
-    fill(result, phase === "replay" && [html("strong", {}, describeResult(room)), diceBadge(verdict)]);
+    const badges = [rating(), diceBadge(verdict)];
+    fill(stage.curtain, phase === "banner" && banner(room, badges, () => startReplay(true)));
+    fill(result, phase === "replay" && [html("strong", {}, describeResult(room)), ...badges]);
     actions.draw();
   }
 
