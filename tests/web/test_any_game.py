@@ -10,6 +10,7 @@ from tests.support.http import fetch
 from tests.support.nodes import Node, fresh_prefix
 from tests.support.waiting import wait_until
 from tests.web.proxies import Caddy
+from tests.web.screens import assert_in_sight
 from tests.web.tools import ROOT
 from tests.web.visitor import PHONE
 
@@ -95,7 +96,7 @@ def test_liars_dice_is_played_to_the_end(visit, node):
     assert bo.page.locator("main img").count() == 0
 
     bo.press("Rematch")
-    bo.sees(re.compile("waiting for .Ada"))
+    bo.sees("waiting for Ada")
     ada.sees("Accept rematch")
     bo.press("Withdraw rematch")
     expect(ada.button("Rematch")).to_be_visible()
@@ -122,6 +123,9 @@ def test_hearts_is_played_to_the_end_with_bots_one_of_which_stands_in(visit, nod
     expect(cards.nth(1)).to_be_disabled()
     given = {text.split()[-1] for text in ada.page.locator(".picker [aria-pressed=true]").all_text_contents()}
     ada.assert_usable()
+    bo.page.get_by_label("Chat message").fill("hello")
+    bo.page.keyboard.press("Enter")
+    assert_in_sight(ada.button("Resign"), ada.button("Chat: 1 unread"))
 
     bo.press("Resign")
     bo.confirm("Resign")
