@@ -23,6 +23,11 @@ class Refused(Exception):
         self.reason = reason
         self.retry_after = retry_after
 
+    @property
+    def is_final(self) -> bool:
+        """Whether it is the request's answer, and not a reason to send it again."""
+        return self.code not in ("rate_limited", "too_many", "internal", "unavailable")
+
     def fields(self) -> dict[str, str | float]:
         """The refusal as a client gets it."""
         fields = {

@@ -97,7 +97,9 @@ class LiveRoom:
 
             # Commit
             if command and lending.lacks_kits(outcome[0]):
-                change = await self._seat(outcome[0], partial(_apply_with_loans, room, command, now), joining)
+                change = await self._seat(
+                    outcome[0], partial(_apply_with_loans, room, command, now), joining, receipt
+                )
             else:
                 change = await self._commit(room, *outcome, joining, contested, receipt)
             if change is None:  # Another node was first, and the copy is now its room.
@@ -108,7 +110,7 @@ class LiveRoom:
             self.members.send_update(change, sender)
             return change
 
-    async def create(self, spec: RoomSpec, joining: str | None = None) -> bool:
+    async def create(self, spec: RoomSpec, joining: str | None = None, receipt: str | None = None) -> bool:
         """Create the room, unless it exists."""
         if self.cache.room is not None or spec.options.get("kept_gear"):  # Borrow nothing for a repeat.
             try:
@@ -123,9 +125,11 @@ class LiveRoom:
         where = self.keys.id, secrets.token_bytes(32), self.now()
         room, update = spec.create(*where)
         if lending.lacks_kits(room):
-            change = await self._seat(room, lambda loans: replace(spec, loans=loans).create(*where), joining)
+            change = await self._seat(
+                room, lambda loans: replace(spec, loans=loans).create(*where), joining, receipt
+            )
             return change is not None
-        return await self._commit(None, room, update, joining) is not None
+        return await self._commit(None, room, update, joining, receipt=receipt) is not None
 
     async def run_due(self, room: Room) -> Room:
         """Commit the clocks and timers that were due when this turn's task arrived."""
@@ -194,11 +198,16 @@ class LiveRoom:
             self._context.on_timer(self.keys.id, after.wakes_at)
         return change
 
-    async def _seat(self, lacking: Room, decide: Decide, joining: str | None) -> Change | None:
+    async def _seat(
+        self, lacking: Room, decide: Decide, joining: str | None, receipt: str | None
+    ) -> Change | None:
         """Commit a command that seats people with kept gear. `lacking` is its outcome without their kits."""
         before = self.cache.room
         return await lending.commit_with_kits(
-            self._context, self.cache, lacking, lambda loans: self._commit(before, *decide(loans), joining)
+            self._context,
+            self.cache,
+            lacking,
+            lambda loans: self._commit(before, *decide(loans), joining, receipt=receipt),
         )
 
     async def _was_stale(self, *, confirm: bool) -> bool:

@@ -79,8 +79,14 @@ class RoomService:
             room_id = derived_id(self._context.heartbeat.secret.encode(), request)
             await reading.recall_old_room(self._context, room_id)
         live, joining = self.live.open(room_id), None if member is None else member.player
+        receipt = key if spec.by_backend else None
         async with live.queue:
-            if not await live.create(spec, joining):
+            try:
+                is_new = await live.create(spec, joining, receipt)
+            except Refused as refusal:
+                await self._first_outcome(live.keys, receipt, refusal)
+                is_new = False
+            if not is_new:
                 await live.play(
                     lambda room: require_entry(room.config, room.state.seating, spec.host.player),
                     joining=joining,
@@ -154,12 +160,16 @@ class RoomService:
         try:
             async with live.queue:
                 change = await live.play(lambda room: command, receipt=receipt)
-        except Refused:  # It may be the first one that has made the room refuse it.
-            if receipt and (seq := await self._context.store.rooms.receipt(live.keys, receipt)):
-                return seq
-            raise
+        except Refused as refusal:
+            return await self._first_outcome(live.keys, receipt, refusal)
         assert change is not None
         return change.update.seq
+
+    async def _first_outcome(self, keys: RoomKeys, receipt: str | None, refusal: Refused) -> int:
+        """Another attempt may have gone through, and so caused the refusal. If none has, none must later."""
+        if receipt is None or not refusal.is_final:
+            raise refusal
+        return await self._context.store.requests.spend_receipt(keys, receipt, refusal)
 
     async def leave(self, room_id: str, member: Member) -> None:
         def choose(room: Room) -> Command | None:

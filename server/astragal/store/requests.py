@@ -3,8 +3,11 @@
 import secrets
 from typing import NamedTuple
 
+import msgspec
+
 from astragal.redis.batcher import Batcher
-from astragal.store.keys import Keys
+from astragal.refusal import Refused
+from astragal.store.keys import Keys, RoomKeys
 
 
 class KnownRequest(NamedTuple):
@@ -33,3 +36,11 @@ class RequestStore:
         """The status 400 frees the name instead."""
         shard, key = self._keys.of_player(name, "request")
         await self._run("answer_request", shard, (key,), (nonce, status, body), confirm=True)
+
+    async def spend_receipt(self, room: RoomKeys, receipt: str, refusal: Refused) -> int:
+        """The update that was stored with this receipt. If none was, none will be, and the refusal stands."""
+        key, fields = self._keys.of(room.shard, f"receipt:{receipt}"), msgspec.json.encode(refusal.fields())
+        _, outcome = await self._run("spend_receipt", room.shard, (key,), (fields,), confirm=True)
+        if outcome.startswith(b"{"):
+            raise Refused(**msgspec.json.decode(outcome))
+        return int(outcome.split()[0])

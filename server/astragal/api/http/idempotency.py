@@ -1,7 +1,8 @@
 """`Idempotency-Key`: a repeat of a request gets the first answer, and changes nothing.
 
 Nothing is locked, so a node that dies holds nobody up. Attempts that overlap, or follow one that stored no
-answer, all reach the handler with the same nonce, and the effect itself refuses to happen twice.
+answer, all reach the handler with the same nonce, and the effect itself refuses to happen twice, or after
+a refusal.
 """
 
 import contextlib
@@ -33,9 +34,9 @@ async def once(
     try:
         reply = await run(first.nonce)
     except Refused as refusal:
-        reply = refusal_response(refusal)
-        if reply.status_code >= 429:  # It may go through when it comes again.
+        if not refusal.is_final:
             raise
+        reply = refusal_response(refusal)
     with contextlib.suppress(Refused):  # A repeat then finds the effect, and gives this answer again.
         await store.answer(name, first.nonce, reply.status_code, bytes(reply.body))
     return reply

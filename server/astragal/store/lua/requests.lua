@@ -21,7 +21,7 @@ function ops.answer_request(request, nonce, status, body)
   return call('HSET', request, 'status', status, 'body', body)
 end
 
--- commit_with_effects, unless another commit has this receipt. The last argument is "SEQ VERSION".
+-- commit_with_effects, unless another commit or a refusal has this receipt. The last argument is "SEQ VERSION".
 function ops.commit_once(receipt, ...)
   local arguments = { ... }
   local proof = table.remove(arguments)
@@ -31,8 +31,9 @@ function ops.commit_once(receipt, ...)
   return reply
 end
 
-function ops.receipt(receipt)
-  local proof = call('GET', receipt)
-  if proof then call('SET', receipt, proof, 'KEEPTTL') end -- A write for WAIT to count.
-  return { 'ok', proof }
+-- Gives the receipt to a refusal, unless it is taken, and returns what has it.
+function ops.spend_receipt(receipt, refusal)
+  local outcome = call('GET', receipt) or refusal
+  call('SET', receipt, outcome, 'PX', DAY_MS) -- Even if it is there, for WAIT to count.
+  return { 'ok', outcome }
 end
