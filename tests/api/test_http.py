@@ -97,7 +97,8 @@ async def test_results_give_every_finished_room_once_to_an_admin(start_node, con
         page = (await get(f"{node.http}/api/results?cursor={cursor}", token=admin)).json()
         cursor = page["cursor"]
         assert sorted(result["room"] for result in page["results"]) == sorted(rooms)
-    assert page["results"][0].keys() == {"room", "game", "options", "host", "seats", "result", "at"}
+    fields = {"room", "game", "options", "host", "seats", "result", "scores", "meta", "at"}
+    assert page["results"][0].keys() == fields
     assert page["results"][0]["result"] == {"winners": [1], "how": "resigned"}
 
 

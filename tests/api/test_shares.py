@@ -85,8 +85,9 @@ async def test_a_resume_and_a_record_are_paged_by_bytes(start_node, connect):
     seqs = [update["seq"] for update in joined["updates"]]
     assert joined["truncated"]
     assert seqs == list(range(seqs[0], ann.seq[room] + 1))
-    assert 500 * KIB < len(json.dumps(joined)) < 540 * KIB
-    assert 500 * KIB < len((await get(f"{node.http}/api/rooms/{room}/record")).body) < 540 * KIB
+    # A page is measured as it is stored, where a line of chat is both an event and a command.
+    assert 250 * KIB < len(json.dumps(joined)) < 540 * KIB
+    assert 250 * KIB < len((await get(f"{node.http}/api/rooms/{room}/record")).body) < 540 * KIB
     assert list(await history(node, room)) == list(range(1, ann.seq[room] + 1))
 
 

@@ -43,7 +43,7 @@ def test_an_action_is_typed_by_name(games, game, line, action):
         ("subtract sixty", "values must be .*number, not 'sixty'"),
         ("subtract nan", "not 'nan'"),
         ("add 1,5", "ambiguous"),
-        ("finish now", "'now' is one word too many"),
+        ("finish lowest now", "'now' is one word too many"),
         ("{oops", "must be a JSON object"),
     ],
 )

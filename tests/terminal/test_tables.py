@@ -119,7 +119,8 @@ def test_a_room_that_nobody_comes_to(play):
     ],
 )
 def test_endings_in_words(how, winners, words):
-    assert outcome({"room": {"seats": [{"name": "Ada"}]}}, {"how": how, "winners": winners}) == words
+    state = {"room": {"game": "ur", "seats": [{"name": "Ada"}]}}
+    assert outcome(state, {"how": how, "winners": winners}) == words
 
 
 async def test_abort_is_offered_only_while_a_first_move_is_overdue(server, monkeypatch):

@@ -134,15 +134,14 @@ class Batcher:
             if group[0].asking:
                 commands.append(_ASKING)
             commands.append(self._script.call(group, self._node_id, void_after, round(self.now() * 1000)))
-        confirming = any(operation.confirm for group in groups for operation in group)
-        waiting = confirming and self._wait_replicas > 0
+        waiting = self._wait_replicas > 0 and any(each.confirm for group in groups for each in group)
         if waiting:
             commands.append(("WAIT", self._wait_replicas, int(_REPLICA_TIMEOUT * 1000)))
 
         timeout = self.stopwatch.timeout(_ANSWER_TIMEOUT + waiting * _REPLICA_TIMEOUT)
         answers = await link.call(connection, commands, timeout)
         answered = time.monotonic()
-        if confirming:
+        if any(operation.name.startswith("commit") for group in groups for operation in group):
             self.on_commits(answered - began)
         unconfirmed = self._why_unconfirmed(answers.pop()) if waiting else None
         answers = [answer for answer, sent in zip(answers, commands, strict=False) if sent is not _ASKING]
