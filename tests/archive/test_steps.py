@@ -1,0 +1,190 @@
+"""A node that dies or freezes before each of its calls to Redis or the database, while another goes on."""
+
+import asyncio
+import itertools
+import sqlite3
+import subprocess
+import threading
+
+import pytest
+from msgspec.structs import replace
+
+from astragal.node import reading
+from astragal.node.rewriting import rewrite
+from astragal.redis.errors import Unavailable
+from astragal.room.acting import Act
+from astragal.services.archive import database
+from tests.support.archive import resigned_game
+from tests.support.postgres import postgres_program
+from tests.support.redis_servers import RedisServer
+from tests.support.waiting import eventually
+
+
+class Brake:
+    """Holds one task of a node before its `step`th call."""
+
+    def __init__(self, node):
+        self.task = None
+        for owner in (node.context.archive, node.context.store.rooms, node.context.store.whole):
+            owner._run = self._braked(owner._run)
+
+    async def hold(self, work, step):
+        """False if the work ends before that step."""
+        self.left, self.held, self.released = step, asyncio.Event(), asyncio.Event()
+        self.task = asyncio.create_task(work)
+        self.task.add_done_callback(lambda _, held=self.held: held.set())
+        await self.held.wait()
+        return not self.task.done()
+
+    async def release(self):
+        self.released.set()
+        await self.task
+
+    def _braked(self, run):
+        async def braked(*arguments, **options):
+            if asyncio.current_task() is self.task:
+                self.left -= 1
+                if self.left == 0:
+                    self.held.set()
+                    await self.released.wait()
+            return await run(*arguments, **options)
+
+        return braked
+
+
+async def chat(node, keys):
+    await node.rooms.act(keys.id, Act("ann", {"type": "chat", "text": "late"}))
+
+
+async def erase(node, keys):
+    def edit(room):
+        return (
+            replace(room, cold=room.cold.replace(b'"name":"bob"', b'"name":"?"'))
+            if b'"name":"bob"' in room.cold
+            else None
+        )
+
+    await rewrite(node.context, keys.id, edit)
+
+
+async def delete(node, keys):
+    await node.rooms.delete(keys.id)
+
+
+@pytest.mark.parametrize("late_work", ["take", "restore"])
+async def test_a_late_node_undoes_nothing(idle_node, database_url, late_work):
+    late, other = await idle_node(database_url), await idle_node(database_url)
+    brake, context = Brake(late), other.context
+    for meanwhile in (chat, erase, delete):
+        for step in itertools.count(1):
+            keys = await resigned_game(other)
+            before = await context.store.whole.read(keys)
+            if late_work == "restore":
+                await context.archive.take(keys)
+            held = await brake.hold(getattr(late.context.archive, late_work)(keys), step)
+
+            # Were it to die here.
+            assert (await reading.peek(context, keys)).version == before.version
+            assert await reading.history(context, keys, 1, 3) == before.history
+
+            await meanwhile(other, keys)
+            await context.archive.take(keys)
+            wanted = await context.archive.read(keys)
+            await brake.release()
+            assert await context.store.whole.read(keys) in (None, wanted)
+            assert await context.archive.read(keys) == wanted
+            if meanwhile is delete:
+                assert wanted is None
+            else:
+                assert wanted.version != before.version
+                assert (b"late" in wanted.history[-1].update) == (meanwhile is chat)
+                assert (b'"name":"bob"' in wanted.cold) == (meanwhile is chat)
+            if not held:
+                break
+        assert step > 4
+
+
+async def test_a_players_rooms_come_in_pages(idle_node, database_url):
+    node = await idle_node(database_url)
+    archive, ann, games = node.context.archive, "ann'; --\N{SNOWMAN}", []
+    for dark in ("bob", "cy", "bob", "cy", "bob"):
+        await archive.take(keys := await resigned_game(node, ann, dark))
+        games.append(keys.id)
+    await node.rooms.delete(games.pop(1))
+
+    found, before = [], None
+    while page := await archive.rooms_of(ann, before, 3):
+        found += [(state.finished_at, config.id) for config, state in page]
+        before = found[-1]
+    assert found == sorted(found, reverse=True)
+    assert sorted(room_id for _, room_id in found) == sorted(games)
+    assert [config.id for config, _ in await archive.rooms_of("cy", None, 3)] == [games[2]]
+
+
+async def test_a_history_of_several_pages(idle_node, sqlite_url):
+    node = await idle_node(sqlite_url, max_chat=100_000)
+    context, keys = node.context, await resigned_game(node)
+    for _ in range(6):
+        await node.rooms.act(keys.id, Act("ann", {"type": "chat", "text": "so long " * 12_000}))
+    room, page = await context.store.whole.read(keys), await reading.history(context, keys, 1, 9)
+    assert len(page) < len(room.history) == 9
+    await context.archive.take(keys)
+    assert await context.store.rooms.peek(keys) is None
+    assert await reading.history(context, keys, 1, 9) == page
+    assert await context.store.whole.read(keys) == room
+
+
+async def test_a_database_that_hangs_is_waited_for_once(sqlite_url, monkeypatch):
+    db, answer, asked = database.Database(sqlite_url), threading.Event(), []
+    await eventually(lambda: answers(db))
+    monkeypatch.setattr(database, "_TIMEOUT", 0.05)
+    for work in (lambda _: answer.wait(30), asked.append):
+        with pytest.raises(Unavailable):
+            await db.run(work)
+    answer.set()
+    await eventually(lambda: answers(db))
+    assert asked == []
+    db.close()
+
+
+async def answers(db):
+    try:
+        return await db.run(lambda _: True)
+    except Unavailable:
+        return False
+
+
+async def test_redis_and_then_the_database_make_a_whole_back_up(
+    run, idle_node, database_url, request, tmp_path
+):
+    store = run(RedisServer())
+    node = await idle_node(database_url, redis_url=store.url)
+    archive = node.context.archive
+    stays, leaves, returns = rooms = [await resigned_game(node) for _ in range(3)]
+    records = [await node.rooms.record(keys.id, 0) for keys in rooms]
+    await archive.take(stays)
+    await archive.take(returns)
+
+    store.call("SAVE")
+    await archive.take(leaves)
+    await archive.restore(returns)
+    if database_url.startswith("sqlite"):
+        source = sqlite3.connect(database_url.removeprefix("sqlite:///"))
+        source.execute(f"VACUUM INTO '{tmp_path}/backup.db'")
+        source.close()
+        restored_url = f"sqlite:///{tmp_path}/backup.db"
+    else:
+        restored_url, dump = request.getfixturevalue("postgres").new_database(), tmp_path / "backup.dump"
+        subprocess.run(
+            [postgres_program("pg_dump"), "--format", "custom", "--file", dump, database_url], check=True
+        )
+        subprocess.run([postgres_program("pg_restore"), "--dbname", restored_url, dump], check=True)
+
+    store.restart()
+    node = await idle_node(restored_url, redis_url=store.url)
+    assert [await node.context.store.whole.tombstone(keys) for keys in rooms] == ["archived", "", "archived"]
+    assert [await node.rooms.record(keys.id, 0) for keys in rooms] == records
+    for keys in rooms:
+        await chat(node, keys)
+        await node.context.archive.take(keys)
+        assert len((await node.context.archive.read(keys)).history) == 4
