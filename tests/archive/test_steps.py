@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import threading
 
+import orjson
 import pytest
 from msgspec.structs import replace
 
@@ -161,7 +162,7 @@ async def test_redis_and_then_the_database_make_a_whole_back_up(
     node = await idle_node(database_url, redis_url=store.url)
     archive = node.context.archive
     stays, leaves, returns = rooms = [await resigned_game(node) for _ in range(3)]
-    records = [await node.rooms.record(keys.id, 0) for keys in rooms]
+    records = orjson.dumps([await node.rooms.record(keys.id, 0) for keys in rooms])
     await archive.take(stays)
     await archive.take(returns)
 
@@ -183,7 +184,7 @@ async def test_redis_and_then_the_database_make_a_whole_back_up(
     store.restart()
     node = await idle_node(restored_url, redis_url=store.url)
     assert [await node.context.store.whole.tombstone(keys) for keys in rooms] == ["archived", "", "archived"]
-    assert [await node.rooms.record(keys.id, 0) for keys in rooms] == records
+    assert orjson.dumps([await node.rooms.record(keys.id, 0) for keys in rooms]) == records
     for keys in rooms:
         await chat(node, keys)
         await node.context.archive.take(keys)

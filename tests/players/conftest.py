@@ -3,6 +3,9 @@ import secrets
 import pytest
 
 from astragal.api.tokens import issue
+from astragal.config import Settings
+from astragal.node.node import open_node
+from astragal.services.players import Players
 from astragal_client import AsyncBackend
 from tests.stored.capture import LIARS_DICE
 from tests.support.nodes import Node, fresh_prefix
@@ -28,6 +31,19 @@ def backend_of():
 async def backend(nodes, backend_of):
     async with backend_of(nodes[0]) as backend:
         yield backend
+
+
+@pytest.fixture
+async def own_node(nodes):
+    """One more on the nodes' Redis, in this process and with no duties."""
+    async with open_node(Settings(redis_url=nodes[0].redis_url, prefix=nodes[0].prefix), {}) as node:
+        await node.context.heartbeat.listen_only()
+        yield node
+
+
+@pytest.fixture
+def players(own_node):
+    return Players(own_node)
 
 
 @pytest.fixture

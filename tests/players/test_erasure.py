@@ -4,9 +4,7 @@ import json
 import pytest
 import redis
 
-from astragal.config import Settings
-from astragal.node.node import open_node
-from astragal.services.players import Players, erasure
+from astragal.services.players import erasure
 from astragal.services.players.scrubbing import NAME, TEXT
 from astragal.verify import verify
 from tests.players.test_my_rooms import lists, rows
@@ -33,14 +31,6 @@ async def read_all(read, field):
     while (page := await read(cursor))[field]:
         found, cursor = found + page[field], page["cursor"]
     return found
-
-
-@pytest.fixture
-async def players(nodes):
-    """The service itself, on the nodes' Redis."""
-    async with open_node(Settings(redis_url=nodes[0].redis_url, prefix=nodes[0].prefix), {}) as node:
-        await node.context.heartbeat.listen_only()
-        yield Players(node)
 
 
 async def test_a_name_and_chat_go_from_everywhere_and_the_game_stays_whole(nodes, backend, sign_in, connect):

@@ -1,9 +1,12 @@
 import asyncio
 import json
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
 
+from astragal.services.players import news
+from astragal.store.players import Restriction
 from astragal_client import BadRequest, Client, Forbidden
 from tests.players.conftest import SECRET
 from tests.support.client import start_ur
@@ -51,6 +54,35 @@ async def test_a_ban_for_a_time_ends_by_itself(nodes, backend, connect):
         return (await again.request("hello", token=guest.token))["type"] == "welcome"
 
     await eventually(is_welcome)
+
+
+async def test_a_ban_that_overtakes_a_hello_still_closes_it(own_node, players, monkeypatch):
+    store, expelled = own_node.context.store.players, []
+    greet = store.greet
+
+    async def greet_slowly(player, *rest):
+        answer = await greet(player, *rest)
+        await store.restrict(player, "ban", Restriction("", 60))
+        players.restrictions.hear_of_ban(player)
+        await asyncio.sleep(0)
+        return answer
+
+    monkeypatch.setattr(store, "greet", greet_slowly)
+    await players.restrictions.admit("hasty", "Hasty", False)
+    own_node.rooms.connect(SimpleNamespace(player="hasty", expel=expelled.append))
+    assert await eventually(lambda: expelled) == ["banned"]
+
+
+async def test_a_node_that_has_missed_the_news_looks_up_its_players(own_node, players, monkeypatch):
+    expelled = []
+    for player in ("innocent", "missed"):
+        own_node.rooms.connect(
+            SimpleNamespace(player=player, expel=lambda _, who=player: expelled.append(who))
+        )
+    await own_node.context.store.players.restrict("missed", "ban", Restriction("", 60))
+    monkeypatch.setattr(news, "_LONGEST_SILENCE", 0)
+    own_node.context.tasks.spawn(players.run())
+    assert set(await eventually(lambda: expelled)) == {"missed"}
 
 
 async def test_the_sdk_stops_at_a_ban(nodes, backend):
