@@ -51,7 +51,7 @@ def save(db: Connection, copy: Copy, seen: Stamp | None, finished_at: float, peo
         return False
     db.execute(delete(players).where(players.c.room == copy.id))
     if people:
-        rows = [{"player": _digest(each), "finished_at": finished_at, "room": copy.id} for each in people]
+        rows = [{"player": digest(each), "finished_at": finished_at, "room": copy.id} for each in people]
         db.execute(insert(players), rows)
     return True
 
@@ -83,7 +83,7 @@ def heads_of(db: Connection, player: str, before: tuple[float, str] | None, limi
     query = (
         select(rooms.c.head)
         .join_from(players, rooms, rooms.c.id == players.c.room)
-        .where(players.c.player == _digest(player))
+        .where(players.c.player == digest(player))
         .order_by(players.c.finished_at.desc(), players.c.room.desc())
         .limit(limit)
     )
@@ -96,5 +96,5 @@ def _insert(db: Connection) -> sqlite.Insert | postgresql.Insert:
     return sqlite.insert(rooms) if db.dialect.name == "sqlite" else postgresql.insert(rooms)
 
 
-def _digest(player: str) -> bytes:
+def digest(player: str) -> bytes:
     return hashlib.sha256(player.encode()).digest()[:16]
