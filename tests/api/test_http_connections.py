@@ -8,6 +8,7 @@ import json
 import pytest
 from websockets.frames import Frame, Opcode
 
+from astragal.api.tokens import issue
 from tests.support.http import get
 from tests.support.waiting import DEADLINE, eventually
 
@@ -125,6 +126,17 @@ async def test_a_kept_connection_counts_against_its_address_once(start_node, dia
     assert (await get(f"{node.http}/")).json()["code"] == "too_many"
     assert (await get(f"{node.http}/readyz")).status == 200
     assert (await connection.ask(UPGRADE))[0] == 101
+
+
+async def test_a_backends_connections_do_not_count_against_its_address(start_node, dial):
+    node = start_node("--rate-limit", "30", "--address-connections", "1", "--secret", "k" * 32)
+    token = issue("k" * 32, "backend", manage=True).encode()
+    request = b"GET /api/admin/status HTTP/1.1\r\nAuthorization: Bearer %b\r\n\r\n" % token
+    for _ in range(3):
+        backend = await dial(node)
+        assert [(await backend.ask(request))[0] for _ in range(2)] == [200, 200]
+    assert (await (await dial(node)).ask(UPGRADE))[0] == 101
+    assert (await backend.ask(b"GET / HTTP/1.1\r\n\r\n"))[0] == 429
 
 
 async def test_each_request_on_a_proxys_connection_counts_against_its_own_client(start_node, dial, connect):

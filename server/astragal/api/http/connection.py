@@ -11,7 +11,7 @@ import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from astragal.api.gateway import Gateway
-from astragal.api.http.middleware import ALREADY_COUNTED
+from astragal.api.http.middleware import ALREADY_COUNTED, UNCOUNT
 from astragal.api.http.responses import last_words
 from astragal.api.wire import Wire
 from astragal.refusal import Refused
@@ -105,6 +105,7 @@ class HttpConnection(HttpToolsProtocol):
         if self.cycle is not None:
             self.cycle.transport = self._wire  # type: ignore[assignment]  # For its gentle close.
             self.cycle.keep_alive &= not self._spare
+            self.scope["state"][UNCOUNT] = self._uncount
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
@@ -177,6 +178,9 @@ class HttpConnection(HttpToolsProtocol):
 
     def _release(self) -> None:
         self._wire.cancel_timer()
+        self._uncount()
+
+    def _uncount(self) -> None:
         if self._address is not None:
             self._gateway.addresses.disconnect(self._address)
             self._address = None

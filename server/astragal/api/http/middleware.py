@@ -15,6 +15,8 @@ from astragal.refusal import Refused, as_refusal
 LARGEST_BODY = 64 * 1024
 ALREADY_COUNTED = "astragal.counted"
 """In a request's state: its connection already counts against its address."""
+UNCOUNT = "astragal.uncount"
+"""In a request's state: a function after which its connection no longer does."""
 
 LOCAL = "astragal.local"
 """In a request's scope: it comes from code in this process."""
@@ -98,10 +100,13 @@ class CommonRules:
     async def _answer_within_limits(self, request: Request, send: Send) -> None:
         gateway = gateway_of(request)
         shares = None if path_of(request) in _HEALTH_ROUTES or is_backend(request) else gateway.shares
+        state = request.scope.get("state", {})
+        if UNCOUNT in state and is_backend(request):
+            state[UNCOUNT]()
         with contextlib.ExitStack() as stack:
             if shares:
                 address = address_of(request)
-                if not request.scope.get("state", {}).get(ALREADY_COUNTED):
+                if not state.get(ALREADY_COUNTED):
                     gateway.addresses.connect(address)
                     stack.callback(gateway.addresses.disconnect, address)
                 await shares.pace_http(address)
