@@ -36,7 +36,7 @@ class Services:
             from astragal.services.webhooks import Webhook  # Only a node that has one pays for its libraries.
 
             webhook = Webhook(url, settings.webhook_secrets)
-            self._closing.push_async_callback(webhook.client.aclose)
+            self._closing.push_async_callback(webhook.close)
             node.relay.add(self.events.consumer(f"webhook {number}", PUBLIC, webhook.post))
 
     async def run(self) -> None:
