@@ -1,24 +1,29 @@
 """A node that dies or freezes before each of its calls to Redis or the database, while another goes on."""
 
 import asyncio
+import contextlib
 import itertools
 import sqlite3
 import subprocess
+import sys
 import threading
 
 import orjson
 import pytest
+import redis
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 from msgspec.structs import replace
 
 from astragal.node import reading
 from astragal.node.rewriting import rewrite
-from astragal.redis.errors import Unavailable
+from astragal.redis.errors import Damaged, Unavailable
 from astragal.room.acting import Act
-from astragal.services.archive import database
+from astragal.services.archive import database, tables
 from tests.support.archive import resigned_game
 from tests.support.postgres import postgres_program
 from tests.support.redis_servers import RedisServer
-from tests.support.waiting import eventually
+from tests.support.waiting import DEADLINE, eventually
 
 
 class Brake:
@@ -105,6 +110,16 @@ async def test_a_late_node_undoes_nothing(idle_node, database_url, late_work):
         assert step > 4
 
 
+async def test_erasure_ends_at_a_room_that_was_damaged_after_its_return(idle_node, sqlite_url, redis_url):
+    node = await idle_node(sqlite_url)
+    keys = await resigned_game(node)
+    await node.context.archive.copy(keys)
+    with redis.Redis.from_url(redis_url) as store:
+        store.hdel(keys.room, "state")
+    with pytest.raises(Damaged):
+        await asyncio.wait_for(erase(node, keys), DEADLINE)
+
+
 async def test_a_players_rooms_come_in_pages(idle_node, database_url):
     node = await idle_node(database_url)
     archive, ann, games = node.context.archive, "ann'; --\N{SNOWMAN}", []
@@ -133,6 +148,32 @@ async def test_a_history_of_several_pages(idle_node, sqlite_url):
     assert await context.store.rooms.peek(keys) is None
     assert await reading.history(context, keys, 1, 9) == page
     assert await context.store.whole.read(keys) == room
+
+
+MIGRATE = """
+import sys
+from astragal.services.archive import database
+engine = database._engine(sys.argv[1])
+print(flush=True)
+sys.stdin.read()
+database._migrate(engine)
+"""
+
+
+def test_nodes_that_migrate_at_once_leave_the_tables_that_the_code_expects(database_url):
+    command, pipes = [sys.executable, "-c", MIGRATE, database_url], subprocess.PIPE
+    with contextlib.ExitStack() as stack:
+        nodes = [stack.enter_context(subprocess.Popen(command, stdin=pipes, stdout=pipes)) for _ in range(3)]
+        for node in nodes:
+            node.stdout.readline()
+        for node in nodes:
+            node.stdin.close()
+        assert [node.wait() for node in nodes] == [0, 0, 0]
+    engine = database._engine(database_url)
+    with engine.connect() as db:
+        migrated = MigrationContext.configure(db, opts={"version_table": "astragal_migrations"})
+        assert compare_metadata(migrated, tables.metadata) == []
+    engine.dispose()
 
 
 async def test_a_database_that_hangs_is_waited_for_once(sqlite_url, monkeypatch):

@@ -21,6 +21,8 @@ Answer = TypeVar("Answer")
 
 _TRY_AGAIN = (502, 503, 504)
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
+_ERASING_TIME = 25
+"""Each of the player's rooms is rewritten, and asking again too soon only doubles the work."""
 
 
 class _Routes(Generic[Answer]):
@@ -138,7 +140,7 @@ class _Routes(Generic[Answer]):
 
     def erase(self, player: str) -> Answer:
         """Erase a player's ratings, gear and list of rooms, and their name and chat in finished rooms."""
-        return self._send(_Request(self, "DELETE", _player(player)))
+        return self._send(_Request(self, "DELETE", _player(player), extra_time=_ERASING_TIME))
 
     def gear(self, player: str, game: str) -> Answer:
         """A player's kept gear: `{kit, lent_to}`."""

@@ -1,5 +1,6 @@
 """Changing a finished room's past, in Redis and in the archive."""
 
+import asyncio
 from collections.abc import Callable
 
 from astragal.node.context import Context
@@ -8,21 +9,21 @@ from astragal.store.whole import WholeRoom
 
 
 async def rewrite(context: Context, room_id: str, edit: Callable[[WholeRoom], WholeRoom | None]) -> None:
-    """`edit` may be called again, and gives None if there is nothing to change.
+    """`edit` runs in a thread, may be called again, and gives None if there is nothing to change.
 
     An archived room goes by way of Redis, so the archive only ever gets what Redis has had.
     """
     store, keys, restored = context.store.whole, context.store.keys.of_room(room_id), False
     while True:
         if room := await store.read(keys):
-            edited = edit(room)
+            edited = await asyncio.to_thread(edit, room)
             if edited is None or await store.rewrite(keys, room.version, edited):
                 break
         else:
             archive = await archive_of(context, keys)
-            if not (
-                archive and (room := await archive.read(keys)) and edit(room) and await archive.restore(keys)
-            ):
+            if not (archive and (room := await archive.read(keys))):
+                return
+            if not (await asyncio.to_thread(edit, room) and await archive.restore(keys)):
                 return
             restored = True
     # Even with nothing to change: an earlier attempt may have ended here.

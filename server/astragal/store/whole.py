@@ -73,7 +73,8 @@ class WholeRoomStore:
 
         Where Redis knows nothing of the room, it first gets this tombstone.
         """
-        _, ticket = await self._run("ticket", keys.shard, (keys.room,), (tomb, version, new_version()))
+        arguments = (tomb, version, new_version())
+        _, ticket = await self._run("ticket", keys.shard, (keys.room, keys.log), arguments)
         return None if ticket is None else bytes(ticket)
 
     async def restore(self, keys: RoomKeys, ticket: bytes, room: WholeRoom, review_at: float) -> None:

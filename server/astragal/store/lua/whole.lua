@@ -31,9 +31,12 @@ function ops.tombstone(room)
   return { 'ok', call('HGET', room, 'tomb') }
 end
 
-function ops.ticket(room, tomb, version, fresh)
+function ops.ticket(room, log, tomb, version, fresh)
   if call('EXISTS', room) == 0 then bury(room, tomb, version) end
   local latest, found = unpack(call('HMGET', room, 'v', 'tomb'))
+  if latest and call('EXISTS', log) + call('HEXISTS', room, 'charter') + call('HEXISTS', room, 'state') < 3 then
+    error('part of the room is missing', 0) -- Or its reader would go back and forth between the stores.
+  end
   if found ~= 'archived' then return { 'ok', latest and '' } end
   call('HSETNX', room, 'ticket', fresh)
   return { 'ok', call('HGET', room, 'ticket') }
