@@ -8,6 +8,7 @@ from astragal.node import reading
 from astragal.node.context import Context
 from astragal.node.decoding import read_config, read_state
 from astragal.node.polling import poll_shards
+from astragal.node.reminders import remind
 from astragal.redis.errors import Damaged, Unavailable
 from astragal.refusal import Refused
 from astragal.room.effects import as_stored
@@ -46,6 +47,8 @@ async def _review(context: Context, keys: RoomKeys) -> None:
     if stored.expiry <= now:
         events = as_stored([of_removal("expired", config, state, now)])
         await store.rooms.remove(keys, stored.version, events, tombstone="expired" if archive else "")
+    elif state.seating.status == "playing":
+        await remind(context, keys, stored, config, state)
     elif archive is None:
         await store.indexes.review_at(keys, stored.version, stored.expiry)
     elif (idle_at := state.at + context.settings.archive_after) > now:

@@ -43,6 +43,8 @@ class Effects(TypedDict, total=False):
     """Of the request, and so added by the node: no other commit may have it. See requests.lua."""
     events: list[tuple[str, str]]
     """For the outbox."""
+    told: dict[str, int]
+    """Of their turn: see node/reminders.py."""
     loans: list[str]
     """Those of kept gear that the room takes. It is not stored if one has been voided."""
 
@@ -72,6 +74,8 @@ def effects(before: Room | None, after: Room, present: Container[str] = ()) -> E
             found["result"] = _result_entry(after)
     if told := events.of_commit(after.config, None if before is None else before.state, after.state, present):
         found["events"] = as_stored(told)
+        if turns := events.turns_told(after.state, told):
+            found["told"] = turns
     return found
 
 

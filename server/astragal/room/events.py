@@ -1,6 +1,6 @@
 """What a room tells the world outside it. Its members' events are another thing: see update.py."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any, Literal
 
 import msgspec
@@ -74,8 +74,17 @@ def of_commit(
         if seat is None or seat.player in present or number not in after.seating.people():
             continue
         if before is None or number not in before.seats_to_act():
-            found.append(_event("turn", config, after, seq=after.seq, player=seat.player, seat=number))
+            found.append(of_turn(config, after, number, seat.player, after.at))
     return found
+
+
+def of_turn(config: StoredConfig, state: State, seat: int, player: str, now: float) -> Event:
+    return _event("turn", config, state, at=max(now, state.at), seq=state.seq, player=player, seat=seat)
+
+
+def turns_told(state: State, events: Iterable[Event]) -> dict[str, int]:
+    """How many commands each player had sent when told. Until they send another, they are not reminded."""
+    return {event.player: state.used.get(event.player, (0,))[0] for event in events if event.player}
 
 
 def of_removal(type: Literal["expired", "deleted"], config: StoredConfig, state: State, now: float) -> Event:

@@ -1,6 +1,7 @@
 """The events that a backend is told: as pages that it asks for, by webhook, or in its own process."""
 
 import asyncio
+import heapq
 import time
 from collections.abc import Awaitable, Callable, Collection
 from typing import Any
@@ -40,8 +41,9 @@ class Events:
         while True:
             pages = await asyncio.gather(*map(self._read, SHARDS, places))
             places = [place for place, _ in pages]
-            read = [event for _, events in pages for event in events]
-            found = sorted((event for event in read if event.type in PUBLIC), key=lambda event: event.at)
+            # Merged and not sorted: within a shard, the stored order holds whatever the times.
+            read = list(heapq.merge(*(events for _, events in pages), key=lambda event: event.at))
+            found = [event for event in read if event.type in PUBLIC]
             if found or (not read and (time.monotonic() >= deadline or stop())):
                 given_at = f"{round(self._context.heartbeat.now() * 1000)}-0"
                 shown = await asyncio.gather(*map(self._shown, found))

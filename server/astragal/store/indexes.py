@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
+
 from astragal.redis.batcher import Batcher
 from astragal.redis.errors import Damaged, Scattered
 from astragal.shards import SHARDS
@@ -76,6 +78,20 @@ class IndexStore:
         """If the room still has this version. One that is gone has b"", and is forgotten."""
         keys = (room.room, self._key(room.shard, "expiries"))
         await self._run("review_at", room.shard, keys, (room.id, version, round(min(time * 1000, 2**53))))
+
+    async def remind(
+        self,
+        room: RoomKeys,
+        version: bytes,
+        presence: bytes | None,
+        turns: Sequence[tuple[str, int, tuple[str, str]]],
+        review_at: float,
+    ) -> None:
+        """Tell each player's event once for their count of commands, unless the room has changed."""
+        keys = (room.room, *(self._key(room.shard, index) for index in ("expiries", "outbox", "relay")))
+        time = round(min(review_at * 1000, 2**53))
+        arguments = (room.id, version, presence or "", time, msgspec.json.encode(turns))
+        await self._run("remind", room.shard, keys, arguments)
 
     async def sweep(self, shard: str, results_ttl: float) -> None:
         """Drop the lobby entries of expired rooms, and old results."""

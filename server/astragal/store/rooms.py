@@ -137,8 +137,9 @@ class RoomStore:
         confirm: bool,
     ) -> Found | None:
         """Compare a version with the stored one, and set this node's presence. None if the room is gone."""
-        keys = (room.room, room.log, *(self._keys.of(room.shard, key) for key in ("lobby", "lobby-expiry")))
-        arguments = (version, seq, presence, " ".join(lapsed), int(confirm))
+        indexes = (self._keys.of(room.shard, index) for index in ("lobby", "lobby-expiry", "expiries"))
+        keys = (room.room, room.log, *indexes)
+        arguments = (room.id, version, seq, presence, " ".join(lapsed), int(confirm))
         return _found(await self._run("sync", room.shard, keys, arguments, confirm=confirm))
 
     async def peek(self, room: RoomKeys) -> Stored | None:

@@ -44,10 +44,11 @@ function ops.commit_with_effects(room, log, timers, lobby, lobby_expiry, results
     outlast(results, now() + effects.result.ttl)
   end
   if effects.events then tell(outbox, relay, effects.events) end
+  for player, commands in pairs(effects.told or {}) do call('HSET', room, 'told:' .. player, commands) end
   -- Last: an expiry that has passed deletes the room, and a write after that would bring a part back for good.
   if effects.expiry then
     call('HSET', room, 'expiry', whole(effects.expiry))
-    call('ZADD', expiries, whole(effects.review or effects.expiry), id)
+    call('ZADD', expiries, 'LT', whole(effects.review or effects.expiry), id)
     outlast(expiries, expiry)
     call('PEXPIREAT', room, on_wall(expiry))
     call('PEXPIREAT', log, on_wall(expiry))

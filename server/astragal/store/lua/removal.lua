@@ -30,6 +30,22 @@ function ops.review_at(room, expiries, id, version, time)
   return 1
 end
 
+-- As `review_at`, for a room in play, if nobody has come or gone either. Each of `turns` is a player, how many
+-- commands they have sent, and the event for them.
+function ops.remind(room, expiries, outbox, relay, id, version, presence, time, turns)
+  local latest, stored = unpack(call('HMGET', room, 'v', 'presence'))
+  if latest ~= version or (stored or '') ~= presence then return 0 end
+  expect_outbox(outbox, relay)
+  for _, turn in ipairs(cjson.decode(turns)) do
+    local player, commands, event = unpack(turn)
+    if tonumber(call('HGET', room, 'told:' .. player)) ~= commands then
+      call('HSET', room, 'told:' .. player, commands)
+      tell(outbox, relay, { event })
+    end
+  end
+  return ops.review_at(room, expiries, id, version, time)
+end
+
 -- Removes the room if it still has this version; with '*', however damaged it is.
 function ops.remove(room, log, timers, lobby, lobby_expiry, expiries, outbox, relay, id, version, events, tomb)
   local stored = redis.pcall('HMGET', room, 'v', 'listing', 'code', 'last', 'tomb', 'presence', 'alone')

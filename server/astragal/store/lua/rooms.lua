@@ -9,8 +9,11 @@
 --   card, listing   its lobby entry, and its member of the lobby's index
 --   expiry          when a node is to remove it: see removal.lua, which also describes a tombstone
 --   code            the key of its short code, which is in the same shard
+--   told:PLAYER     how many commands they had sent when they were last told of their turn
 -- Its log has an entry "SEQ-0" for each update, with the version in v and the update in u.
 local HOLD_MS, THINK_MS, PAGE, PAGE_BYTES = 400, 2000, 1000, 512 * 1024
+-- Long enough to reconnect, and for the lease of a node that has just died to end.
+local ABSENCE_MS = 12000
 
 local function held_by_another(hold)
   if not hold then return false end
@@ -91,12 +94,20 @@ function ops.commit(room, log, parent, version, seq, update, state, cold, contes
   return 1, true
 end
 
+-- Has a node look soon whether a game waits for somebody who has left. The search only spares it most rooms.
+local function expect_absence(room, expiries, id)
+  if string.find(call('HGET', room, 'standing') or '', '"status":"playing"', 1, true) then
+    redis.pcall('ZADD', expiries, 'XX', 'LT', whole(now() + ABSENCE_MS), id)
+  end
+end
+
 -- Checks a node's copy of a room, and sets its presence there.
-function ops.sync(room, log, lobby, lobby_expiry, version, seq, entry, lapsed, confirm)
-  local latest, presence, listing, tomb, last = unpack(call('HMGET', room, 'v', 'presence', 'listing', 'tomb', 'last'))
+function ops.sync(room, log, lobby, lobby_expiry, expiries, id, version, seq, entry, lapsed, confirm)
+  local latest, before, listing, tomb, last = unpack(call('HMGET', room, 'v', 'presence', 'listing', 'tomb', 'last'))
   if not latest and tomb ~= 'archived' then return { 'gone' } end
-  presence = set_presence(room, presence, entry, lapsed)
+  local presence = set_presence(room, before, entry, lapsed)
   if not latest then return { 'archived', presence, last } end
+  if presence ~= before then expect_absence(room, expiries, id) end
   -- It may have left the lobby while nobody was there, or while this node was taken for dead.
   if entry ~= '' and listing and call('ZADD', lobby, 0, listing) == 1 then
     outlast(lobby, call('PEXPIRETIME', room))
