@@ -171,6 +171,8 @@ def test_a_finished_link_replays_step_by_step(visit, server):
         later.sees(f"step {step} of {steps}")
         assert later.log == ada.log[-step:]
     assert later.pieces == ada.pieces != opening
+    later.press("How to play")
+    later.press("Close")
     later.page.keyboard.press("ArrowLeft")
     later.sees(f"step {steps - 1} of")
     later.press("First step")

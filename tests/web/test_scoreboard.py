@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.web.screens import assert_in_sight, at_each_size
 from tests.web.visitor import PHONE
 
 TV = {"viewport": {"width": 1920, "height": 1080}, "color_scheme": "dark"}
@@ -116,3 +117,5 @@ def test_players_keep_their_own_scores(visit, server):
     bo.press("Save")
     ada.sees("Boris")
     expect(bo.button("Finish")).to_have_count(0)
+    for _ in at_each_size(bo):
+        assert_in_sight(bo.page.locator(".scores"), bo.button("+1"))

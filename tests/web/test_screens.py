@@ -38,6 +38,8 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
     ada.sees("A capture4 coins1 reputation", ".wages")
     ada.assert_usable()
     ada.press("Close")
+    ada.press("How to play")
+    ada.press("Close")
     page.keyboard.press("ArrowRight")
     expect(ada.moves.first).to_be_focused()
     ada.press("Use Bronze shield")
@@ -62,6 +64,10 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
         bo.move()
     ada.button(re.compile("Refill")).dblclick()
     ada.sees("8 turns left", ".gear-bar")
+    bo.press("More")
+    bo.press("Pause")
+    ada.sees("W asked to pause", ".prompt")
+    assert page.locator(".prompt").bounding_box()["height"] < 50  # The name is cut, and takes no lines.
     ada.press("Resign")
     ada.confirm("Resign")
     ada.sees("Dice verified")
@@ -109,3 +115,21 @@ def test_a_scoreboard_fits_a_phone_and_its_best_score_wins(visit, server):
     ada.confirm("Finish")
     ada.sees(re.compile("Ada. won"))
     expect(points).to_have_text(["2", "0"])
+
+
+def test_eight_at_darts_fit_a_phone_and_a_double_tap_undoes_one_visit(visit, server):
+    ada = visit(server.http, **PHONE)
+    ada.create("scoreboard", {"preset": "darts_301", "players": list("ABCDEFGH")})
+    page = ada.page
+    for visit_total, following in (("60", "B"), ("45", "C")):
+        ada.sees("Visit total", ".readout")
+        page.keyboard.type(f"{visit_total}\n")
+        ada.sees(f"{following} Visit total", ".readout")
+    assert_in_sight(page.locator(".scores"), ada.button("Enter"), ada.button("Undo"))
+    name, mark = (page.locator(f".score:has(.throws) {part}").bounding_box() for part in (".name", ".throws"))
+    assert name["y"] + name["height"] <= mark["y"]
+    ada.button("Undo").dblclick(delay=60)
+    ada.sees("B Visit total", ".readout")
+    page.keyboard.type("1\n")
+    expect(page.locator(".points")).to_have_text(["241", "300", *["301"] * 6])
+    ada.assert_usable()
