@@ -27,7 +27,8 @@ REFUSED = re.compile(r"Failed to load resource: the server responded with a stat
 
 
 @pytest.fixture(scope="module")
-def node(redis_url):
+def node(redis_url, browser):
+    """One for each browser, since the tests leave their marks on it."""
     with webhooks.Receiver(lambda event: 500) as receiver:
         flags = "--webhook", receiver.url, "--webhook-secret", webhooks.SECRET, "--retry-for", "1"
         with managed_node(redis_url, fresh_prefix(), *flags) as node:
@@ -98,7 +99,9 @@ def test_only_a_manage_token_signs_in_and_the_status_keeps_up(visit, node, backe
     sign_in(operator, f" Bearer {BACKEND} ")
     operator.sees(f"process {node.pid}")
     room = backend.create("ur")["id"]
-    say(node, "ann", room)
+    say(node, "ann", room, {"type": "chat", "text": "I was here first"})
+    backend.kick(room, 0)
+    say(node, "bo", room)
     operator.sees(re.compile(r"Requests/s(0\.\d|[1-9])"), ".totals")
     failure = page.get_by_role("listitem").filter(has_text=room)
     expect(failure).to_contain_text(re.compile("webhook 1Set aside.*the receiver answered 500"))
@@ -108,7 +111,7 @@ def test_only_a_manage_token_signs_in_and_the_status_keeps_up(visit, node, backe
     page.go_back()
     follow(operator, room)
     page.reload()
-    operator.sees(f"Room {room}")
+    operator.sees(re.compile("Seat 0: bo.*Chatann I was here first"))
 
     # A token that runs out while it is in use. The next one leads back to the same screen.
     page.evaluate(

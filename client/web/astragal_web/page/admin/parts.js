@@ -63,10 +63,10 @@ export const statusBadge = ({ status, paused, result }) =>
 
 /** @param {Json} room */
 export function roomItem(room) {
-  const seated = room.seats.filter(Boolean).flatMap((/** @type {Json} */ seat) => [", ", playerLink(seat)]);
+  const seated = room.seats.filter(Boolean).map(playerLink);
   return item(
     html("div", { class: "wraps" }, roomLink(room.id), html("b", {}, room.game), statusBadge(room)),
-    html("div", {}, seated.length ? seated.slice(1) : "Nobody is seated"),
+    html("div", { class: "wraps names" }, seated.length ? seated : "Nobody is seated"),
     room.at && html("small", {}, moment(room.at)),
   );
 }

@@ -11,7 +11,7 @@ import { ask, badge, facts, heading, item, menu, moment, rows } from "./parts.js
 /** @import { Visit } from "./main.js" */
 
 const RESTRICTIONS = {
-  ban: { verb: "Ban", state: "Banned", effect: "is disconnected and cannot come back. Their clocks run on." },
+  ban: { verb: "Ban", state: "Banned", effect: "is disconnected and kept out. Their clocks run on." },
   mute: { verb: "Mute", state: "Muted", effect: "can play, but cannot chat." },
 };
 
@@ -40,6 +40,7 @@ function restrictionItem(profile, kind, inForce, reload) {
     ask(
       { question: `${verb} this player?`, verb, done: `${state}.`, send, then: reload },
       html("p", {}, identified(profile), ` ${effect}`),
+      profile.player.startsWith("guest:") && html("p", {}, "A guest can come back as a new one."),
       field("For how long", span),
       field("Reason, which they are shown", reason),
     );

@@ -94,6 +94,7 @@ function seatItems({ room, turn }, reload) {
       "div",
       { class: "wraps" },
       html("span", {}, `Seat ${number}: `, seat ? playerLink(seat) : "empty"),
+      room.game === "ur" && badge(["Light", "Dark"][number], ""),
       seat?.bot && badge("Bot", ""),
       turn.includes(number) && badge("To act", "is-playing"),
       room.result?.winners.includes(number) && badge("Won", "is-playing"),
@@ -149,7 +150,7 @@ export async function roomScreen({ asked, signal, reload }) {
 
   const { room } = view.state;
   const steps = stepper(view, signal);
-  const chat = html("div", {}, html("p", { class: "muted" }, "Reading…"));
+  const chat = html("div", { class: "said" }, html("p", { class: "muted" }, "Reading…"));
   chatItems(room, signal, steps.reveal).then(
     (items) => fill(chat, rows(items, "Nothing was said.")),
     (error) => fill(chat, alertLine(wordsFor(error))),
