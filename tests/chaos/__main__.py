@@ -10,6 +10,7 @@ import gc
 import resource
 import sys
 import tempfile
+from pathlib import Path
 
 import uvloop
 
@@ -36,6 +37,7 @@ def read_settings():
     add("--redis", choices=["single", "sentinel", "cluster"], default="single", help="the last two fail over")
     add("--database", choices=DATABASES, default="sqlite", help="for the archive")
     add("--settle", type=float, default=120, help="seconds that the audits have to come clean")
+    add("--logs", type=Path, help="a folder in which to keep the logs of the nodes and of Redis")
     add("--flaw", choices=[*EDITS, "disk"], help="break this on purpose, so that the run must fail")
     add("--hostile", type=float, default=60, help="seconds without it, and then with it; 0 leaves it out")
     add("--honest-rooms", type=int, default=40, help="in play meanwhile")

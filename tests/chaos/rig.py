@@ -80,6 +80,8 @@ class Rig:
         self.nodes = [stack.enter_context(Node(*flags, redis_url=link.url, env=env)) for link in self.links]
         self.urls = [node.url for node in self.nodes]
         self._in_use = collections.defaultdict(asyncio.Lock)
+        if settings.logs:
+            stack.callback(self._save_logs, settings.logs)
 
     async def suffer(self, fault):
         """Returns once it is mended. Faults overlap, unless they strike the same node or the same store."""
@@ -128,6 +130,12 @@ class Rig:
         trap.release()
         if trap.sprung:
             trap.cut()
+
+    def _save_logs(self, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        for kind, processes in (("node", self.nodes), ("redis", self.redis.servers)):
+            for number, process in enumerate(processes):
+                (folder / f"{kind}-{number}.log").write_text(process.log(), "utf-8")
 
     async def _start(self, node):
         # A node does not start while Redis is away, so try again as a supervisor would.

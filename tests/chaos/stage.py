@@ -16,8 +16,6 @@ from tests.support.backend import BACKEND, SECRET
 PATIENCE = 120
 """The seconds for which anything may stand still."""
 RATED = {"rated": True, "clock": {"per_move": 3600}}
-# Shorter than the longest freeze, so that a repeat may overtake a request that is still to run.
-_BACKEND = {"token": BACKEND, "timeout": 3, "patience": PATIENCE, "http_options": {"trust_env": False}}
 
 
 @contextlib.contextmanager
@@ -44,6 +42,17 @@ def players_in(room):
     return [seat and seat["player"] for seat in room["seats"]]
 
 
+def _backends(urls, timeout):
+    """One that begins with each node."""
+    options = {
+        "token": BACKEND,
+        "timeout": timeout,
+        "patience": PATIENCE,
+        "http_options": {"trust_env": False},
+    }
+    return [AsyncBackend(urls[first:] + urls[:first], **options) for first in range(len(urls))]
+
+
 class Stage:
     def __init__(self, rig, settings):
         self.rig = rig
@@ -54,18 +63,23 @@ class Stage:
         self.opened, self.in_play, self.deleted, self.erased = set(), set(), set(), set()
         self.finished = collections.deque()
         """Ledgers to check, each with the number of times that Redis had been killed when its room ended."""
-        self._backends = [AsyncBackend(rig.urls[n:] + rig.urls[:n], **_BACKEND) for n in range(len(rig.urls))]
+        self._backends, self._hasty_backends = _backends(rig.urls, timeout=30), _backends(rig.urls, timeout=2)
 
     async def __aenter__(self):
         return self
 
     async def __aexit__(self, *_):
-        for backend in self._backends:
+        for backend in self._backends + self._hasty_backends:
             await backend.close()
 
     @property
     def backend(self):
         return self.rng.choice(self._backends)
+
+    @property
+    def hasty_backend(self):
+        """For a POST, whose repeat may then overtake an attempt that is still to run."""
+        return self.rng.choice(self._hasty_backends)
 
     def player(self, player):
         token = issue(SECRET, player, name_of(player))
@@ -86,7 +100,7 @@ class Stage:
     async def start(self, game, options, players):
         """As the backend, open a room and begin its play."""
         seats = [{"player": player, "name": name_of(player)} for player in players]
-        room = (await self.backend.create(game, options, seats=seats, start=True))["id"]
+        room = (await self.hasty_backend.create(game, options, seats=seats, start=True))["id"]
         self.opened.add(room)
         return room
 

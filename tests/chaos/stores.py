@@ -25,10 +25,14 @@ class Redis:
         elif set_up == "sentinel":
             self.group = stack.enter_context(SentinelGroup(durable=durable))
             self._teams = [self.group.servers]
+            # Once promoted, it must not restart as a replica.
+            command = self.group.replica.command
+            del command[(flag := command.index("--replicaof")) : flag + 3]
         else:
             self.group = stack.enter_context(RedisServer(durable=durable))
             self._teams = [[self.group]]
         self._turns = itertools.cycle(self._teams)
+        self.servers = list(itertools.chain(*self._teams))
         self.kills = 0
 
     async def ask_masters(self, *command):

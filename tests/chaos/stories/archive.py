@@ -35,7 +35,7 @@ class Archive:
     async def _haunt_a_room(self):
         stage = self._stage
         room = await stage.start("ur", {}, ["ghost", "host"])
-        await stage.backend.finish(room, [0])
+        await stage.hasty_backend.finish(room, [0])
         self._said[room] = []
         for _ in range(_VISITS):
             for _ in range(stage.rng.randrange(20)):
@@ -46,7 +46,7 @@ class Archive:
     async def _say(self, room):
         line = next(self._lines)
         if self._stage.rng.random() < 0.5:
-            await self._stage.backend.announce(room, line)
+            await self._stage.hasty_backend.announce(room, line)
         else:
             with self._stage.player("ghost") as ghost:
                 await ghost.do(room, type="chat", text=line)

@@ -28,7 +28,7 @@ class Creating:
         stage, key = self._stage, f"{self._stage.rng.random()}"
         first = self._firsts[key] = (await self._create(key))["state"]["room"]
         stage.opened.add(first["id"])
-        await stage.backend.finish(first["id"])
+        await stage.hasty_backend.finish(first["id"])
         await self._repeat(key)
         await stage.delete(first["id"])
         await self._repeat(key)

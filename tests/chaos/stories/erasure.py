@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import time
 
 from tests.chaos.ledger import events_of, require
 from tests.chaos.rig import ARCHIVE_AFTER
@@ -19,9 +20,10 @@ class Erasure:
         self._players = (f"leaver-{number}" for number in itertools.count())
         self._rooms = {}
         """Of each player who has been erased."""
+        self._slowest = 0
 
     def summary(self):
-        return f"{len(self._rooms)} players erased"
+        return f"{len(self._rooms)} players erased, the slowest in {self._slowest:.1f} s"
 
     async def play(self):
         await self._stage.repeat(self._come_and_go, at_once=2)
@@ -42,21 +44,24 @@ class Erasure:
         room = await stage.start("ur", RATED, [player, _WITNESS])
         with stage.player(player) as leaver:
             await leaver.do(room, type="chat", text=_secret_of(player))
-        await stage.backend.grant(player, "ur", money=1)
+        await stage.hasty_backend.grant(player, "ur", money=1)
         stage.erased.add(player)
         with stage.player(_WITNESS) as witness:
             if stage.rng.random() < 0.3:
-                await stage.backend.erase(player)
+                await self._erase(player)
                 await witness.do(room, type="resign")
                 await witness.do(room, type="chat", text="farewell")
             else:
                 await witness.do(room, type="resign")
                 await asyncio.sleep(stage.rng.choice([0, 1, 3]) * ARCHIVE_AFTER)
-                await asyncio.gather(
-                    stage.backend.erase(player), witness.do(room, type="chat", text="farewell")
-                )
+                await asyncio.gather(self._erase(player), witness.do(room, type="chat", text="farewell"))
                 check_record(player, await stage.record(room))
         self._rooms[player] = room
+
+    async def _erase(self, player):
+        began = time.monotonic()
+        await self._stage.backend.erase(player)
+        self._slowest = max(self._slowest, time.monotonic() - began)
 
 
 def _secret_of(player):

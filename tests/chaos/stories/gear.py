@@ -63,12 +63,12 @@ class Gear:
 
     async def _invite_to_a_match(self):
         stage, players = self._stage, self._owners(2)
-        room = (await stage.backend.create("ur", _OPTIONS, seats=players))["id"]
+        room = (await stage.hasty_backend.create("ur", _OPTIONS, seats=players))["id"]
         stage.opened.add(room)
         if all(await asyncio.gather(*(self._sit(player, room) for player in players))):
             await self._play(room, players)
         else:
-            await stage.rng.choice([stage.delete, stage.backend.finish])(room)
+            await stage.rng.choice([stage.delete, stage.hasty_backend.finish])(room)
 
     async def _sit(self, player, room):
         with self._stage.player(player) as owner:
@@ -89,7 +89,7 @@ class Gear:
 
     async def _grant(self):
         (player,), amounts = self._owners(1), {"money": self._stage.rng.randrange(1, 8), "rep": 1}
-        await self._stage.backend.grant(player, "ur", **amounts)
+        await self._stage.hasty_backend.grant(player, "ur", **amounts)
         self._granted[player].update(amounts)
         self._grants += 1
 

@@ -38,7 +38,7 @@ class Ratings:
         if ending < 0.1:
             await stage.delete(room)
         elif ending < 0.3:
-            await stage.backend.finish(room, stage.rng.choice([[], [0], [1]]))
+            await stage.hasty_backend.finish(room, stage.rng.choice([[], [0], [1]]))
         else:
             await stage.play(room, players, moves=stage.rng.randrange(4))
 
