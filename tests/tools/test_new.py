@@ -22,6 +22,8 @@ async def test_the_project_passes_its_tests_and_its_readme_holds(astragal, start
     assert astragal("fuzz", *commands["fuzz"], "--games", 10).exit_code == 0
     assert astragal("types", *commands["types"]).output == ""
     assert "die: number | null;" in (project / "hot_dice.ts").read_text()
+    assert astragal("types", "--output", "src/types.ts").exit_code == 0
+    assert "it holds the game" in astragal("types", "--output", "hot_dice.py").stderr
     async with Client(start_node(*commands["serve"], cwd=project).url) as client:
         room = await client.create("hot_dice")
         await room.act({"type": "start", "fill": "random"})

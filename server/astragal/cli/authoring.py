@@ -1,5 +1,6 @@
 """`astragal new`, `types` and `fuzz`."""
 
+import inspect
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -51,7 +52,7 @@ def types(specs: Sequence[str], output: Path | None) -> None:
             advice = "have view() and secrets() say which TypedDict they return"
             click.echo(f"The fields of {game.name}'s view are not checked: {advice}.", err=True)
     if output:
-        _write(output, text)
+        _write(output, text, definitions)
     else:
         click.echo(text, nl=False)
 
@@ -101,7 +102,7 @@ def fuzz(spec: str | None, options: Sequence[str], save: Path | None, **given: A
     ]
     click.echo("\n".join(map(printable, "\n\n".join(said).splitlines())))
     if save:
-        _write(save, test)
+        _write(save, test, [definition])
     raise SystemExit(1)
 
 
@@ -123,8 +124,11 @@ def _definition(spec: str) -> GameDefinition:
     return definition
 
 
-def _write(path: Path, text: str) -> None:
+def _write(path: Path, text: str, definitions: Sequence[GameDefinition]) -> None:
+    if any(path.resolve() == Path(inspect.getfile(each.game)).resolve() for each in definitions):
+        raise CannotRun(f"cannot write {path}: it holds the game")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8")
     except OSError as error:
         raise CannotRun(f"cannot write {path}: {error.strerror}") from None

@@ -4,14 +4,13 @@ import asyncio
 import contextlib
 import logging
 import secrets
+import sys
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from astragal.config import SetupError
 from astragal.tasks import Tasks
 from astragal.tools.report import trace
-
-log = logging.getLogger(__name__)
 
 
 class News(logging.Handler):
@@ -25,12 +24,12 @@ class News(logging.Handler):
         self._pages: set[WebSocket] = set()
         self._loop, self._tasks = asyncio.get_running_loop(), Tasks()
 
-    def report(self, what: str, error: BaseException) -> None:
-        cause = error.__cause__
-        if cause is None or isinstance(cause, SetupError):
-            log.error("%s: %s", what, error if isinstance(error, SetupError) else repr(error))
-        else:
-            log.error("%s", what, exc_info=cause)
+    def report_broken(self, error: BaseException) -> None:
+        cause = error.__cause__ or error
+        said = str(error) if isinstance(cause, SetupError) else trace(cause)
+        self.is_broken = True
+        self._note(f"The game did not load\n\n{said}")
+        print(self._trouble, file=sys.stderr, flush=True)
 
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info and record.exc_info[1]

@@ -36,6 +36,9 @@ def run(
     start_logs()
     # A cached file is told from its source by size and whole seconds, so it may hide a quick edit.
     sys.dont_write_bytecode, os.environ["PYTHONDONTWRITEBYTECODE"] = True, "1"
+    # The author's files come before an installed copy of them, and after the standard library.
+    installed = next((n for n, path in enumerate(sys.path) if path.endswith("-packages")), len(sys.path))
+    sys.path[installed:installed] = map(str, project.folders)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     asyncio.run(_serve(project, redis_url, listener, trouble))
 
@@ -49,8 +52,7 @@ async def _serve(project: Project, redis_url: str, listener: socket.socket, trou
                 raise SetupError(trouble)
             app = await _start(project, redis_url, news, stack)
         except (SetupError, SystemExit) as error:
-            news.is_broken = True
-            news.report("The game did not load", error)
+            news.report_broken(error)
             app = new_app(news)
         await _listen(app, listener)
 

@@ -34,4 +34,13 @@ function listen(milliseconds = 50) {
   socket.onclose = () => setTimeout(listen, milliseconds, Math.min(2 * milliseconds, 3000));
 }
 
+if (location.pathname === "/") {
+  const link = Object.assign(document.createElement("a"), {
+    href: "/playground",
+    className: "button primary",
+  });
+  link.append("Playground");
+  link.style.cssText = "position: fixed; inset: auto 8px 8px auto";
+  document.body.append(link);
+}
 listen();

@@ -32,7 +32,7 @@ function roomOf(session, seat) {
 function botMenu(session, seat) {
   const levels = ["", ...(session.game?.bot_levels ?? [])];
   const option = (/** @type {string} */ value) =>
-    html("option", { value, selected: value === session.bots[seat] }, value ? `Bot: ${value}` : "You play");
+    html("option", { value, selected: value === session.bots[seat] }, value ? `${value} bot` : "You play");
   const onchange = (/** @type {any} */ event) =>
     session.set({ bots: { ...session.bots, [seat]: event.target.value } });
   return html(
