@@ -103,7 +103,7 @@ def test_only_a_manage_token_signs_in_and_the_status_keeps_up(visit, node, backe
     backend.kick(room, 0)
     say(node, "bo", room)
     operator.sees(re.compile(r"Requests/s(0\.\d|[1-9])"), ".totals")
-    failure = page.get_by_role("listitem").filter(has_text=room)
+    failure = page.get_by_role("listitem").filter(has_text=room).last
     expect(failure).to_contain_text(re.compile("webhook 1Set aside.*the receiver answered 500"))
     look_over(operator)
     find(operator, BACKEND)
