@@ -20,6 +20,8 @@ PIECES = [
     b"\n",
     b"12345678",
     b"1.5",
+    b'"a":"0f3c"',
+    b'"a":"e19b"',
     b"x" * 40,
     b"\0",
     b"\x1f",
@@ -45,10 +47,10 @@ def test_a_damaged_or_newer_room_is_refused():
         unpack(b"\xc8" + head[1:], history, 5)
 
 
-async def test_a_move_of_ur_takes_under_30_bytes(idle_node):
+async def test_a_move_of_ur_takes_under_28_bytes(idle_node):
     node = await idle_node(None)
     room = await node.context.store.whole.read(await whole_game(node, random.Random(1)))
     head, history = pack(room)
     assert unpack(head, history, room.expiry) == room
     assert len(head) < 800
-    assert len(history) < 800 + 30 * len(room.history)
+    assert len(history) < 600 + 28 * len(room.history)

@@ -16,9 +16,11 @@ Type = Literal["created", "started", "turn", "finished", "expired", "deleted", "
 
 _PUBLIC_FIELDS = ("parent", "player", "seat", "seats", "result", "scores", "status")
 _COMMITMENT_SHOWN = 12
+# A room's events are much of what it leaves in Redis, and each has these.
+_STORED_AS = {"type": "t", "room": "r", "game": "g", "commitment": "c", "players": "p"}
 
 
-class Event(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+class Event(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, rename=_STORED_AS):
     """It is stored, so a new field needs a default."""
 
     type: Type
@@ -31,7 +33,7 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     meta: Any = None
     parent: str | None = None
     players: tuple[str, ...] = ()
-    """The people who sit there, or for whom a backend or a game has reserved a seat."""
+    """The people who sit there, or for whom a backend or a game has reserved a seat, but for `seats`."""
     invited: tuple[str, ...] = ()
     """Those of them who have no seat yet, in a new room."""
     left: tuple[str, ...] = ()
@@ -53,10 +55,15 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
         which = (str(self.seq), str(self.seat)) if self.type == "turn" else ()
         return "_".join((self.room, self.commitment, self.type, *which))
 
+    def concerns(self) -> tuple[str, ...]:
+        """The people whose room it is; for a `turn`, only the one whose turn it is."""
+        if self.player is not None:
+            return (self.player,)
+        return _people((*(seat.player for seat in self.seats or () if seat), *self.players))
+
     def public(self) -> dict[str, Any]:
         """As a backend gets it."""
-        fields = msgspec.to_builtins(self)
-        own = {name: fields[name] for name in _PUBLIC_FIELDS if name in fields}
+        own = {name: value for name in _PUBLIC_FIELDS if (value := getattr(self, name)) is not None}
         shown = {"id": self.id, "type": self.type, "room": self.room, "game": self.game, "at": self.at}
         shown |= {"meta": self.meta, **({"scores": None} if self.type == "finished" else {}), **own}
         return msgspec.json.decode(msgspec.json.encode(shown), type=dict[str, Any])
@@ -96,14 +103,18 @@ def of_removal(type: Literal["expired", "deleted"], config: StoredConfig, state:
 def players_of(config: StoredConfig, state: State) -> tuple[str, ...]:
     seated = (seat.player for seat in state.seating.seats if seat)
     invited = filter(None, config.reserve or ()) if config.invites else ()
-    return tuple(player for player in dict.fromkeys((*seated, *invited)) if not player.startswith(BOT_PREFIX))
+    return _people((*seated, *invited))
+
+
+def _people(players: Iterable[str]) -> tuple[str, ...]:
+    return tuple(player for player in dict.fromkeys(players) if not player.startswith(BOT_PREFIX))
 
 
 def _of_seating(config: StoredConfig, before: State | None, after: State) -> Iterator[Event]:
     seating, was, players = after.seating, before and before.seating.status, players_of(config, after)
+    seated = {seat.player for seat in seating.seats if seat}
+    invited = tuple(player for player in players if player not in seated)
     if before is None:
-        seated = {seat.player for seat in seating.seats if seat}
-        invited = tuple(player for player in players if player not in seated)
         yield _event("created", config, after, players=players, invited=invited)
     if starts := was in (None, "waiting") and after.game != NOTHING:
         yield _event("started", config, after, players=players)
@@ -117,7 +128,7 @@ def _of_seating(config: StoredConfig, before: State | None, after: State) -> Ite
     if seating.status == "finished" and was != "finished":
         ending = {"seats": seating.seats, "result": seating.result, "scores": after.scores}
         ladder = config.ladder if rating.counts(after) else None
-        yield _event("finished", config, after, players=players, ladder=ladder, **ending)
+        yield _event("finished", config, after, players=invited, ladder=ladder, **ending)
 
 
 def _event(type: Type, config: StoredConfig, state: State, **fields: Any) -> Event:

@@ -6,6 +6,8 @@ Updates are much alike, but for their values. So each is stored as the number of
 go into a column for each field. That compresses a third better than the text does.
 """
 
+import binascii
+import itertools
 import lzma
 import re
 import zlib
@@ -23,11 +25,23 @@ FORMAT = 1
 _Template = tuple[bytes | int, ...]
 """Text; or a column, whose next value goes here; or ~N, to repeat this update's Nth value."""
 
+_Column = bytearray | tuple[int, bytes]
+"""Values, each after a control character that says how much of the one before stays, as most of a time does.
+Or, for random hex digits, each value's size and all their bytes."""
+
+_HEX = re.compile(rb"([0-9a-f]{2})+")
 _VALUE = re.compile(rb'((?<=":")(?<!"type":")[\w:-]+|(?<=":)\d+|(?<=":\[)[\d,]+|^[\w.]+$)', re.MULTILINE)
 _SHORTEST_REPEAT = 8
 _LZMA = [{"id": lzma.FILTER_LZMA2, "dict_size": 2**18, "lc": 0, "pb": 0}]
-# A head is too short to teach the compressor its words.
+# A head, or a list of templates, is too short to teach the compressor its words.
 _USUAL_WORDS = (
+    b'[{"type":"seated","seat":,"name":""}]\n\n{"type":"open","seats":[{"player":""},null]}\n"},{"type":'
+    b'"started"},{"type":"game_started","number":,"first":,"position":"/8/4xx2 d 7 0 7 0","draw":}]\n\n{"type'
+    b'":"sit","player":"[{"type":"entropy","seat":,"value":""},{"type":"moved","seat":,"from":"","to":"",'
+    b'"captures":true,"rosette":true},{"type":"rolled","seat":,"draw":,"dice":[],"roll":},{"type":"passed",'
+    b'"seat":}]\n\n{"type":"act","player":"","action":{"type":"move","from":""},"entropy":""}\n","captures":'
+    b'false,"rosette":false},{"type":"game_over","number":,"winner":,"how":""},{"type":"victory","seat":,'
+    b'"score":},{"type":"defeat","seat":},{"type":"finished","winners":[],"how":"","seed":""}]\n\n'
     b'{"format":3,"id":"","game":"ur","options":{"rules":"finkel","position":null,"first":null,"first_to":1,'
     b'"bot":null,"gear":false,"listed":false,"clock":null},"host":"guest:","seed":"=","fewest":2,"reserve":'
     b'null,"catalogue":null,"quickplay":false,"origin":"","opened_at":1,"private":false,"arranged":false,'
@@ -42,14 +56,13 @@ _USUAL_WORDS = (
 
 
 class _History(msgspec.Struct, array_like=True):
-    templates: list[_Template]
+    templates: bytes
     updates: list[int]
-    columns: list[bytearray]
+    columns: list[_Column]
 
 
 def pack(room: WholeRoom) -> tuple[bytes, bytes]:
-    compressor = zlib.compressobj(9, zdict=_USUAL_WORDS)
-    head = compressor.compress(b"\0".join((room.config, room.state, room.cold))) + compressor.flush()
+    head = _deflate(b"\0".join((room.config, room.state, room.cold)))
     history = msgspec.msgpack.encode(_in_columns(room.history))
     return bytes([FORMAT]) + head, lzma.compress(history, check=lzma.CHECK_CRC32, filters=_LZMA)
 
@@ -59,8 +72,7 @@ def unpack_head(head: bytes) -> tuple[bytes, bytes, bytes]:
     if head[:1] > bytes([FORMAT]):
         raise Unsupported(f"the room is archived in format {head[0]}; this node reads up to format {FORMAT}")
     try:
-        decompressor = zlib.decompressobj(zdict=_USUAL_WORDS)
-        config, state, cold = decompressor.decompress(head[1:]).split(b"\0")
+        config, state, cold = _inflate(head[1:]).split(b"\0")
     except (zlib.error, ValueError) as error:
         raise Damaged("the archived room cannot be read") from error
     return config, state, cold
@@ -75,11 +87,23 @@ def unpack(head: bytes, history: bytes, expiry: float) -> WholeRoom:
     return WholeRoom(*parts, list(_entries(columns)), expiry)
 
 
+def _deflate(text: bytes) -> bytes:
+    compressor = zlib.compressobj(9, zdict=_USUAL_WORDS)
+    return compressor.compress(text) + compressor.flush()
+
+
+def _inflate(packed: bytes) -> bytes:
+    decompressor = zlib.decompressobj(zdict=_USUAL_WORDS)
+    text = decompressor.decompress(packed)
+    if not decompressor.eof:
+        raise zlib.error("it is cut short")
+    return text
+
+
 def _in_columns(entries: list[Entry]) -> _History:
     templates: dict[_Template, int] = {}
     fields: dict[bytes, int] = {}
-    columns: dict[int, bytearray] = {}
-    previous: dict[int, bytes] = {}
+    columns: dict[int, list[bytes]] = {}
     updates = []
     for entry in entries:
         *pieces, end = _VALUE.split(entry.version + b"\n" + entry.update)
@@ -90,13 +114,22 @@ def _in_columns(entries: list[Entry]) -> _History:
                 template += (text, ~values[value])
                 continue
             column = fields.setdefault(text[-8:], len(fields))  # The text ends in the field's name.
-            # A control character says how much of the value before stays, as most of a time does.
-            kept = _shared(previous.get(column, b""), value)
-            columns.setdefault(column, bytearray()).extend(b"%c%s" % (kept, value[kept:]))
-            previous[column] = value
+            columns.setdefault(column, []).append(value)
             template += (text, column)
         updates.append(templates.setdefault((*template, end), len(templates)))
-    return _History(list(templates), updates, list(columns.values()))
+    packed = _deflate(msgspec.msgpack.encode(list(templates)))
+    return _History(packed, updates, list(map(_column, columns.values())))
+
+
+def _column(values: list[bytes]) -> _Column:
+    changes = bytearray()
+    for before, value in itertools.pairwise([b"", *values]):
+        kept = _shared(before, value)
+        changes += b"%c%s" % (kept, value[kept:])
+    digits = len(values[0])
+    if len(changes) > digits * len(values) and all(len(v) == digits and _HEX.fullmatch(v) for v in values):
+        return digits // 2, binascii.unhexlify(b"".join(values))
+    return changes
 
 
 def _shared(one: bytes, other: bytes) -> int:
@@ -107,10 +140,11 @@ def _shared(one: bytes, other: bytes) -> int:
 
 
 def _entries(history: _History) -> Iterator[Entry]:
-    columns = [_values(bytes(column)) for column in history.columns]
+    templates = msgspec.msgpack.decode(_inflate(history.templates), type=list[_Template])
+    columns = list(map(_values, history.columns))
     for seq, number in enumerate(history.updates, 1):
         pieces: list[bytes] = []
-        for part in history.templates[number]:
+        for part in templates[number]:
             if isinstance(part, bytes):
                 pieces.append(part)
             else:
@@ -119,8 +153,12 @@ def _entries(history: _History) -> Iterator[Entry]:
         yield Entry(seq, version, update)
 
 
-def _values(column: bytes) -> Iterator[bytes]:
+def _values(column: _Column) -> Iterator[bytes]:
+    if isinstance(column, tuple):
+        size, joined = column
+        yield from (binascii.hexlify(joined[at : at + size]) for at in range(0, len(joined), size))
+        return
     value = b""
-    for found in re.finditer(rb"([\0-\x1f])([^\0-\x1f]*)", column):
+    for found in re.finditer(rb"([\0-\x1f])([^\0-\x1f]*)", bytes(column)):
         value = value[: ord(found[1])] + found[2]
         yield value

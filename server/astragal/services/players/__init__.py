@@ -58,7 +58,7 @@ class Players:
 
     async def _follow(self, event: Event) -> None:
         """The lists come first, since a client that gets a notice goes and reads its own."""
-        players, place = event.players if event.player is None else (event.player,), _place(event)
+        players, place = event.concerns(), _place(event)
         places: dict[str, Place] = dict.fromkeys(players, place) | dict.fromkeys(event.left, "left")
         await asyncio.gather(*(self._place(event, *each) for each in places.items()))
         kind, told = ("invited", event.invited) if event.type == "created" else (event.type, players)

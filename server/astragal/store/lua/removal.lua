@@ -68,7 +68,7 @@ function ops.remove(room, log, timers, lobby, lobby_expiry, expiries, outbox, re
   redis.pcall('ZREM', expiries, id)
   call('DEL', room, log)
   if tomb ~= '' then bury(room, tomb, version) end
-  if tomb == 'archived' and presence then call('HSET', room, 'presence', presence, 'alone', alone or '') end
+  if tomb == 'archived' and presence and presence ~= '{}' then call('HSET', room, 'presence', presence, 'alone', alone or '') end
   if #events > 0 then tell(outbox, relay, events) end
   redis.pcall('SPUBLISH', room, NODE)
   return 1
