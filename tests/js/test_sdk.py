@@ -76,6 +76,8 @@ def managed(redis_url):
         "hearsThatItsRoomWasDeleted",
         "followsATournament",
         "reviewsAGame",
+        "readsRatings",
+        "keepsItsGear",
     ],
 )
 def test_as_a_player(managed, name):
