@@ -344,7 +344,7 @@ async def test_a_record_shows_the_kits_and_no_loan_and_the_purse_follows_from_it
             verify(record)
 
 
-async def test_the_sdk_and_the_terminal_show_a_kit(node, player):
+async def test_the_sdk_and_the_terminal_show_a_kit_and_quitting_frees_it(node, player):
     ada = await player(12, game="ur")
     async with Client(node.url, token=ada.token) as client:
         room = await client.create("ur", UR)
@@ -356,3 +356,6 @@ async def test_the_sdk_and_the_terminal_show_a_kit(node, player):
     )
     printed = await asyncio.to_thread(run_astragal, "gear", "--url", node.url, "--token", ada.token)
     assert "money 12" in printed.stdout and room.link in printed.stdout
+    left = await asyncio.to_thread(run_astragal, "play", room.link, "--token", ada.token, input="quit\n")
+    assert left.returncode == 0 and "your kit is free" in left.stdout
+    assert await purse(node, ada.player, "ur") == (12, None)

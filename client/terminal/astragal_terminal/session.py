@@ -30,6 +30,7 @@ from astragal_terminal.screens import Screen
 RECENT_UPDATES = 6
 TICK = 0.25
 LAST_PICTURE_WITHIN = 2.0
+LEAVE_WITHIN = 2.0
 PRESENCE_TRAILS_BY = 2.0
 
 _QUIT = ("quit", "exit", "q")
@@ -107,6 +108,17 @@ class Session:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+        await self._free_kit()
+
+    async def _free_kit(self) -> None:
+        """A seat in a waiting room would keep the player's kit from every other room."""
+        room = self.room
+        has_kit = room.seat is not None and room.state["room"]["options"].get("kept_gear")
+        if has_kit and room.status == "waiting":
+            with contextlib.suppress(TimeoutError, AstragalError):
+                await asyncio.wait_for(room.leave(), LEAVE_WITHIN)
+            if room.seat is None:
+                self._say("You have given up your seat, so your kit is free.")
 
     async def _follow(self) -> None:
         self._clock_offset = await self._client.ping() - time.time()
