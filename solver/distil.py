@@ -1,6 +1,8 @@
-"""Train the network of the level `master` on an exact table. docs/bots.md has the method and the time.
+"""Train the network of the level `master` on an exact table. docs/bots.md has the method.
 
 python -m solver.distil finkel finkel.npy
+
+It takes about five minutes of one core, and saves the network as it goes.
 """
 
 import itertools
@@ -17,6 +19,7 @@ from astragal.games.ur.bots.lookahead import Choices, Floats, Lookahead
 from astragal.games.ur.bots.network import FEATURES, Network, network_file
 from astragal.rules.ur import RuleSet
 from astragal.rules.ur._core import engine
+from solver.options import load_table, rules_and_table
 from solver.table import Table
 
 WIDTHS = (FEATURES, 128, 96, 48, 1)
@@ -125,22 +128,19 @@ def train(network: Network, table: Table, steps: int, random: np.random.Generato
 
 
 @click.command(help=__doc__)
-@click.argument("rules", type=click.Choice(["finkel", "masters"]))
-@click.argument("table", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@rules_and_table
 @click.option("--steps", type=click.IntRange(min=1), default=20_000, show_default=True)
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @click.option(
     "--output", type=click.Path(dir_okay=False, path_type=Path), help="[default: the one that ships]"
 )
 @click.option("--resume", is_flag=True, help="Start from the network in the output. Give a new seed too.")
-def main(rules: str, table: Path, steps: int, seed: int, output: Path | None, resume: bool) -> None:
-    rule_set, random, console = RuleSet.of(rules), np.random.default_rng(seed), Console(stderr=True)
-    output = output or network_file(rule_set)
-    try:
-        exact = Table.load(rule_set, table)
-        network = Network.load(rule_set, output) if resume else untrained(rule_set, random)
-    except (OSError, ValueError) as error:
-        raise click.ClickException(str(error)) from None
+def main(rules: str, path: Path, steps: int, seed: int, output: Path | None, resume: bool) -> None:
+    exact, random, console = load_table(rules, path), np.random.default_rng(seed), Console(stderr=True)
+    output = output or network_file(exact.rules)
+    if resume and not output.exists():
+        raise click.ClickException(f"there is no network to resume at {output}")
+    network = Network.load(exact.rules, output) if resume else untrained(exact.rules, random)
     losses = []
     for loss in track(train(network, exact, steps, random), "Training", total=steps, console=console):
         losses.append(loss)

@@ -17,9 +17,10 @@ from astragal.games.ur import Ur
 from astragal.games.ur.actions import Move
 from astragal.games.ur.bots.lookahead import Lookahead
 from astragal.games.ur.review import Throw, judge
-from astragal.rules.ur import Board, RuleSet
+from astragal.rules.ur import Board
 from astragal.rules.ur._core import engine
 from astragal.testing import Playtest
+from solver.options import load_table, rules_and_table
 from solver.table import Table
 
 
@@ -58,18 +59,14 @@ def play(table: Table, level: str, seat: int, seed: str) -> list[Choice]:
 
 
 @click.command(help=__doc__)
-@click.argument("rules", type=click.Choice(["finkel", "masters"]))
-@click.argument("table", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@rules_and_table
 @click.argument("levels", nargs=-1, required=True, type=click.Choice(["random", *Ur.bot_levels]))
 @click.option(
     "--pairs", type=click.IntRange(min=2), default=100, show_default=True, help="Of games, a level."
 )
 @click.option("--seed", default="strength", show_default=True)
-def main(rules: str, table: Path, levels: tuple[str, ...], pairs: int, seed: str) -> None:
-    try:
-        exact = Table.load(RuleSet.of(rules), table)
-    except (OSError, ValueError) as error:
-        raise click.ClickException(str(error)) from None
+def main(rules: str, path: Path, levels: tuple[str, ...], pairs: int, seed: str) -> None:
+    exact = load_table(rules, path)
     click.echo("| level | wins, with a 95% interval | CPU ms a choice | p99 | the review's mean error |")
     click.echo("|---|---|---|---|---|")
     for level in levels:

@@ -82,7 +82,7 @@ class Table:
         """For each position, the thrower's chance of winning less that of losing."""
         self._layout = layout or Layout.of(rules)
         if len(leads) != self._layout.size:
-            raise ValueError(f"this is not a table of {rules}")
+            raise ValueError(f"this is not the table of {rules.name or rules}: it has another size")
 
     @classmethod
     def load(cls, rules: RuleSet, path: Path) -> Self:

@@ -1,0 +1,24 @@
+"""The arguments of the commands that read a table."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from astragal.rules.ur import RuleSet
+from solver.table import Table
+
+
+def rules_and_table(command: Callable[..., None]) -> Callable[..., None]:
+    rules = click.argument("rules", type=click.Choice(["finkel", "masters"]))
+    path = click.argument(
+        "path", type=click.Path(exists=True, dir_okay=False, path_type=Path), metavar="TABLE"
+    )
+    return rules(path(command))
+
+
+def load_table(rules: str, path: Path) -> Table:
+    try:
+        return Table.load(RuleSet.of(rules), path)
+    except (OSError, EOFError, ValueError) as error:
+        raise click.ClickException(f"{path}: {error}") from None
