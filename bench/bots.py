@@ -19,7 +19,6 @@ from astragal.testing import Playtest
 
 PLAYERS = ("random", "easy", "medium", "hard", "master")
 PAIRS = ("easy:random", "medium:random", "medium:easy", "hard:easy")
-TARGETS = {"medium:random": 0.97, "hard:easy": 0.75}
 
 Costs = dict[str, list[float]]
 """By player, the CPU seconds of each decision that had more than one move to choose from."""
@@ -59,7 +58,7 @@ def main(pairs: tuple[str, ...], games: int, seed: str, options: dict[str, Any])
         if pair.count(":") != 1 or not set(pair.split(":")) <= set(PLAYERS):
             raise click.UsageError(f"{pair!r} is not two of {', '.join(PLAYERS)} joined by a colon")
     costs: Costs = defaultdict(list)
-    click.echo("| bot | opponent | games won | 95% interval | target |\n|---|---|---|---|---|")
+    click.echo("| bot | opponent | games won | 95% interval |\n|---|---|---|---|")
     for pair in pairs or PAIRS:
         bot, opponent = pair.split(":")
         wins = 0
@@ -68,10 +67,8 @@ def main(pairs: tuple[str, ...], games: int, seed: str, options: dict[str, Any])
             players = [opponent, bot] if seat else [bot, opponent]
             wins += play(players, options, f"{seed} {pair} {game}", costs) == [seat]
         low, high = wilson_interval(wins, games)
-        target = TARGETS.get(pair)
-        verdict = f"{target:.0%}, {'met' if wins / games >= target else 'missed'}" if target else ""
         won = f"{wins:,} of {games:,} ({wins / games:.1%})"
-        click.echo(f"| {bot} | {opponent} | {won} | {low:.1%} to {high:.1%} | {verdict} |")
+        click.echo(f"| {bot} | {opponent} | {won} | {low:.1%} to {high:.1%} |")
     click.echo("\n| bot | CPU ms a choice, mean | p99 |\n|---|---|---|")
     for level, seconds in costs.items():
         mean, p99 = sum(seconds) / len(seconds), sorted(seconds)[len(seconds) * 99 // 100]

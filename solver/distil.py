@@ -19,7 +19,7 @@ from astragal.games.ur.bots.lookahead import Choices, Floats, Lookahead
 from astragal.games.ur.bots.network import FEATURES, Network, network_file
 from astragal.rules.ur import RuleSet
 from astragal.rules.ur._core import engine
-from solver.options import load_table, rules_and_table
+from solver.options import load_table, output_path, rules_and_table
 from solver.table import Table
 
 WIDTHS = (FEATURES, 128, 96, 48, 1)
@@ -56,9 +56,8 @@ def lessons(table: Table, random: np.random.Generator) -> Iterator[Lesson]:
         forces[:, games] = np.where(after[1] == core.won, core.start, after)
         return choices, worths
 
-    for begun in range(
-        1, count, count // 256
-    ):  # One after another, so that a batch has games at every stage.
+    # The games begin one after another, so that a batch has some at every stage.
+    for begun in range(1, count, count // 256):
         play(slice(begun))
     for batch in itertools.cycle(range(BATCHES_A_PLY)):
         yield play(slice(batch, None, BATCHES_A_PLY))
@@ -131,9 +130,7 @@ def train(network: Network, table: Table, steps: int, random: np.random.Generato
 @rules_and_table
 @click.option("--steps", type=click.IntRange(min=1), default=20_000, show_default=True)
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
-@click.option(
-    "--output", type=click.Path(dir_okay=False, path_type=Path), help="[default: the one that ships]"
-)
+@click.option("--output", type=output_path, metavar="FILE", help="[default: the one that ships]")
 @click.option("--resume", is_flag=True, help="Start from the network in the output. Give a new seed too.")
 def main(rules: str, path: Path, steps: int, seed: int, output: Path | None, resume: bool) -> None:
     exact, random, console = load_table(rules, path), np.random.default_rng(seed), Console(stderr=True)

@@ -1,5 +1,6 @@
-"""The arguments of the commands that read a table."""
+"""The arguments that the commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -7,6 +8,14 @@ import click
 
 from astragal.rules.ur import RuleSet
 from solver.table import Table
+
+
+def output_path(text: str) -> Path:
+    """Checked before the long work, and left as it is until there is something to write."""
+    path = Path(text)
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise click.BadParameter(f"cannot write a file at {path}")
+    return path
 
 
 def rules_and_table(command: Callable[..., None]) -> Callable[..., None]:

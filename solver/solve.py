@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import BinaryIO
+from pathlib import Path
 
 import click
 import numpy as np
@@ -21,6 +21,7 @@ from rich.progress import Progress
 
 from astragal.rules.ur import RuleSet
 from astragal.rules.ur._core import engine
+from solver.options import output_path
 from solver.sweep import LANES, Moves, sweep
 from solver.table import Floats, Ints, Layout, Table
 
@@ -98,14 +99,15 @@ def _rule_set(text: str) -> RuleSet:
 
 @click.command(help=__doc__)
 @click.argument("rules", type=_rule_set)
-@click.argument("file", type=click.File("wb", lazy=False, atomic=True))
+@click.argument("path", type=output_path, metavar="TABLE")
 @click.option("--threads", type=click.IntRange(min=1), default=os.cpu_count(), show_default=True)
-def main(rules: RuleSet, file: BinaryIO, threads: int) -> None:
+def main(rules: RuleSet, path: Path, threads: int) -> None:
     started = time.monotonic()
     with Progress(console=Console(stderr=True)) as progress:
         bar = progress.add_task("Solving", total=1)
         table = solve(rules, threads, lambda done: progress.update(bar, completed=done))
-    np.save(file, table.leads)
+    with path.open("wb") as file:
+        np.save(file, table.leads)
     start = engine(rules).start
     click.echo(f"The first player wins {table.chances(start, start):.4%} of games.")
     click.echo(f"That took {time.monotonic() - started:.0f} s, and {time.process_time():.0f} s of CPU.")

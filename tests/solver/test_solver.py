@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -79,15 +80,19 @@ def test_finkels_table_has_a_place_for_each_published_position():
     assert Layout.of(RuleSet()).size == 137_913_936
 
 
-def test_the_command_writes_a_table_and_shows_its_progress(table, tmp_path):
+def test_the_command_writes_a_table_and_shows_its_progress(table, tmp_path, monkeypatch):
     path = tmp_path / "two.npy"
     result = CliRunner().invoke(solve.main, ['{"pieces": 2}', str(path), "--threads", "1"])
     assert "100%" in result.stderr
     assert "The first player wins 51.8573% of games." in result.stdout
-    assert np.array_equal(Table.load(table.rules, path).leads, table.leads)
     for command, more in ((distil.main, []), (strength.main, ["easy"])):
         assert "is not the table of" in CliRunner().invoke(command, ["finkel", str(path), *more]).stderr
     assert "'pieces' must be one of" in CliRunner().invoke(solve.main, ['{"pieces": 9}', str(path)]).stderr
+    assert "cannot write" in CliRunner().invoke(solve.main, ["finkel", str(tmp_path / "no" / "t.npy")]).stderr
+
+    monkeypatch.setattr(solve, "solve", Mock(side_effect=KeyboardInterrupt))
+    assert "Aborted" in CliRunner().invoke(solve.main, ["finkel", str(path)]).stderr
+    assert np.array_equal(Table.load(table.rules, path).leads, table.leads)
 
 
 def test_searching_an_exact_table_changes_nothing(table):

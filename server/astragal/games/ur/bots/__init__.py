@@ -27,7 +27,7 @@ def choose(state: Mapping[str, Any], seat: int, level: str) -> Action:
 def _search(state: Mapping[str, Any], seat: int, level: str) -> str:
     game, core = state["game"], engine(RuleSet.of(state["room"]["options"]["rules"]))
     forces, names = core.forces(Board.parse(game["position"])), core.route.names[seat]
-    if level == "master" and core.rules.name == "finkel" and "gear" not in state:
+    if level == "master" and core.rules.name and "gear" not in state:
         from astragal.games.ur.bots.network import master  # The other levels need no NumPy.
 
         return names[master(core.rules).choose(forces[seat], forces[1 - seat], game["roll"])]
