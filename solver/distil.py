@@ -2,7 +2,7 @@
 
 python -m solver.distil finkel finkel.npy
 
-It takes about five minutes of one core, and saves the network as it goes.
+It takes about a minute of one core, and saves the network as it goes.
 """
 
 import itertools
@@ -128,7 +128,7 @@ def train(network: Network, table: Table, steps: int, random: np.random.Generato
 
 @click.command(help=__doc__)
 @rules_and_table
-@click.option("--steps", type=click.IntRange(min=1), default=20_000, show_default=True)
+@click.option("--steps", type=click.IntRange(min=1), default=8000, show_default=True)
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @click.option("--output", type=output_path, metavar="FILE", help="[default: the one that ships]")
 @click.option("--resume", is_flag=True, help="Start from the network in the output. Give a new seed too.")
