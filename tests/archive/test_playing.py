@@ -77,7 +77,7 @@ async def test_nobody_can_tell_that_a_room_is_archived(start_node, connect, redi
     await chat(ann, room, "good game")
     await bob.wait_event(room, "chat", text="good game")
     await archived(one, room)
-    assert all(frame["online"] == [True, True] for frame in ann.received("presence")[-1:])
+    await ann.until(lambda: ann.received("presence")[-1]["online"] == [True, True])
     await bob.drop()
     await ann.until(lambda: ann.received("presence")[-1]["online"] == [True, False])
     assert is_archived(one, room)

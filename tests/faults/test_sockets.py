@@ -15,7 +15,7 @@ async def memory(node):
 
 
 async def test_a_spectator_who_stops_reading_is_cut_and_holds_nobody_up(start_node, connect):
-    node = start_node("--max-chat", "15000")
+    node = start_node("--max-chat", 15_000, "--max-room-bytes", 256 * MIB)
     player, watcher = await connect(node), await connect(node)
     narrow = socket.socket()
     narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
