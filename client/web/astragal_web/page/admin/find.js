@@ -1,10 +1,10 @@
 // Finding a room or a player. Nothing indexes names, so a search reads through the rooms.
 
-import { field, fill, form, html, panel } from "../shell/dom.js";
-import { labelFor } from "../shell/wording.js";
+import { field, fill, form, html, menu, panel } from "../shell/dom.js";
+import { labelled } from "../shell/wording.js";
 import { get, holdsToken, Problem } from "./api.js";
 import { roomListing } from "./listing.js";
-import { addressOf, alertLine, heading, isPerson, item, menu, playerLink, rows } from "./parts.js";
+import { addressOf, alertLine, heading, isPerson, item, playerLink, rows } from "./parts.js";
 
 /** @import { Json } from "../../astragal.js" */
 /** @import { Visit } from "./main.js" */
@@ -23,9 +23,7 @@ function searchForm({ asked, reload }) {
     ...typing,
   });
   const game = html("input", { value: asked.get("game"), placeholder: "Any", ...typing });
-  const status = menu(
-    "Status",
-    ["", ...STATUSES].map((value) => [value, labelFor(value || "any")]),
+  const status = menu([["", "Any"], ...STATUSES.map(labelled)],
     asked.get("status") ?? "",
   );
   const alert = alertLine();

@@ -71,14 +71,6 @@ export function roomItem(room) {
   );
 }
 
-/** @param {string} label @param {[string, string][]} choices Each is a value and its words. */
-export function menu(label, choices, chosen = "") {
-  const options = choices.map(([value, words]) =>
-    html("option", { value, selected: value === chosen }, words),
-  );
-  return html("select", { "aria-label": label }, options);
-}
-
 /**
  * Ask first. A refusal is shown in the dialog, which keeps what was typed.
  * @param {object} deed

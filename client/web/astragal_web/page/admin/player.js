@@ -1,11 +1,11 @@
 // A player, and what an operator may do about them.
 
-import { button, field, html, named, panel } from "../shell/dom.js";
+import { button, field, html, menu, named, panel } from "../shell/dom.js";
 import { toast } from "../shell/notices.js";
 import { counting } from "../shell/wording.js";
 import { get, request, wordsFor } from "./api.js";
 import { roomListing } from "./listing.js";
-import { ask, badge, facts, heading, item, menu, moment, rows } from "./parts.js";
+import { ask, badge, facts, heading, item, moment, rows } from "./parts.js";
 
 /** @import { Json } from "../../astragal.js" */
 /** @import { Visit } from "./main.js" */
@@ -15,7 +15,6 @@ const RESTRICTIONS = {
   mute: { verb: "Mute", state: "Muted", effect: "can play, but cannot chat." },
 };
 
-/** @type {[string, string][]} */
 const SPANS = [
   ["3600", "An hour"],
   ["86400", "A day"],
@@ -33,7 +32,7 @@ function restrictionItem(profile, kind, inForce, reload) {
   const path = ["players", profile.player, kind];
 
   function impose() {
-    const span = menu("For how long", SPANS, "86400");
+    const span = menu(SPANS, "86400");
     const reason = html("input", { maxlength: 300 });
     const send = () =>
       request("PUT", path, { body: { seconds: Number(span.value) || null, reason: reason.value } });

@@ -1,8 +1,7 @@
 // The deployment at a glance, kept up to date.
 
-import { duration } from "../room/words.js";
 import { fill, html, panel } from "../shell/dom.js";
-import { labelFor } from "../shell/wording.js";
+import { duration, labelFor } from "../shell/wording.js";
 import { get, wordsFor } from "./api.js";
 import { alertLine, badge, facts, heading, item, moment, roomLink, rows } from "./parts.js";
 

@@ -1,13 +1,12 @@
 // A room after any of its updates, as any seat saw it.
 
 import { inWords, readable } from "../generic/readable.js";
-import { isolated } from "../room/words.js";
-import { button, field, fill, html, named, panel } from "../shell/dom.js";
+import { button, field, fill, html, menu, named, panel } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
-import { labelFor } from "../shell/wording.js";
+import { isolated, labelFor } from "../shell/wording.js";
 import { boardPicture } from "../ur/board.js";
 import { get, wordsFor } from "./api.js";
-import { alertLine, item, menu, moment, rows } from "./parts.js";
+import { alertLine, item, moment, rows } from "./parts.js";
 
 /** @import { Json } from "../../astragal.js" */
 /** @import { IconName } from "../shell/icons.js" */
@@ -40,7 +39,7 @@ function picture({ state, events, meta, seat_data }, folded) {
 /** @param {Json} latest The room now, as a spectator sees it. @param {AbortSignal} signal */
 export function stepper(latest, signal) {
   const { id, seats } = latest.state.room;
-  const seat = menu("As seen by", [
+  const seat = menu([
     ["", "A spectator"],
     ...seats.map((/** @type {Json} */ each, /** @type {number} */ number) => [
       `${number}`,

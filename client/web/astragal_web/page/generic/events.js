@@ -1,9 +1,9 @@
 // What has happened, newest first.
 
 import { onUpdate } from "../room/view.js";
-import { describeRoomEvent, isolated, nameOf, seatNames } from "../room/words.js";
+import { describeRoomEvent, nameOf, seatNames } from "../room/words.js";
 import { html, panel } from "../shell/dom.js";
-import { labelFor, spaced } from "../shell/wording.js";
+import { isolated, labelFor, spaced } from "../shell/wording.js";
 import { inWords } from "./readable.js";
 
 /** @import { Room, RoomEvent } from "../../astragal.js" */

@@ -4,12 +4,13 @@
 import { chatPanel } from "../room/chat.js";
 import { clock } from "../room/clock.js";
 import { resignButton, toolbar } from "../room/controls.js";
+import { describeOptions } from "../room/options.js";
 import { onlineDot } from "../room/presence.js";
 import { prompts } from "../room/prompts.js";
 import { followRating } from "../room/rating.js";
 import { rematchControl } from "../room/rematch.js";
 import { keepDrawn } from "../room/view.js";
-import { describeOptions, describeResult, listNames, nameOf, seatNames } from "../room/words.js";
+import { describeResult, listNames, nameOf, seatNames } from "../room/words.js";
 import { fill, html, named, panel, unseen } from "../shell/dom.js";
 import { eventsPanel } from "./events.js";
 import { movesPanel } from "./moves.js";

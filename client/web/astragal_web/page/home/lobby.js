@@ -1,6 +1,7 @@
 // Other people's rooms: who waits in quickplay, and what there is to join and to watch.
 
-import { describeOptions, describeSeats } from "../room/words.js";
+import { describeOptions } from "../room/options.js";
+import { describeSeats } from "../room/words.js";
 import { button, fill, html, panel } from "../shell/dom.js";
 import { gameInfo } from "../shell/games.js";
 import { roomList, roomRow } from "./rows.js";

@@ -1,10 +1,10 @@
 // Opening a room of any game, with a form from its options' schema.
 
 import { described, schemaFields } from "../generic/schema-form.js";
-import { button, field, form, html } from "../shell/dom.js";
+import { button, field, form, html, menu } from "../shell/dom.js";
 import { ownOptions } from "../shell/games.js";
 import { openDialog } from "../shell/notices.js";
-import { labelFor } from "../shell/wording.js";
+import { labelFor, labelled } from "../shell/wording.js";
 import { menuFields, ROOM_MENUS, withDeadline } from "./terms.js";
 
 /** @import { Client, Json, Room } from "../../astragal.js" */
@@ -22,11 +22,7 @@ export function gameFields(game) {
 export function askForGame(game, enter) {
   const schema = ownOptions(game);
   const [own, terms] = [gameFields(game), menuFields(ROOM_MENUS)];
-  const level = html(
-    "select",
-    {},
-    game.bot_levels.map((value) => html("option", { value }, labelFor(value))),
-  );
+  const level = menu(game.bot_levels.map(labelled));
   /** @returns {Json} */
   const chosen = () => ({ ...own.read(), ...terms.read() });
   const create = (/** @type {Client} */ client) =>

@@ -1,4 +1,4 @@
-import { field, form, html } from "../shell/dom.js";
+import { field, form, html, menu } from "../shell/dom.js";
 import { openDialog } from "../shell/notices.js";
 
 /** @import { Json } from "../../astragal.js" */
@@ -15,17 +15,8 @@ const GAMES = {
 
 /** @param {(options: Json) => unknown} create */
 export function askForScoreboard(create) {
-  const game = html(
-    "select",
-    {},
-    Object.keys(GAMES).map((label) => html("option", {}, label)),
-  );
-  const keeper = html(
-    "select",
-    { onchange: showFields },
-    html("option", {}, "I do, for everyone"),
-    html("option", {}, "Each player, on their own phone"),
-  );
+  const game = menu(Object.keys(GAMES));
+  const keeper = menu(["I do, for everyone", "Each player, on their own phone"]);
   const names = html("textarea", { rows: 4, required: true, placeholder: "Ada\nBo" });
   const seats = html("input", { type: "number", min: 1, max: MOST_PLAYERS, value: 2, required: true });
   const fields = [field("Players, one a line", names), field("Number of players", seats)];
@@ -52,6 +43,7 @@ export function askForScoreboard(create) {
     });
   }
 
+  keeper.onchange = showFields;
   names.oninput = () => names.setCustomValidity(fault());
   showFields();
   openDialog(

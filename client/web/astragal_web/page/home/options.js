@@ -1,8 +1,8 @@
 // The choices for a new game of Ur, remembered from one visit to the next.
 
+import { describeOptions } from "../room/options.js";
 import { html } from "../shell/dom.js";
 import { recall, remember } from "../shell/storage.js";
-import { describeOptions } from "../room/words.js";
 import { menuFields, ROOM_MENUS } from "./terms.js";
 
 /** @import { Json } from "../../astragal.js" */

@@ -1,6 +1,5 @@
-import { kitsButton } from "../room/kept-gear.js";
 import { openRoom } from "../room/open.js";
-import { describeOptions } from "../room/words.js";
+import { describeOptions } from "../room/options.js";
 import { button, byId, fill, html, panel } from "../shell/dom.js";
 import { servedGames } from "../shell/games.js";
 import { icon } from "../shell/icons.js";
@@ -13,6 +12,7 @@ import { isTournament } from "../tournament/terms.js";
 import { boardPicture } from "../ur/board.js";
 import { codeForm, deviceButton } from "./elsewhere.js";
 import { latestResults } from "./history.js";
+import { kitsButton } from "./kept-gear.js";
 import { lobby } from "./lobby.js";
 import { myGames } from "./my-games.js";
 import { askForGame } from "./new-game.js";

@@ -1,6 +1,6 @@
 // The options that a room of any game has, as menus.
 
-import { field, html } from "../shell/dom.js";
+import { field, html, menu } from "../shell/dom.js";
 
 /** @import { Json } from "../../astragal.js" */
 
@@ -35,12 +35,7 @@ export function withDeadline(options) {
 
 /** @param {Menus} menus @param {Record<string, string>} [saved] The labels to start with. */
 export function menuFields(menus, saved = {}) {
-  const selects = Object.entries(menus).map(([option, { label, values }]) => {
-    const choices = Object.keys(values).map((text) =>
-      html("option", { selected: text === saved[option] }, text),
-    );
-    return { option, label, values, select: html("select", {}, choices) };
-  });
+  const selects = Object.entries(menus).map(([option, { label, values }]) => ({ option, label, values, select: menu(Object.keys(values), saved[option]) }));
   return {
     element: html(
       "div",

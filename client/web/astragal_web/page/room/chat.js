@@ -1,8 +1,9 @@
 import { button, fill, form, html, named, panel } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { toast } from "../shell/notices.js";
+import { isolated } from "../shell/wording.js";
 import { attempt, onUpdate } from "./view.js";
-import { isolated, nameOf } from "./words.js";
+import { nameOf } from "./words.js";
 
 /** @import { RoomEvent } from "../../astragal.js" */
 /** @import { View } from "./view.js" */

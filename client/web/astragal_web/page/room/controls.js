@@ -6,10 +6,11 @@ import { hasRoomAction } from "../shell/games.js";
 import { icon } from "../shell/icons.js";
 import { confirmThen } from "../shell/notices.js";
 import { roomPath } from "../shell/paths.js";
+import { duration, isolated } from "../shell/wording.js";
 import { watchers } from "./presence.js";
 import { shareButton } from "./share.js";
 import { attempt, keepDrawn } from "./view.js";
-import { duration, isolated, nameOf } from "./words.js";
+import { nameOf } from "./words.js";
 
 /** @import { Json, Room } from "../../astragal.js" */
 /** @import { Part } from "../shell/dom.js" */
@@ -18,7 +19,7 @@ import { duration, isolated, nameOf } from "./words.js";
 const HOUR = 3600;
 
 /** Whether this client plays its own seat in a game that is on. @param {Room} room */
-export const isPlaying = ({ seat, state: { room, scores } }) =>
+const isPlaying = ({ seat, state: { room, scores } }) =>
   seat !== null && room.status === "playing" && !room.seats[seat]?.bot && !scores?.[seat].has_lost;
 
 /** Whether this player may change the terms of play with that action. @param {View} view @param {string} type */

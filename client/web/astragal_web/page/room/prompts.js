@@ -1,11 +1,11 @@
 // What a room has to say just now, each with the button that answers it.
 
-import { button, fill, html, named } from "../shell/dom.js";
+import { button, fill, html, named, withNames } from "../shell/dom.js";
 import { hasRoomAction } from "../shell/games.js";
 import { watchAbsence } from "./absence.js";
 import { mayAsk, otherPeople } from "./controls.js";
 import { attempt, keepDrawn, keepTicking, onUpdate } from "./view.js";
-import { listNames, withNames } from "./words.js";
+import { listNames } from "./words.js";
 
 /** @import { Room, RoomEvent } from "../../astragal.js" */
 /** @import { Child } from "../shell/dom.js" */

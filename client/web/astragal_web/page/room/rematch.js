@@ -1,8 +1,8 @@
-import { button, html } from "../shell/dom.js";
+import { button, html, withNames } from "../shell/dom.js";
 import { roomPath } from "../shell/paths.js";
 import { otherPeople } from "./controls.js";
 import { attempt } from "./view.js";
-import { listNames, withNames } from "./words.js";
+import { listNames } from "./words.js";
 
 /** @import { Room } from "../../astragal.js" */
 

@@ -2,20 +2,20 @@
 
 import { AstragalError } from "../../astragal.js";
 import { notifyButton } from "../shell/alerts.js";
-import { button, fill, form, html, named } from "../shell/dom.js";
+import { button, fill, form, html, menu, named } from "../shell/dom.js";
 import { hasRoomAction } from "../shell/games.js";
 import { icon } from "../shell/icons.js";
 import { confirmThen, showProblem, showRefusal, toast } from "../shell/notices.js";
-import { ROOT, roomPath } from "../shell/paths.js";
+import { roomPath, ROOT } from "../shell/paths.js";
 import { nameField } from "../shell/session.js";
-import { labelFor } from "../shell/wording.js";
+import { duration, isolated, labelled } from "../shell/wording.js";
 import { isTournament } from "../tournament/terms.js";
 import { tournamentLink } from "./controls.js";
+import { describeOptions } from "./options.js";
 import { onlineDot } from "./presence.js";
 import { prompts } from "./prompts.js";
 import { roomLinkBox } from "./share.js";
 import { attempt, keepDrawn } from "./view.js";
-import { describeOptions, duration, isolated } from "./words.js";
 
 /** @import { Room, Seat } from "../../astragal.js" */
 /** @import { View } from "./view.js" */
@@ -80,11 +80,7 @@ const emptySeats = (count, one, several) =>
 
 /** @param {View} view */
 function botsForm({ room, game }) {
-  const level = html(
-    "select",
-    { "aria-label": "Bots’ level" },
-    game.bot_levels.map((value) => html("option", { value }, labelFor(value))),
-  );
+  const level = menu(game.bot_levels.map(labelled), undefined, { "aria-label": "Bots’ level" });
   const start = () => attempt(room, { type: "start", fill: level.value });
   return form({ class: "bots" }, start, level, html("button", {}, "Fill with bots"));
 }

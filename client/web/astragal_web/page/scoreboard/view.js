@@ -2,14 +2,16 @@
 
 import { chatPanel } from "../room/chat.js";
 import { toolbar } from "../room/controls.js";
+import { describeOptions } from "../room/options.js";
 import { onlineDot } from "../room/presence.js";
 import { prompts } from "../room/prompts.js";
 import { rematchControl } from "../room/rematch.js";
 import { attempt, keepDrawn, keepTicking, onUpdate } from "../room/view.js";
-import { describeOptions, describeResult, isolated, nameOf } from "../room/words.js";
+import { describeResult, nameOf } from "../room/words.js";
 import { button, field, fill, form, html, named, unseen } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { announce, openDialog } from "../shell/notices.js";
+import { isolated } from "../shell/wording.js";
 import { askToFinish } from "./finish.js";
 import { keypad } from "./keypad.js";
 

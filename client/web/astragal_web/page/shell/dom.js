@@ -43,6 +43,18 @@ export function button(label, onclick, attributes = {}) {
   return html("button", { type: "button", onclick, ...attributes }, label);
 }
 
+/**
+ * @param {(string | string[])[]} choices Each is a label, or a value and its label.
+ * @param {string} [chosen] A value. @param {Attributes} [attributes]
+ */
+export function menu(choices, chosen, attributes) {
+  const options = choices.map((choice) => {
+    const [value, label = value] = [choice].flat();
+    return html("option", { value, selected: value === chosen }, label);
+  });
+  return html("select", attributes, options);
+}
+
 /** @param {string} label @param {HTMLElement} control */
 export function field(label, control) {
   return html("label", { class: "field" }, html("span", {}, label), control);
@@ -64,6 +76,14 @@ export function panel(title, kind, ...children) {
 
 /** A name, set apart so that right-to-left text in it cannot reorder the words around it. @param {string} text */
 export const named = (text) => html("bdi", {}, text);
+
+/** Makes each `isolated` name an element, which is cut short before the words around it are. @param {Child} text */
+export function withNames(text) {
+  if (typeof text !== "string") return text;
+  return text
+    .split(/\u2068(.*?)\u2069/)
+    .map((part, index) => (index % 2 ? html("bdi", { class: "cut" }, part) : part));
+}
 
 /** Words for screen readers alone. @param {string} text */
 export const unseen = (text) => html("span", { class: "unseen" }, text);

@@ -1,6 +1,6 @@
 // The player's unfinished rooms, kept current. Notices say when to look, and `my_rooms` what is so.
 
-import { isolated } from "../room/words.js";
+import { isolated } from "./wording.js";
 
 /** @import { Client, MyRoom } from "../../astragal.js" */
 

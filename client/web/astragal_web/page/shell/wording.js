@@ -9,9 +9,22 @@ export const spaced = (name) => name.replaceAll("_", " ");
 /** `hearts_broken` as "Hearts broken". @param {string} name */
 export const labelFor = (name) => capitalised(spaced(name));
 
+/** A choice for a `menu`. @param {string} name */
+export const labelled = (name) => [name, labelFor(name)];
+
+/** Keeps right-to-left text in a name from reordering the sentence around it. @param {string} name */
+export const isolated = (name) => `\u2068${name}\u2069`;
+
 /** @param {number | string} count @param {string} one @param {string} [several] */
 export const counting = (count, one, several = `${one}s`) =>
   `${count} ${Number(count) === 1 ? one : several}`;
+
+/** A time exactly, in the largest unit that divides it. @param {number} seconds */
+export function duration(seconds) {
+  if (seconds % 86_400 === 0) return counting(seconds / 86_400, "day");
+  if (seconds % 3600 === 0) return `${seconds / 3600} h`;
+  return seconds > 60 && seconds % 60 === 0 ? `${seconds / 60} min` : `${seconds} s`;
+}
 
 /** @type {[string, number][]} */
 const UNITS = [

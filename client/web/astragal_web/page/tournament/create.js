@@ -3,9 +3,9 @@
 import { gameFields } from "../home/new-game.js";
 import { urFields } from "../home/options.js";
 import { menuFields, ROOM_MENUS } from "../home/terms.js";
-import { field, form, html } from "../shell/dom.js";
+import { field, form, html, menu } from "../shell/dom.js";
 import { openDialog } from "../shell/notices.js";
-import { labelFor } from "../shell/wording.js";
+import { labelled } from "../shell/wording.js";
 import { isTournament, SYSTEMS } from "./terms.js";
 
 /** @import { Client, Room } from "../../astragal.js" */
@@ -18,21 +18,13 @@ const USUAL_CLOCK = "60 s a move";
 /** The games that a tournament can be played in. A scoreboard would have nobody to keep it. @param {GameInfo[]} games */
 export const contests = (games) => games.filter((game) => !isTournament(game) && game.name !== "scoreboard");
 
-/** @param {[string, string][]} choices Values and their labels. */
-const menu = (choices) =>
-  html(
-    "select",
-    {},
-    choices.map(([value, label]) => html("option", { value }, label)),
-  );
-
 /** @param {GameInfo} game */
 const gameOptions = (game) => (game.name === "ur" ? urFields() : gameFields(game));
 
 /** @param {GameInfo[]} games @param {(open: (client: Client) => Promise<Room>) => unknown} enter */
 export function askForTournament(games, enter) {
   const played = contests(games);
-  const game = menu(played.map(({ name }) => [name, labelFor(name)]));
+  const game = menu(played.map(({ name }) => labelled(name)));
   const system = menu(Object.entries(SYSTEMS));
   const players = html("input", { type: "number", min: 2, value: 8, required: true });
   const rounds = html("input", { type: "number", min: 1, placeholder: "As needed" });

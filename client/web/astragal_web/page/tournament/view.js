@@ -2,15 +2,16 @@
 
 import { chatPanel } from "../room/chat.js";
 import { toolbar } from "../room/controls.js";
+import { describeOptions } from "../room/options.js";
 import { prompts } from "../room/prompts.js";
 import { rematchControl } from "../room/rematch.js";
 import { attempt, keepDrawn } from "../room/view.js";
-import { describeOptions, describeResult, isolated, nameOf } from "../room/words.js";
+import { describeResult, nameOf } from "../room/words.js";
 import { button, fill, html, named, panel } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { confirmThen } from "../shell/notices.js";
 import { roomPath } from "../shell/paths.js";
-import { counting } from "../shell/wording.js";
+import { counting, isolated } from "../shell/wording.js";
 import { bracket, inHalves, isThrough, roundName, rounds, seed } from "./pairings.js";
 
 /** @import { Room, TournamentView } from "../../astragal.js" */

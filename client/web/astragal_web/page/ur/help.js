@@ -1,4 +1,4 @@
-import { urRules } from "../room/words.js";
+import { urRules } from "../room/options.js";
 import { html } from "../shell/dom.js";
 import { openDialog } from "../shell/notices.js";
 import { boardPicture } from "./board.js";

@@ -1,10 +1,11 @@
 // The board with the players around it, and the status line. Live play and replays both perform on it.
 
 import { clock } from "../room/clock.js";
+import { describeOptions, urRules } from "../room/options.js";
 import { onlineDot } from "../room/presence.js";
 import { keepDrawn } from "../room/view.js";
-import { describeOptions, nameOf, urRules, who, withNames } from "../room/words.js";
-import { fill, html, named } from "../shell/dom.js";
+import { nameOf, who } from "../room/words.js";
+import { fill, html, named, withNames } from "../shell/dom.js";
 import { pause } from "../shell/motion.js";
 import { announce } from "../shell/notices.js";
 import { chip } from "./art.js";

@@ -2,11 +2,12 @@
 
 import { chatPanel } from "../room/chat.js";
 import { resignButton, toolbar } from "../room/controls.js";
+import { urRules } from "../room/options.js";
 import { prompts } from "../room/prompts.js";
 import { followRating } from "../room/rating.js";
 import { rematchControl } from "../room/rematch.js";
 import { attempt, keepDrawn } from "../room/view.js";
-import { describeResult, describeSeats, urRules } from "../room/words.js";
+import { describeResult, describeSeats } from "../room/words.js";
 import { button, byId, fill, html } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { announce, showRefusal } from "../shell/notices.js";
