@@ -18,10 +18,9 @@ from tests.support.nodes import fresh_prefix, run_astragal
 from tests.support.redis_servers import RedisServer
 from tests.support.waiting import wait_until
 from tests.web.proxies import Caddy
+from tests.web.screens import LONG, MARKUP, look_over
 from tests.web.visitor import PHONE
 
-MARKUP = "<img src=x onerror=alert(1)>"
-LONG = "W" * 32
 ODD_ID = "a/b?c#d %2F&é"
 REFUSED = re.compile(r"Failed to load resource: the server responded with a status of 4\d\d .*/api/")
 
@@ -55,15 +54,6 @@ def find(operator, text):
     expect(operator.page.get_by_role("searchbox")).to_have_value("")
     operator.page.get_by_role("searchbox").fill(text)
     operator.page.keyboard.press("Enter")
-
-
-def look_over(operator):
-    """On a desktop and on phones, everything is in reach and nothing that a player wrote is markup."""
-    for width, height in [(1280, 720), (320, 568), (360, 640)]:
-        operator.page.set_viewport_size({"width": width, "height": height})
-        operator.assert_usable()
-    operator.assert_accessible()
-    expect(operator.page.locator("main img, dialog img")).to_have_count(0)
 
 
 def forgive_refusals(operator):

@@ -6,25 +6,13 @@ import pytest
 from playwright.sync_api import expect
 
 from astragal.api.tokens import issue
+from tests.support.backend import BACKEND, SECRET
 from astragal_client import Backend
 from tests.support.nodes import Node, fresh_prefix
 from tests.support.waiting import wait_until
-from tests.web.visitor import PHONE, next_to_move, play_moves
+from tests.web.visitor import LISTEN, PHONE, next_to_move, play_moves
 
-SECRET = "s" * 32
 ABORT_AFTER = 30
-# No test can hear a sound or see the desktop, so these count what is asked of the browser.
-LISTEN = """
-window.alerts = { tones: 0, notes: [] };
-const start = OscillatorNode.prototype.start;
-OscillatorNode.prototype.start = function (when) { alerts.tones++; start.call(this, when); };
-document.hasFocus = () => false;
-window.Notification = class {
-    static permission = "default";
-    static requestPermission = async () => (Notification.permission = "granted");
-    constructor(title) { alerts.notes.push(title); }
-    close() {}
-};"""
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +73,7 @@ def test_a_table_is_led_paused_given_time_and_aborted(visit, node):
 
 
 def test_an_arranged_match_shows_its_backends_word_and_calls_its_player(visit, node):
-    with Backend(node.http, token=issue(SECRET, "backend", manage=True)) as backend:
+    with Backend(node.http, token=BACKEND) as backend:
         options = {"clock": {"initial": 600}, "first": "light", "rules": "masters"}
         room = backend.create("ur", options, seats=[{"player": "ada"}, {"player": "bo"}])["id"]
         ada = visit("about:blank")

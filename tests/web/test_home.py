@@ -6,18 +6,16 @@ import pytest
 from playwright.sync_api import expect
 
 from astragal.api.tokens import issue
+from tests.support.backend import BACKEND, SECRET
 from astragal_client import Backend
 from tests.support.http import fetch
 from tests.support.nodes import Node, fresh_prefix
 from tests.support.waiting import wait_until
-from tests.web.test_controls import LISTEN
+from tests.web.screens import LONG, MARKUP, look_over
 from tests.web.tools import ROOT
-from tests.web.visitor import PHONE
+from tests.web.visitor import LISTEN, PHONE
 
-SECRET = "s" * 32
 DAY = 86_400
-MARKUP = "<img src=x onerror=alert(1)>&lt;"
-LONG = "W" * 32
 PAGE = 50
 # Under these rules no throw is 0, so light is to move.
 LIGHT_STARTS = {"rules": "masters", "first": "light"}
@@ -37,21 +35,13 @@ def node(redis_url):
 
 @pytest.fixture(scope="module")
 def backend(node):
-    with Backend(node.http, token=issue(SECRET, "backend", manage=True)) as backend:
+    with Backend(node.http, token=BACKEND) as backend:
         yield backend
 
 
 def start(backend, options, *names):
     seats = [{"player": name.lower(), "name": name} for name in names]
     return backend.create("ur", options, seats=seats, start=True)["id"]
-
-
-def assert_sound(visitor):
-    for width, height in [(1280, 720), (320, 568), (360, 640)]:
-        visitor.page.set_viewport_size({"width": width, "height": height})
-        visitor.assert_usable()
-    visitor.assert_accessible()
-    assert visitor.page.locator("main img").count() == 0
 
 
 def test_my_games_are_all_there_in_order_and_call_me(visit, node, backend):
@@ -69,7 +59,7 @@ def test_my_games_are_all_there_in_order_and_call_me(visit, node, backend):
     expect(games).to_have_count(6)
     expect(games).to_contain_text([LONG, MARKUP, "Their move · Ur"])
     expect(games).to_contain_text(["Your move · Ur · 23 hours left", "Your move · Ur · 2 days left"])
-    assert_sound(ada)
+    look_over(ada)
     expect(games.nth(1)).to_be_in_viewport(ratio=1)
 
     bo = visit(f"{node.http}/r/{theirs[0]}#token={issue(SECRET, 'bo', 'Bo')}")
@@ -102,11 +92,10 @@ def test_rated_quickplay_leads_to_the_leaderboard_and_profiles(visit, node):
     bo = visit(node.http, LONG, color_scheme="dark")
     bo.sees(re.compile(". is waiting: Finkel rules · 3 days a move · rated"), ".start")
     expect(bo.page.get_by_role("link", name="Join")).to_have_count(0)
-    assert_sound(bo)
+    look_over(bo)
     bo.press(re.compile("is waiting"))
     assert bo.link == ada.link
-    bo.press("Resign")
-    bo.confirm("Resign")
+    bo.resign()
     wait_until(lambda: fetch(f"{node.http}/api/leaderboards/ur").json()["players"])
 
     bo.page.goto(node.http)
@@ -114,7 +103,7 @@ def test_rated_quickplay_leads_to_the_leaderboard_and_profiles(visit, node):
     bo.page.get_by_role("link", name="Leaderboard").click()
     bo.sees("You are number 2")
     expect(bo.page.get_by_role("rowheader")).to_have_text([MARKUP, LONG])
-    assert_sound(bo)
+    look_over(bo)
     bo.page.get_by_role("link", name=MARKUP).click()
     bo.sees(MARKUP, "h1")
     rating = fetch(f"{node.http}/api/leaderboards/ur").json()["players"][0]["rating"]
@@ -123,7 +112,7 @@ def test_rated_quickplay_leads_to_the_leaderboard_and_profiles(visit, node):
 
     ada.page.goto(bo.page.url)
     ada.sees("Won by resignation")
-    assert_sound(ada)
+    look_over(ada)
     ada.page.goto(f"{node.http}/?player=no/body")
     ada.sees("There is no such player")
 
@@ -160,7 +149,7 @@ def test_forms_are_refused_in_plain_words(visit, node):
     ada.page.get_by_label("Target").fill("50")
     ada.press("Find a rated game")
     ada.sees("This room cannot be rated: hearts has no ladder for these options", "#toasts")
-    assert_sound(ada)
+    look_over(ada)
 
     refused = {
         "Players must have at least 1 entry": ["scoreboard", {"players": []}],

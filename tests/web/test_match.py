@@ -19,7 +19,7 @@ from tests.web.visitor import (
 
 
 def recorded(node, visitor, *types):
-    record = fetch(f"{node.http}/api/rooms/{visitor.link.rpartition('/')[2]}/record").json()
+    record = fetch(f"{node.http}/api/rooms/{visitor.room}/record").json()
     return [event for update in record["updates"] for event in update["events"] if event["type"] in types]
 
 
@@ -154,8 +154,7 @@ def test_a_finished_link_replays_step_by_step(visit, server):
     ada, bo = seat_two(visit, server)
     opening = ada.pieces
     play_moves(3, ada, bo)
-    bo.press("Resign")
-    bo.page.get_by_role("dialog").get_by_role("button", name="Resign").click()
+    bo.resign()
     ada.sees("Victory")
     ada.sees("by resignation", ".banner")
 
@@ -191,8 +190,7 @@ def test_a_forged_record_is_not_called_verified(visit, server):
     ada = visit(server.http)
     ada.page.route("**/record", forge)
     ada.press("Easy")
-    ada.press("Resign")
-    ada.page.get_by_role("dialog").get_by_role("button", name="Resign").click()
+    ada.resign()
     ada.sees("The dice failed the check", ".banner")
 
 

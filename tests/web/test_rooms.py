@@ -7,20 +7,20 @@ import pytest
 from playwright.sync_api import expect
 
 from astragal.api.tokens import issue
+from tests.support.backend import BACKEND, SECRET
 from tests.support.http import fetch
 from tests.support.processes import Process, free_port
 from tests.support.waiting import wait_until
+from tests.web.screens import LONG, MARKUP
 from tests.web.tools import ROOT
 from tests.web.visitor import LAN_HOST, PHONE, next_to_move, play_moves, seat_two
 
-MARKUP = "<img src=x onerror=alert(1)>&lt;"
-SECRET = "s" * 32
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize("device", [PHONE, {}], ids=["phone", "desktop"])
 def test_pages_fit_and_have_no_serious_accessibility_fault(visit, server, scheme, device):
-    ada = visit(server.http, "W" * 32, color_scheme=scheme, **device)
+    ada = visit(server.http, LONG, color_scheme=scheme, **device)
     requests = []
     ada.page.on("request", lambda request: requests.append(request.url))
 

@@ -68,8 +68,7 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
     bo.press("Pause")
     ada.sees("W asked to pause", ".prompt")
     assert page.locator(".prompt").bounding_box()["height"] < 50  # The name is cut, and takes no lines.
-    ada.press("Resign")
-    ada.confirm("Resign")
+    ada.resign()
     ada.sees("Dice verified")
     record = page.evaluate(f"fetch('/api/rooms/{ada.room}/record').then(reply => reply.json())")
     events = [event for update in record["updates"] for event in update["events"]]

@@ -9,7 +9,7 @@ from astragal_client import Backend
 from tests.support.backend import BACKEND
 from tests.support.gear import shop_node
 from tests.support.nodes import fresh_prefix
-from tests.web.screens import assert_in_sight, assert_usable_at_each_size, at_each_size
+from tests.web.screens import assert_in_sight, look_over, assert_usable_at_each_size, at_each_size
 from tests.web.visitor import PHONE
 
 
@@ -17,11 +17,6 @@ from tests.web.visitor import PHONE
 def node(redis_url):
     with shop_node(redis_url, fresh_prefix()) as node:
         yield node
-
-
-def resign(visitor):
-    visitor.press("Resign")
-    visitor.confirm("Resign")
 
 
 def test_gear_is_brought_to_a_game_and_seen_outside_it(visit, node):
@@ -48,7 +43,7 @@ def test_gear_is_brought_to_a_game_and_seen_outside_it(visit, node):
     ada.press("Easy")
     ada.page.get_by_role("link", name="Go to that game").click()
     expect(ada.page).to_have_url(game)
-    resign(ada)
+    ada.resign()
     ada.page.get_by_role("link", name="New game").click()
 
     ada.press(re.compile("Shop"))
@@ -57,14 +52,13 @@ def test_gear_is_brought_to_a_game_and_seen_outside_it(visit, node):
     ada.press("Create room")
     ada.press("Dig")
     ada.sees("money 1")
-    resign(ada)
+    ada.resign()
     ada.sees("Rematch")
     ada.page.goto(node.http)
     ada.press("Your gear")
     for words in ("Ur15/75 coins", "Reed satchel", "Reed torch", "3 turns left", "Shop1 coins"):
         ada.sees(words, "dialog")
-    assert_usable_at_each_size(ada)
-    ada.assert_accessible()
+    look_over(ada)
 
 
 def test_a_rated_match_says_so_and_ends_with_the_change_of_rating(visit, node):
@@ -74,7 +68,7 @@ def test_a_rated_match_says_so_and_ends_with_the_change_of_rating(visit, node):
     expect(ada.button(re.compile("Copy link|Fill with bots"))).to_have_count(0)
     bo.press(re.compile("Rated game"))
     assert_in_sight(ada.page.get_by_text("Rated", exact=True))
-    resign(bo)
+    bo.resign()
     ada.sees("Your rating: 1103 (+103)", ".banner")
     bo.sees("Your rating: 945 (\N{MINUS SIGN}55)", ".banner")
     for _ in at_each_size(ada):

@@ -9,10 +9,9 @@ from websockets.sync.client import connect
 
 from tests.support.http import fetch
 from tests.support.nodes import Node, fresh_prefix
-from tests.web.screens import LONG, assert_in_sight, assert_usable_at_each_size, at_each_size
+from tests.web.screens import LONG, MARKUP, look_over, assert_in_sight, assert_usable_at_each_size, at_each_size
 from tests.web.visitor import PHONE
 
-MARKUP = "<img src=x>"
 
 
 @pytest.fixture(scope="module")
@@ -65,8 +64,7 @@ def test_a_knock_out_calls_its_entrants_wherever_they_are(visit, node):
         ada.sees("You have a bye. Waiting for 1 match.", ".status")
         expect(ada.page.locator(".match .name")).to_have_text([LONG, "Bo", MARKUP, LONG])
         ada.sees("To be decided", ".match.coming")
-        assert_usable_at_each_size(ada)
-        ada.assert_accessible()
+        look_over(ada)
         ada.page.goto(node.http)
         ada.press("Easy")
         ada.sees("Resign")
@@ -122,8 +120,7 @@ def test_an_organiser_watches_a_round_robins_table_fill(visit, node):
     # Each of three rounds has a match and a bye.
     assert sum(map(int, ada.page.locator(".standings b").all_inner_texts())) == 6
     expect(ada.page.locator(".round h3")).to_have_text(["Round 3", "Round 2", "Round 1"])
-    assert_usable_at_each_size(ada)
-    ada.assert_accessible()
+    look_over(ada)
     ada.page.locator("a.match").first.click()
     ada.sees("Replay: step")
     for _ in at_each_size(ada):

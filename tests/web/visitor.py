@@ -27,6 +27,19 @@ CREATE = """async ([game, options, how]) => {
     return room.id;
 }"""
 
+# No test can hear a sound or see the desktop, so these count what is asked of the browser.
+LISTEN = """
+window.alerts = { tones: 0, notes: [] };
+const start = OscillatorNode.prototype.start;
+OscillatorNode.prototype.start = function (when) { alerts.tones++; start.call(this, when); };
+document.hasFocus = () => false;
+window.Notification = class {
+    static permission = "default";
+    static requestPermission = async () => (Notification.permission = "granted");
+    constructor(title) { alerts.notes.push(title); }
+    close() {}
+};"""
+
 OUT_OF_REACH = """() => {
     const within = document.querySelector("dialog[open]") ?? document;
     const controls = [...within.querySelectorAll("button, a, input, select, textarea, summary")];
@@ -73,6 +86,10 @@ class Visitor:
 
     def confirm(self, name):
         self.page.get_by_role("dialog").get_by_role("button", name=name, exact=True).click()
+
+    def resign(self):
+        self.press("Resign")
+        self.confirm("Resign")
 
     def choose(self, **labels):
         self.page.get_by_text("Options", exact=False).click()
