@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from astragal.api.tokens import issue
-from tests.support.backend import BACKEND, SECRET
 from astragal_client import Backend
+from tests.support.backend import BACKEND, SECRET
 from tests.support.http import fetch
 from tests.support.nodes import Node, fresh_prefix
 from tests.support.waiting import wait_until

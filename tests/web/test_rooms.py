@@ -7,14 +7,13 @@ import pytest
 from playwright.sync_api import expect
 
 from astragal.api.tokens import issue
-from tests.support.backend import BACKEND, SECRET
+from tests.support.backend import SECRET
 from tests.support.http import fetch
 from tests.support.processes import Process, free_port
 from tests.support.waiting import wait_until
 from tests.web.screens import LONG, MARKUP
 from tests.web.tools import ROOT
 from tests.web.visitor import LAN_HOST, PHONE, next_to_move, play_moves, seat_two
-
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

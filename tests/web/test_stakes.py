@@ -9,7 +9,7 @@ from astragal_client import Backend
 from tests.support.backend import BACKEND
 from tests.support.gear import shop_node
 from tests.support.nodes import fresh_prefix
-from tests.web.screens import assert_in_sight, look_over, assert_usable_at_each_size, at_each_size
+from tests.web.screens import assert_in_sight, at_each_size, look_over
 from tests.web.visitor import PHONE
 
 

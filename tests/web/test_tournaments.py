@@ -9,9 +9,15 @@ from websockets.sync.client import connect
 
 from tests.support.http import fetch
 from tests.support.nodes import Node, fresh_prefix
-from tests.web.screens import LONG, MARKUP, look_over, assert_in_sight, assert_usable_at_each_size, at_each_size
+from tests.web.screens import (
+    LONG,
+    MARKUP,
+    assert_in_sight,
+    assert_usable_at_each_size,
+    at_each_size,
+    look_over,
+)
 from tests.web.visitor import PHONE
-
 
 
 @pytest.fixture(scope="module")

@@ -23,9 +23,7 @@ function searchForm({ asked, reload }) {
     ...typing,
   });
   const game = html("input", { value: asked.get("game"), placeholder: "Any", ...typing });
-  const status = menu([["", "Any"], ...STATUSES.map(labelled)],
-    asked.get("status") ?? "",
-  );
+  const status = menu([["", "Any"], ...STATUSES.map(labelled)], asked.get("status") ?? "");
   const alert = alertLine();
 
   function search() {

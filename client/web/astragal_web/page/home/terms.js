@@ -35,7 +35,12 @@ export function withDeadline(options) {
 
 /** @param {Menus} menus @param {Record<string, string>} [saved] The labels to start with. */
 export function menuFields(menus, saved = {}) {
-  const selects = Object.entries(menus).map(([option, { label, values }]) => ({ option, label, values, select: menu(Object.keys(values), saved[option]) }));
+  const selects = Object.entries(menus).map(([option, { label, values }]) => ({
+    option,
+    label,
+    values,
+    select: menu(Object.keys(values), saved[option]),
+  }));
   return {
     element: html(
       "div",

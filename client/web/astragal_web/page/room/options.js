@@ -69,4 +69,3 @@ export function describeOptions(game, options, info) {
   // A game may have an option of its own by one of these names, which is said once.
   return [...new Set([...describeGame(game, options, info), ...terms])].filter(Boolean).join(" · ");
 }
-

@@ -4,7 +4,11 @@ import { confirmThen } from "../shell/notices.js";
 
 /** @import { Room } from "../../astragal.js" */
 
-const BEST = [["highest", "The highest score"], ["lowest", "The lowest score"], ["", "Nobody"]];
+const BEST = [
+  ["highest", "The highest score"],
+  ["lowest", "The lowest score"],
+  ["", "Nobody"],
+];
 
 /** A game that its rules have not decided goes by the scores as they stand. @param {Room} room */
 export function askToFinish(room) {

@@ -7,11 +7,10 @@ import { onlineDot } from "../room/presence.js";
 import { prompts } from "../room/prompts.js";
 import { rematchControl } from "../room/rematch.js";
 import { attempt, keepDrawn, keepTicking, onUpdate } from "../room/view.js";
-import { describeResult, nameOf } from "../room/words.js";
+import { describeResult, listNames, nameOf } from "../room/words.js";
 import { button, field, fill, form, html, named, unseen } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { announce, openDialog } from "../shell/notices.js";
-import { isolated } from "../shell/wording.js";
 import { askToFinish } from "./finish.js";
 import { keypad } from "./keypad.js";
 
@@ -122,12 +121,9 @@ export function scoreboardView(view) {
     const { decision } = room.state.game;
     if (room.state.room.result)
       return fill(verdict, html("strong", {}, describeResult(room)), rematchControl(room));
-    const names = decision?.winners
-      .map((/** @type {number} */ seat) => isolated(nameOf(room, seat)))
-      .join(" and ");
-    if (decision)
-      verdict.replaceChildren(html("strong", {}, names ? `${names} wins!` : "Nobody wins"), countdown);
-    else fill(verdict);
+    if (!decision) return fill(verdict);
+    const winner = listNames(room, decision.winners);
+    verdict.replaceChildren(html("strong", {}, winner ? `${winner} wins!` : "Nobody wins"), countdown);
   }
 
   function keeperActions() {

@@ -12,7 +12,8 @@ const CHIME_HERTZ = [660, 880];
 /** @type {AudioContext | undefined} */
 let audio;
 // Browsers let sound start only from a gesture.
-addEventListener("click", () => isMuted || (audio ??= new AudioContext()).resume());
+for (const gesture of ["click", "keydown"])
+  addEventListener(gesture, () => isMuted || (audio ??= new AudioContext()).resume());
 
 let isMuted = recall("muted", false);
 addEventListener("storage", () => setMuted(recall("muted", false)));

@@ -1,6 +1,7 @@
 // A match's events in words, for the status line and for screen readers.
 
 import { describeRoomEvent, who } from "../room/words.js";
+import { counting } from "../shell/wording.js";
 import { gearName } from "./catalogue.js";
 
 /** @import { Room, RoomEvent } from "../../astragal.js" */
@@ -40,7 +41,7 @@ export function describeEvent(room, event, scene) {
     case "finished":
       return undefined;
     case "earned":
-      return `${actor} earned ${event.money} coins and ${event.rep} reputation`;
+      return `${actor} earned ${counting(event.money, "coin")} and ${event.rep} reputation`;
     case "gear_bought":
       return `${actor} bought: ${gear()}`;
     case "gear_ran":
