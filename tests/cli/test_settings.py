@@ -32,7 +32,7 @@ def test_the_defaults_are_those_of_settings(parse):
 
 def test_the_manual_lists_every_flag_and_no_other():
     page = (Path(__file__).parents[2] / "docs/operations.md").read_text("utf-8")
-    documented = set(re.findall(r"^\| `(--[a-z-]+)", page, re.MULTILINE))
+    documented = set(re.findall(r"--[a-z-]+", " ".join(re.findall(r"^\| `--[^|]+", page, re.MULTILINE))))
     assert documented == {(option.secondary_opts or option.opts)[0] for option in serve.params}
 
 

@@ -64,7 +64,7 @@ def test_the_darts_script(folder, server):
 
 
 async def test_pig_is_served_played_and_upgraded(folder, start_node, connect):
-    (command,) = blocks(TUTORIAL, "sh")
+    (command,) = [block for block in blocks(TUTORIAL, "sh") if block.startswith("astragal serve")]
     old = start_node(*shlex.split(command.removeprefix("astragal serve")), cwd=folder)
     assert re.fullmatch(r"{'winners': \[[01]\], 'how': 'target'}\n", python(folder, "play_pig.py", old.url))
 

@@ -54,7 +54,8 @@ async def test_games_serves_the_declared_types(node, connect):
     games = {game["name"]: game for game in (await (await connect(node)).ask("games"))["games"]}
     assert set(games) == {"ur", "scoreboard", "tournament", "cards", "auction", "shop"}
     options = games["auction"]["options"]["properties"]
-    assert list(options) == ["target", "seconds", "bot", "listed", "clock", "private", "start_within", "fill"]
+    of_every_room = ["listed", "clock", "private", "start_within", "fill", "kept_gear", "rated"]
+    assert list(options) == ["target", "seconds", "bot", *of_every_room]
     assert options["target"] == {"type": "integer", "default": 10}
     actions = {
         shape["properties"]["type"]["enum"][0]: shape for shape in games["auction"]["actions"]["anyOf"]

@@ -36,8 +36,11 @@ def free_port():
 
 
 def clean_env(extra=None):
-    """This process's environment without a developer's own Astragal settings."""
-    ours = ("ASTRAGAL_", "REDIS_URL", "PORT", "PROMETHEUS_")
+    """This process's environment without a developer's own Astragal settings.
+
+    Bytecode is always cached: compiling it anew takes most of the start of each of a thousand processes.
+    """
+    ours = ("ASTRAGAL_", "REDIS_URL", "PORT", "PROMETHEUS_", "PYTHONDONTWRITEBYTECODE")
     return {name: value for name, value in os.environ.items() if not name.startswith(ours)} | (extra or {})
 
 
