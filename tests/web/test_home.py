@@ -148,7 +148,7 @@ def test_forms_are_refused_in_plain_words(visit, node):
     ada.press(re.compile("Hearts"))
     ada.page.get_by_label("Target").fill("50")
     ada.press("Find a rated game")
-    ada.sees("This room cannot be rated: hearts has no ladder for these options", "#toasts")
+    ada.sees("This room cannot be rated: hearts has no ladder for this choice of target", "#toasts")
     look_over(ada)
 
     refused = {

@@ -59,10 +59,10 @@ def test_two_play_to_the_end_through_a_kill_while_a_third_watches(visit, start_n
 
 def test_a_match_keeps_score_and_everyone_follows_its_rematch(visit, server):
     options = {"position": NEARLY_WON, "first_to": 2}
-    ada, bo = seat_two(visit, server, options, reduced_motion="no-preference")
+    ada, bo = seat_two(visit, server, options)
     first_room = ada.link
-    watcher = visit(first_room)
-    play_to_the_end(ada, bo)
+    watcher = visit(first_room, reduced_motion="no-preference")
+    play_to_the_end(ada, bo, watcher)
     winners = [event["winner"] for event in recorded(server, ada, "game_over")]
     expect(ada.page.locator(".wins")).to_have_text([str(winners.count(seat)) for seat in (0, 1)])
 

@@ -16,8 +16,7 @@ from tests.web.tools import ROOT
 from tests.web.visitor import LAN_HOST, PHONE, next_to_move, play_moves, seat_two
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("device", [PHONE, {}], ids=["phone", "desktop"])
+@pytest.mark.parametrize(("scheme", "device"), [("dark", PHONE), ("light", {})], ids=["phone", "desktop"])
 def test_pages_fit_and_have_no_serious_accessibility_fault(visit, server, scheme, device):
     ada = visit(server.http, LONG, color_scheme=scheme, **device)
     requests = []

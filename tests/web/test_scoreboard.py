@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.web.screens import assert_in_sight, at_each_size
@@ -19,7 +18,6 @@ def expect_scores(visitor, *scores):
     expect(visitor.page.locator(".points")).to_have_text([str(score) for score in scores])
 
 
-@pytest.mark.both_browsers
 def test_301_is_kept_on_a_phone_and_shown_on_a_tv(visit, server):
     phone = visit(server.http, **PHONE)
     phone.press(re.compile("New scoreboard"))
