@@ -46,7 +46,9 @@ async def _review(context: Context, keys: RoomKeys) -> None:
         archive = None
     if stored.expiry <= now:
         events = as_stored([of_removal("expired", config, state, now)])
-        await store.rooms.remove(keys, stored.version, events, tombstone="expired" if archive else "")
+        # A parent may not have heard that its room ever existed, and would open it again.
+        tombstone = "deleted" if config.parent else "expired" if archive else ""
+        await store.rooms.remove(keys, stored.version, events, tombstone)
     elif state.seating.status == "playing":
         await remind(context, keys, stored, config, state)
     elif archive is None:
