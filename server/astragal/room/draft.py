@@ -288,6 +288,7 @@ class Draft(Table):
         return size
 
     def update(self, command: bytes, checksum: bytes) -> Update:
+        self._players = None  # They refer back to this draft, which would then wait for the collector.
         hidden = encode(self.hidden) if self.hidden else b""
         return Update(
             self.state.seq, self.state.at, b"[%b]" % b",".join(self.events), hidden, command, checksum
