@@ -68,7 +68,11 @@ async def test_nobody_can_tell_that_a_room_is_archived(start_node, connect, redi
     assert list(stored) == [1, 2, 3, 4]
     for query in ("", "?seq=3&seat=0"):
         assert (await get(f"{one.http}/api/rooms/{room}{query}", token=BACKEND)).status == 200
-    listed = (await get(f"{one.http}/api/admin/rooms", token=BACKEND)).json()["rooms"]
+    listed, cursor = [], ""
+    while cursor is not None:  # Other tests' keys in this Redis can make empty pages.
+        query = cursor and f"?cursor={cursor}"
+        page = (await get(f"{one.http}/api/admin/rooms{query}", token=BACKEND)).json()
+        listed, cursor = listed + page["rooms"], page["cursor"]
     assert [(each["id"], each["status"]) for each in listed] == [(room, "finished")]
     assert is_archived(one, room)
     assert call(one, "EXISTS", f"log:{room}") == 0

@@ -1,6 +1,7 @@
 """Redis's wall clock is wrong, and play does not notice."""
 
 import time
+from functools import partial
 
 import pytest
 
@@ -71,15 +72,18 @@ async def test_a_step_that_is_put_right(run, start_node, connect, prefix, ahead)
 
 
 @pytest.mark.parametrize("ahead", [HOUR, -HOUR])
-async def test_a_step_while_no_node_runs(run, start_node, connect, ahead):
+async def test_a_step_while_no_node_runs(run, start_node, connect, prefix, ahead):
     redis = run(SteppedRedis())
     node = start_node(*FLAGS, redis_url=redis.url)
     players = [await connect(node), await connect(node)]
     slow = await start_relay(*players, clock={"initial": 600}, fuse=600)
     node.kill()
     redis.step(ahead)
+    last_served = partial(redis.call, "HGET", f"{prefix}:{{nodes}}:serving", "last")
+    before = last_served()
 
     node = start_node(*FLAGS, redis_url=redis.url)
+    await eventually(lambda: last_served() != before)  # Or a new clock is extended for the outage too.
     players = [await connect(node, token=player.token) for player in players]
     for player in players:
         await player.join(slow)
