@@ -12,7 +12,7 @@ from astragal.node.heartbeat import Heartbeat
 from astragal.refusal import Refused
 from astragal.room.definition import GameDefinition, Limits
 from astragal.room.ids import derived_id
-from astragal.room.state import Loan
+from astragal.room.state import FORMAT, Loan
 from astragal.store.store import Store
 from astragal.tasks import Tasks
 
@@ -68,6 +68,10 @@ class Context:
     def origin(self, address: str) -> str:
         """What a room keeps of its creator's address: the same on every node, and not the address itself."""
         return derived_id(self.heartbeat.secret.encode(), b"address " + address.encode())
+
+    def upgrade_under_way(self) -> bool:
+        """Whether a node with another stored format is running."""
+        return any(not node.startswith(f"{FORMAT}-") for node in self.heartbeat.live_nodes)
 
     def definition(self, game: str) -> GameDefinition:
         if game not in self.games:

@@ -1,9 +1,7 @@
 """Builds a node's services, and gives the relay their consumers."""
 
-import asyncio
 import contextlib
-from collections.abc import Callable, Coroutine, Iterable
-from typing import Any
+from collections.abc import Iterable
 
 from astragal.node.node import Node
 from astragal.room.events import PUBLIC
@@ -24,7 +22,6 @@ class Services:
         node.context.rating_of = self.ratings.rating
         node.relay.add(self.ratings.consumer)
         self.gear = node.context.lender = KeptGear(node)
-        self._duties: list[Callable[[], Coroutine[Any, Any, None]]] = [self.players.run]
         self._closing = contextlib.AsyncExitStack()
 
         node.relay.add(self.players.consumer)
@@ -41,7 +38,5 @@ class Services:
 
     async def run(self) -> None:
         """Until cancelled."""
-        async with self._closing, asyncio.TaskGroup() as duties:
-            for duty in self._duties:
-                duties.create_task(duty())
-            await asyncio.Future()
+        async with self._closing:
+            await self.players.run()

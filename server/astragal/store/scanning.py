@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import AsyncIterator
 
 from astragal.redis import link
 from astragal.redis.batcher import TIMEOUT
@@ -12,6 +13,14 @@ from astragal.store.keys import Keys
 
 _KEYS_A_STEP = 500
 _CURSOR = re.compile(r"([0-9a-f]{8})-(\d{1,4})-(\d{1,19})", re.ASCII)
+
+
+async def all_rooms(topology: Topology, keys: Keys) -> AsyncIterator[list[str]]:
+    """A whole scan, step by step."""
+    cursor: str | None = ""
+    while cursor is not None:
+        room_ids, cursor = await scan_rooms(topology, keys, cursor)
+        yield room_ids
 
 
 async def scan_rooms(topology: Topology, keys: Keys, cursor: str | None) -> tuple[list[str], str | None]:

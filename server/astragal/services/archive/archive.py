@@ -62,7 +62,8 @@ class DatabaseArchive:
                     return room.version
 
     async def take(self, keys: RoomKeys) -> None:
-        if not self._upgrade_under_way() and (version := await self.copy(keys)):
+        # To an older node, an archived room would be gone, and its id free.
+        if not self._context.upgrade_under_way() and (version := await self.copy(keys)):
             await self._unlist(keys)
             await self._context.store.rooms.remove(keys, version, [], tombstone="archived")
 
@@ -84,11 +85,6 @@ class DatabaseArchive:
             for player in players_of(config, state):
                 with contextlib.suppress(Damaged):
                     await store.players.place(player, keys.id, "gone", state.at, "")
-
-    def _upgrade_under_way(self) -> bool:
-        """To an older node, an archived room would be gone, and its id free."""
-        own = self._context.store.node_id.partition("-")[0]
-        return any(node.partition("-")[0] != own for node in self._context.heartbeat.live_nodes)
 
     # Back to Redis
 

@@ -5,7 +5,7 @@ import contextlib
 
 from astragal.node.context import Context
 from astragal.refusal import Refused
-from astragal.store.scanning import scan_rooms
+from astragal.store.scanning import all_rooms
 from astragal.store.store import ARCHIVING
 
 _PAUSE = 0.5
@@ -27,9 +27,6 @@ async def sweep(context: Context) -> None:
 
 
 async def _scan(context: Context) -> None:
-    store, cursor = context.store, None
-    while True:
-        room_ids, cursor = await scan_rooms(store.topology, store.keys, cursor)
+    store = context.store
+    async for room_ids in all_rooms(store.topology, store.keys):
         await store.whole.review_finished([store.keys.of_room(room_id) for room_id in room_ids])
-        if cursor is None:
-            return

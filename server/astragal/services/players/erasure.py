@@ -17,7 +17,7 @@ from astragal.room.seats import seat_of
 from astragal.room.state import FORMAT, encode
 from astragal.services.players.scrubbing import scrub_summary, scrubbed
 from astragal.store.players import FIRST
-from astragal.store.scanning import scan_rooms
+from astragal.store.scanning import all_rooms
 
 _AT_ONCE = 16
 
@@ -68,13 +68,9 @@ class Erasure:
         """Those of an older release may be in no list, so Redis is scanned for as long as it has any."""
         if await self._store.has_no_older_rooms():
             return
-        store, cursor = self._context.store, None
-        found = any(not node.startswith(f"{FORMAT}-") for node in self._context.heartbeat.live_nodes)
-        while True:
-            room_ids, cursor = await scan_rooms(store.topology, store.keys, cursor)
+        store, found = self._context.store, self._context.upgrade_under_way()
+        async for room_ids in all_rooms(store.topology, store.keys):
             found |= any(await asyncio.gather(*(self._add_if_older(each, player, now) for each in room_ids)))
-            if cursor is None:
-                break
         if not found:
             await self._store.note_no_older_rooms()
 
