@@ -2,19 +2,23 @@
 
 import asyncio
 import random
+from unittest.mock import Mock
 
 import pytest
 import redis
+from click.testing import CliRunner
 
 from astragal.cli.review import report
+from astragal.cli.review import review as review_command
 from astragal.store.keys import Keys
-from astragal_client import Client, IllegalAction
+from astragal_client import Client, IllegalAction, Unavailable
 from tests.support.client import play_move, play_to_the_end, start_ur
 from tests.support.http import get
 from tests.support.nodes import refusal, run_astragal
 from tests.support.waiting import eventually
 
 ENDING = "4xx2/1l1d1d2/4xxl1 l 1 4 1 4"
+ANN_AND_BOB = {"seats": [{"name": "Ann"}, {"name": "Bob"}], "options": {"rules": "finkel"}}
 
 
 def review_of(node, room, **options):
@@ -107,8 +111,15 @@ async def test_the_command_prints_it_or_says_why_not(server, pair):
     command = ("review", f"{server.http}/r/{room}")
     shown = await asyncio.to_thread(run_astragal, *command, "--token", pair[0].token)
     review = (await review_of(server, room, token=pair[0].token)).json()
-    assert shown.stdout.splitlines() == list(report(review, ["Ann", "Bob"]))
+    assert shown.stdout.splitlines() == list(report(review, ANN_AND_BOB))
     assert "--token" in await asyncio.to_thread(refusal, *command)
+
+
+def test_the_command_asks_again_while_the_review_is_being_worked_out(monkeypatch):
+    answers = [Unavailable("the review is still being worked out: ask again"), {"moves": []}]
+    monkeypatch.setattr("astragal.cli.review.fetch_record", Mock(return_value={"room": ANN_AND_BOB}))
+    monkeypatch.setattr("astragal.cli.review.fetch_review", Mock(side_effect=answers))
+    assert CliRunner().invoke(review_command, ["0" * 12]).output == "No move was played.\n"
 
 
 def test_the_report():
@@ -123,19 +134,22 @@ def test_the_report():
         move(0, 1),
     ]
     seats = [{"luck": 0.4, "loss": 0.031}, {"luck": -0.1, "loss": 0}]
-    assert list(report({"moves": moves, "seats": seats}, ["Ann", "Bob"])) == [
+    games = [{"opening": 0.531, "closing": 1}]
+    assert list(report({"moves": moves, "seats": seats, "games": games}, ANN_AND_BOB)) == [
         "Ann was luckier; Bob played better.",
         "",
-        "Ann's chance of winning, move by move:",
+        "Ann's chance of winning, move by move, with ^ at a mistake:",
         "100% ▔   █",
         "         █",
         " 50% ▁   █",
         "      █  █",
         "      █▄▄█",
         "  0% ▁████",
+        "        ^",
+        "From 53.1% to 100.0%: +50.0% by luck, -3.1% by play.",
         "",
         "Ann: luck +40.0%, gave away 3.1%",
-        "  move 3: moved 2 from d2, where hand was better by 3.1%",
+        "  move 3: d2 → f2, where start → c1 was better by 3.1%",
         "",
         "Bob: luck -10.0%, gave away 0.0%",
     ]

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.web.visitor import next_to_move, seat_two
@@ -18,6 +20,7 @@ def test_the_replay_marks_a_mistake_and_draws_the_better_move(visit, server):
     ada.sees("d2 →", ".log")
     resign_and_replay(bo, ada)
     ada.sees("Your chance of winning", ".review")
+    ada.sees(re.compile(r"From [\d.]+% to [\d.]+%: \S+% by luck, \S+% by play\."), ".review")
     expect(ada.page.locator(".graph circle.seat-0")).to_have_count(1)
     expect(ada.page.locator(".better")).to_have_count(0)
 

@@ -1,44 +1,12 @@
 """The route of a finished room's review."""
 
-from typing import NotRequired, TypedDict
-
 import orjson
 
 from astragal.api.http.middleware import address_of
 from astragal.api.http.route import Call, Routes
+from astragal_client.shapes import Review
 
 routes = Routes()
-
-ReviewedMove = TypedDict(
-    "ReviewedMove",
-    {
-        "seq": int,
-        "seat": int,
-        "roll": int,
-        "from": str,
-        "best": str,
-        "chance": float,
-        "loss": float,
-        "taken_back": NotRequired[bool],
-    },
-)
-
-
-class ReviewedSeat(TypedDict):
-    loss: float
-    luck: float
-
-
-class ReviewedGame(TypedDict):
-    seq: int
-    opening: float
-    closing: float
-
-
-class Review(TypedDict):
-    moves: list[ReviewedMove]
-    seats: list[ReviewedSeat]
-    games: list[ReviewedGame]
 
 
 @routes.add("GET", "/api/rooms/{room:path}/review", "anyone", answer=Review)

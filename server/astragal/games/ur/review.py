@@ -75,13 +75,15 @@ class UrReview:
         async for update in updates:
             for event in update["events"]:
                 self._follow(update["seq"], event)
+        moves = []
         for start in range(0, len(self._plies), _THROWS_A_TURN):
             plies = self._plies[start : start + _THROWS_A_TURN]
             verdicts = await compute(partial(judge, self._engine.rules, [ply.throw for ply in plies]))
             for ply, verdict in zip(plies, verdicts, strict=True):
                 ply.chance, ply.best_chance, ply.best_step = verdict
+            moves += [self._entry(ply) for ply in plies if ply.throw.step is not None]
         return {
-            "moves": [self._entry(ply) for ply in self._plies if ply.throw.step is not None],
+            "moves": moves,
             "seats": [_totals(self._games, seat) for seat in (0, 1)],
             "games": [
                 {

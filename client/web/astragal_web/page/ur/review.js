@@ -19,6 +19,7 @@ const [EVEN_LUCK, EVEN_PLAY] = [0.05, 0.01];
 const [WIDTH, HEIGHT, EDGE] = [300, 96, 5];
 
 const percent = (/** @type {number} */ chance) => `${(100 * Math.abs(chance)).toFixed(1)}%`;
+const signed = (/** @type {number} */ change) => `${change < 0 ? "−" : "+"}${percent(change)}`;
 
 /** @param {Room} room @param {Review} review */
 function verdict(room, { seats: [light, dark] }) {
@@ -42,11 +43,21 @@ function totals(room, { seats }) {
       "tr",
       {},
       html("th", { scope: "row" }, html("div", {}, chip(seat), html("span", {}, who(room, seat)))),
-      html("td", {}, luck < 0 ? "−" : "+", percent(luck)),
+      html("td", {}, signed(luck)),
       html("td", {}, percent(loss)),
     ),
   );
   return html("table", {}, html("tr", {}, html("th", { scope: "col" }, unseen("Player")), heads), rows);
+}
+
+/** How the near side's chance came to its end. @param {Review} review @param {number} near */
+function sum({ seats, games }, near) {
+  const [own, other] = [seats[near], seats[1 - near]];
+  const total = (/** @type {"opening" | "closing"} */ when) =>
+    percent(games.reduce((sum, game) => sum + (near ? 1 - game[when] : game[when]), 0));
+  const span = games.length > 1 ? `Summed over ${games.length} games, from` : "From";
+  const causes = `${signed(own.luck - other.luck)} by luck, ${signed(other.loss - own.loss)} by play`;
+  return `${span} ${total("opening")} to ${total("closing")}: ${causes}.`;
 }
 
 /** The near side's chance of winning after each move. @param {Move[]} moves @param {number} near */
@@ -144,6 +155,7 @@ export function reviewPanel({ room, signal }, stage) {
       html("strong", {}, verdict(room, review)),
       chart.element,
       html("p", { class: "caption" }, html("span", {}, caption), figure),
+      html("p", { class: "caption" }, sum(review, near)),
       totals(room, review),
       mistakes.length > 0 && button("Next mistake", nextMistake, { "data-repeats": true }),
     );
