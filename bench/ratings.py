@@ -1,10 +1,7 @@
-"""How soon ratings find players' order, and what a leaderboard costs as its ladder grows.
+"""How soon ratings find players' `order`, and the `cost` of a leaderboard as its ladder grows."""
 
-python bench/ratings.py [order] [cost]
-"""
-
+import argparse
 import asyncio
-import math
 import statistics
 import sys
 import time
@@ -50,11 +47,8 @@ def recovery():
 
 
 def fill(url, keys, ladder, count):
-    dice, (_, entries), (_, order) = (
-        Random(0),
-        keys.of_player(ladder, "ratings"),
-        keys.of_player(ladder, "ladder"),
-    )
+    dice = Random(0)
+    entries, order = (keys.of_player(ladder, name)[1] for name in ("ratings", "ladder"))
     with redis.Redis.from_url(url) as store:
         for first in range(0, count, 1000):
             skills = {
@@ -65,28 +59,31 @@ def fill(url, keys, ladder, count):
         return sum(store.memory_usage(key) for key in (entries, order)) / count
 
 
-async def leaderboards(url):
+async def leaderboards(url, sizes):
+    """The median of 1,000 pages, read from the two ladders in turn."""
     async with open_node(Settings(redis_url=url), {}) as node:
-        ratings, sizes = Services(node).ratings, (1000, 1_000_000)
+        ratings = Services(node).ratings
         each = [fill(url, node.context.store.keys, str(size), size) for size in sizes]
         print(f"a rated player takes {each[-1]:.0f} bytes")
-        for name, where in (("the top", lambda n: (None, 0)), ("around a player", lambda n: (f"p{n}", 0))):
+        for name, from_the_top in (("the top", True), ("around a player", False)):
             times = {size: [] for size in sizes}
             for turn in range(1000):
                 for size in sizes:
+                    around = None if from_the_top else f"p{turn * size // 1000}"
                     began = time.perf_counter()
-                    await ratings.leaderboard(str(size), *where(math.floor(turn * size / 1000)))
+                    await ratings.leaderboard(str(size), around, 0)
                     times[size].append(time.perf_counter() - began)
-            few, many = (statistics.median(times[size]) * 1000 for size in sizes)
-            print(
-                f"{name}: {few:.2f} ms of 1,000 players, {many:.2f} ms of a million: {many / few:.2f} times"
-            )
+            medians = (f"{statistics.median(times[size]) * 1000:.2f} ms of {size:,}" for size in sizes)
+            print(f"{name}: {', '.join(medians)}")
 
 
 if __name__ == "__main__":
-    asked = sys.argv[1:] or ["order", "cost"]
-    if "order" in asked:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=["order", "cost"])
+    parser.add_argument("--thousands", type=int, default=1000, help="of players on the larger ladder")
+    asked = parser.parse_args()
+    if asked.measure == "order":
         recovery()
-    if "cost" in asked:
+    else:
         with RedisServer() as server:
-            asyncio.run(leaderboards(server.url))
+            asyncio.run(leaderboards(server.url, (1000, 1000 * asked.thousands)))
