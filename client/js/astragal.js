@@ -469,6 +469,7 @@ var Room = class {
 	#link;
 	#memberships;
 	#queues;
+	#join;
 	#holders = /* @__PURE__ */ new Set();
 	#joinedAs;
 	#updates = new Listeners();
@@ -483,10 +484,11 @@ var Room = class {
 	#sent = /* @__PURE__ */ new Map();
 	#seatedWith = /* @__PURE__ */ new Set();
 	#commitment;
-	constructor(link, memberships, queues, joined) {
+	constructor(link, memberships, queues, join, joined) {
 		this.#link = link;
 		this.#memberships = memberships;
 		this.#queues = queues;
+		this.#join = join;
 		this.id = joined.room;
 		this.seq = joined.seq;
 		this.version = joined.version;
@@ -531,6 +533,21 @@ var Room = class {
 			const { state } = this;
 			yield state;
 			if (state.room.status === "finished" || !await this.#waitFor(() => this.state !== state)) return;
+		}
+	}
+	async *matches() {
+		const played = /* @__PURE__ */ new Set();
+		const due = () => this.state.game?.pairings.find(({ seats, room, result }) => !result && seats.includes(this.seat) && !played.has(room))?.room;
+		while (await this.#waitFor(() => Boolean(this.state.room.result || due()))) {
+			const id = due();
+			if (this.state.room.result || !id) return;
+			played.add(id);
+			const match = await this.#join(id).catch((error) => {
+				if (error.code !== "no_room") throw error;
+			});
+			if (!match) continue;
+			yield match;
+			if (match.state.room.result) await match.leave();
 		}
 	}
 	onPresence(listener) {
@@ -791,7 +808,7 @@ var Client = class {
 		link.frames.add((frame) => {
 			const membership = this.#memberships.get(frame.room);
 			if (membership) membership.receive(frame);
-			else if (frame.type === "joined" && "id" in frame && !movedTo(frame, this.player)) new Room(link, this.#memberships, this.#queues, frame);
+			else if (frame.type === "joined" && "id" in frame && !movedTo(frame, this.player)) new Room(link, this.#memberships, this.#queues, (id) => this.join(id), frame);
 		});
 		link.changes.add((status) => {
 			const all = [...this.#memberships.values()];

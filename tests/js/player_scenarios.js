@@ -71,13 +71,14 @@ await run({
   async followsATournament() {
     const [ada, bo] = [await open(), await open()];
     const cup = await ada.create("tournament", { game: "ur", system: "knockout", players: 2 });
-    await bo.join(cup.id);
-    await until(() => cup.state.game);
-    const [{ room: id }] = cup.state.game.pairings;
-    const [match] = [await ada.join(id), await bo.join(id)];
-    assert.equal(match.state.room.parent, cup.id);
-    await match.act({ type: "resign" });
-    await until(() => cup.state.room.result);
+    const loseInTheFirstSeat = async (entry) => {
+      for await (const match of entry.matches()) {
+        assert.equal(match.state.room.parent, cup.id);
+        for await (const { room } of match.states())
+          if (room.status === "playing" && match.seat === 0) await match.act({ type: "resign" });
+      }
+    };
+    await Promise.all([cup, await bo.join(cup.id)].map(loseInTheFirstSeat));
     const { round, rounds, standings, pairings } = cup.state.game;
     assert.deepEqual([round, rounds, pairings[0].result], [1, 1, { winners: [1], how: "resigned" }]);
     assert.deepEqual(standings[0], { seat: 1, points: 1, rank: 1, buchholz: 0, withdrawn: false });

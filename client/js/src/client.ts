@@ -34,7 +34,7 @@ export class Client {
       const membership = this.#memberships.get(frame.room);
       if (membership) membership.receive(frame);
       else if (frame.type === "joined" && "id" in frame && !movedTo(frame, this.player))
-        new Room(link, this.#memberships, this.#queues, frame);
+        new Room(link, this.#memberships, this.#queues, (id) => this.join(id), frame);
     });
     link.changes.add((status) => {
       const all = [...this.#memberships.values()];

@@ -1,7 +1,7 @@
 import { randomText } from "./bytes.ts";
 import { checkDice } from "./dice.ts";
 import { AstragalError } from "./errors.ts";
-import type { Review } from "./games.ts";
+import type { Review, TournamentView } from "./games.ts";
 import { fetchJson } from "./http.ts";
 import type { Link } from "./link.ts";
 import { Listeners } from "./listeners.ts";
@@ -44,6 +44,7 @@ export class Room<G extends Game = Game> {
   #link;
   #memberships;
   #queues;
+  #join;
   /** The joins that keep the client here, each by its signal if it has one. */
   #holders = new Set<AbortSignal | undefined>();
   /** The id or code of the latest join, behind which a `leave` queues. */
@@ -64,10 +65,17 @@ export class Room<G extends Game = Game> {
   #seatedWith = new Set<string>();
   #commitment;
 
-  constructor(link: Link, memberships: Map<string, Membership>, queues: Queues, joined: Json) {
+  constructor(
+    link: Link,
+    memberships: Map<string, Membership>,
+    queues: Queues,
+    join: (id: string) => Promise<Room<any>>,
+    joined: Json,
+  ) {
     this.#link = link;
     this.#memberships = memberships;
     this.#queues = queues;
+    this.#join = join;
     this.id = joined.room;
     this.seq = joined.seq;
     this.version = joined.version;
@@ -122,6 +130,30 @@ export class Room<G extends Game = Game> {
       const { state } = this;
       yield state;
       if (state.room.status === "finished" || !(await this.#waitFor(() => this.state !== state))) return;
+    }
+  }
+
+  /**
+   * In a tournament: each of your matches as it comes, with you seated, until the tournament is over.
+   * A match is left once it has finished and you ask for the next.
+   */
+  async *matches<Played extends Game = Game>(): AsyncGenerator<Room<Played>, void> {
+    const played = new Set<string | null>();
+    const due = () =>
+      (this.state.game as TournamentView | null)?.pairings.find(
+        ({ seats, room, result }) => !result && seats.includes(this.seat!) && !played.has(room),
+      )?.room;
+    while (await this.#waitFor(() => Boolean(this.state.room.result || due()))) {
+      const id = due();
+      if (this.state.room.result || !id) return;
+      played.add(id);
+      const match = await this.#join(id).catch((error) => {
+        // It was deleted, and the tournament will hear of that.
+        if (error.code !== "no_room") throw error;
+      });
+      if (!match) continue;
+      yield match;
+      if (match.state.room.result) await match.leave();
     }
   }
 
