@@ -101,7 +101,9 @@ async def test_the_terminal_shows_a_new_rating_and_the_ladder(node, backend, run
     terminal.type("resign")
     await asyncio.to_thread(terminal.expect, r"Your rating on ur is 945 \(-55\)")
     printed = await asyncio.to_thread(run_astragal, "leaderboard", "--url", node.url, "--around", ann)
-    assert re.search(rf"1103 +1 played +{bob.title()}", printed.stdout)
+    assert re.search(rf"1103 +1 played +{bob.title()}\n", printed.stdout)
+    mine = ("leaderboard", "--mine", "--url", node.url, "--token", issue(KEY, ann))
+    assert f"{ann.title()} (you)\n" in (await asyncio.to_thread(run_astragal, *mine)).stdout
 
 
 async def test_who_may_ask_for_rated(node, backend, connect):

@@ -1,4 +1,4 @@
-"""`astragal play`, `watch`, `mine` and `gear`."""
+"""`astragal play`, `watch`, `mine`, `gear` and `leaderboard`."""
 
 import contextlib
 from collections.abc import Iterator
@@ -90,13 +90,20 @@ def gear(**arguments: Any) -> None:
 @click.command()
 @click.argument("ladder", default="ur")
 @click.option("--around", metavar="PLAYER", help="The players around this one, in place of the best.")
+@click.option("--mine", is_flag=True, help="The players around you.")
 @url_option
-def leaderboard(**arguments: Any) -> None:
+@_token
+def leaderboard(ladder: str, around: str | None, mine: bool, urls: list[str], token: str | None) -> None:
     """Print the best players of LADDER, by default ur."""
     from astragal_terminal import leaderboard
 
+    if mine and around:
+        raise click.UsageError("Choose one: --mine or --around.")
     with _explaining():
-        leaderboard.run(**arguments)
+        if mine:
+            leaderboard.run_mine(ladder, urls, token)
+        else:
+            leaderboard.run(ladder, around, urls)
 
 
 def _run(**arguments: Any) -> None:
