@@ -15,13 +15,18 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from msgspec.structs import replace
 
-from astragal.node import reading
+from astragal.config import FOREVER
+from astragal.game import Seat
+from astragal.node import listing, reading
 from astragal.node.rewriting import rewrite
 from astragal.redis.errors import Damaged, Unavailable
 from astragal.room.acting import Act
+from astragal.room.creating import RoomSpec
 from astragal.services.archive import database, tables
+from astragal.services.players import Players
 from tests.support.archive import resigned_game
 from tests.support.postgres import postgres_program
+from tests.support.processes import free_port
 from tests.support.redis_servers import RedisServer
 from tests.support.waiting import DEADLINE, eventually
 
@@ -130,11 +135,35 @@ async def test_a_players_rooms_come_in_pages(idle_node, database_url):
 
     found, before = [], None
     while page := await archive.rooms_of(ann, before, 3):
-        found += [(state.finished_at, config.id) for config, state in page]
+        found += [(at, room.id) for at, room in page]
         before = found[-1]
     assert found == sorted(found, reverse=True)
     assert sorted(room_id for _, room_id in found) == sorted(games)
-    assert [config.id for config, _ in await archive.rooms_of("cy", None, 3)] == [games[2]]
+    assert [room.id for _, room in await archive.rooms_of("cy", None, 3)] == [games[2]]
+
+
+async def test_a_damaged_row_hides_no_other_room(idle_node, sqlite_url):
+    node = await idle_node(sqlite_url)
+    context, players = node.context, Players(node)
+    whole, damaged = rooms = [await resigned_game(node) for _ in range(2)]
+    for keys in rooms:
+        await context.archive.take(keys)
+    cut = tables.rooms.update().where(tables.rooms.c.id == damaged.id).values(head=b"\1cut")
+    await context.archive._run(lambda db: db.execute(cut).close())
+
+    await players.erasure.erase("ann")
+    (row,) = (await players.rooms.page("bob", "finished", None))["rooms"]
+    assert (row["id"], row["seats"][0]["name"]) == (whole.id, "Erased player")
+    listed = (await listing.page(context, None, None, "archive-"))["rooms"]
+    assert {room["id"]: room["status"] for room in listed} == {whole.id: "finished", damaged.id: "unreadable"}
+
+
+async def test_only_a_players_key_needs_the_database_to_open_a_room(idle_node):
+    node = await idle_node(f"postgresql://127.0.0.1:{free_port()}/away", finished_ttl=FOREVER)
+    spec = {"definition": node.context.definition("ur"), "options": {}, "host": Seat("ann", "Ann")}
+    await node.rooms.create(RoomSpec(**spec, by_backend=True), "a day old at most")
+    with pytest.raises(Unavailable):
+        await node.rooms.create(RoomSpec(**spec), "of any age")
 
 
 async def test_a_history_of_several_pages(idle_node, sqlite_url):

@@ -1,12 +1,19 @@
 """What a node needs of the archive. Each method is Unavailable while the database is away."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from astragal.redis.errors import Unavailable
 from astragal.room.state import State, StoredConfig
 from astragal.store.keys import RoomKeys
 from astragal.store.rooms import Stored
 from astragal.store.whole import WholeRoom
+
+
+class Archived(NamedTuple):
+    """A room in a list. One that cannot be read keeps its place, so that it hides no other."""
+
+    id: str
+    room: tuple[StoredConfig, State] | None
 
 
 class Archive(Protocol):
@@ -33,10 +40,10 @@ class Archive(Protocol):
 
     async def rooms_of(
         self, player: str, before: tuple[float, str] | None, limit: int
-    ) -> list[tuple[StoredConfig, State]]:
-        """The latest first, by the time of the finish and the id. Some may be in Redis too."""
+    ) -> list[tuple[float, Archived]]:
+        """With when each finished. The latest first, by that and the id. Some may be in Redis too."""
 
-    async def rooms_after(self, room_id: str) -> list[tuple[StoredConfig, State]]:
+    async def rooms_after(self, room_id: str) -> list[Archived]:
         """A page of all rooms, by id."""
 
 

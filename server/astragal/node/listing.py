@@ -26,9 +26,8 @@ async def page(context: Context, game: str | None, status: str | None, cursor: s
     rooms: dict[str, dict[str, Any]] = {}
     for _ in range(_MOST_STEPS):
         if context.archive and cursor and _ARCHIVE_CURSOR.fullmatch(cursor):
-            cards = [
-                _card(*room) for room in await context.archive.rooms_after(cursor.removeprefix(_ARCHIVE))
-            ]
+            archived = await context.archive.rooms_after(cursor.removeprefix(_ARCHIVE))
+            cards = [_card(*room) if room else _unreadable(room_id) for room_id, room in archived]
             cursor = _ARCHIVE + cards[-1]["id"] if cards else None
         else:
             ids, cursor = await scan_rooms(context.store.topology, context.store.keys, cursor)
@@ -52,7 +51,11 @@ async def _in_redis(context: Context, room_id: str) -> dict[str, Any] | None:
     except Unavailable:
         raise
     except Refused:
-        return {"id": room_id, "game": "?", "status": "unreadable", "seats": []}
+        return _unreadable(room_id)
+
+
+def _unreadable(room_id: str) -> dict[str, Any]:
+    return {"id": room_id, "game": "?", "status": "unreadable", "seats": []}
 
 
 def _card(config: StoredConfig, state: State) -> dict[str, Any]:

@@ -77,7 +77,8 @@ class RoomService:
         else:
             request = orjson.dumps(["create", spec.host.player, key])
             room_id = derived_id(self._context.heartbeat.secret.encode(), request)
-            await reading.recall_old_room(self._context, room_id)
+            if not spec.by_backend:  # Whose key lasts a day, well within any tombstone's time.
+                await reading.recall_old_room(self._context, room_id)
         live, joining = self.live.open(room_id), None if member is None else member.player
         receipt = key if spec.by_backend else None
         async with live.queue:

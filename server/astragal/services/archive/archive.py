@@ -6,6 +6,7 @@ import math
 from functools import partial
 
 from astragal.config import DAY
+from astragal.node.archive import Archived
 from astragal.node.context import Context
 from astragal.node.decoding import read_config, read_state
 from astragal.node.relay import Consumer
@@ -124,13 +125,13 @@ class DatabaseArchive:
 
     async def rooms_of(
         self, player: str, before: tuple[float, str] | None, limit: int
-    ) -> list[tuple[StoredConfig, State]]:
+    ) -> list[tuple[float, Archived]]:
         heads = await self._run(partial(queries.heads_of, player=player, before=before, limit=limit))
-        return [_decoded(head) for head in heads]
+        return [(at, Archived(room_id, _decoded(room_id, head))) for at, room_id, head in heads]
 
-    async def rooms_after(self, room_id: str) -> list[tuple[StoredConfig, State]]:
+    async def rooms_after(self, room_id: str) -> list[Archived]:
         heads = await self._run(partial(queries.heads_after, room_id=room_id, limit=_PAGE))
-        return [_decoded(head) for head in heads]
+        return [Archived(each, _decoded(each, head)) for each, head in heads]
 
     async def _load(self, room_id: str, with_history: bool) -> Copy | None:
         copy = await self._run(partial(queries.load, room_id=room_id, with_history=with_history))
@@ -149,10 +150,9 @@ class DatabaseArchive:
     async def _expire(self, copy: Copy, now: float) -> None:
         """The event comes first, so that a node's death cannot lose it. A room in Redis expires there."""
         if copy.head is not None:
-            try:
-                event = of_removal("expired", *_decoded(copy.head), now)
-            except (Damaged, Unsupported) as error:
-                as_refusal(error, f"room {copy.id}")
+            if room := _decoded(copy.id, copy.head):
+                event = of_removal("expired", *room, now)
+            else:
                 event = Event(type="expired", room=copy.id, game="", at=now)
             keys = self._context.store.keys.of_room(copy.id)
             if not await self._whole.end_archived(keys, copy.version.encode(), as_stored([event]), "expired"):
@@ -160,6 +160,10 @@ class DatabaseArchive:
         await self._run(partial(queries.drop, copy=copy))
 
 
-def _decoded(head: bytes) -> tuple[StoredConfig, State]:
-    config, state, cold = packing.unpack_head(head)
-    return read_config(config), read_state(state, cold)
+def _decoded(room_id: str, head: bytes) -> tuple[StoredConfig, State] | None:
+    try:
+        config, state, cold = packing.unpack_head(head)
+        return read_config(config), read_state(state, cold)
+    except (Damaged, Unsupported) as error:
+        as_refusal(error, f"room {room_id}")
+        return None

@@ -67,9 +67,9 @@ def expired(db: Connection, now: float, limit: int) -> list[Copy]:
     return [Copy(*row) for row in db.execute(due)]
 
 
-def heads_after(db: Connection, room_id: str, limit: int) -> list[bytes]:
-    query = select(rooms.c.head).where(rooms.c.id > room_id, rooms.c.version != DELETED)
-    return list(db.scalars(query.order_by(rooms.c.id).limit(limit)))
+def heads_after(db: Connection, room_id: str, limit: int) -> list[tuple[str, bytes]]:
+    query = select(rooms.c.id, rooms.c.head).where(rooms.c.id > room_id, rooms.c.version != DELETED)
+    return [(row.id, row.head) for row in db.execute(query.order_by(rooms.c.id).limit(limit))]
 
 
 def drop(db: Connection, copy: Copy) -> None:
@@ -79,9 +79,11 @@ def drop(db: Connection, copy: Copy) -> None:
         db.execute(delete(players).where(players.c.room == copy.id))
 
 
-def heads_of(db: Connection, player: str, before: tuple[float, str] | None, limit: int) -> list[bytes]:
+def heads_of(
+    db: Connection, player: str, before: tuple[float, str] | None, limit: int
+) -> list[tuple[float, str, bytes]]:
     query = (
-        select(rooms.c.head)
+        select(players.c.finished_at, rooms.c.id, rooms.c.head)
         .join_from(players, rooms, rooms.c.id == players.c.room)
         .where(players.c.player == digest(player))
         .order_by(players.c.finished_at.desc(), players.c.room.desc())
@@ -89,7 +91,7 @@ def heads_of(db: Connection, player: str, before: tuple[float, str] | None, limi
     )
     if before is not None:
         query = query.where(tuple_(players.c.finished_at, players.c.room) < before)
-    return list(db.scalars(query))
+    return [(row.finished_at, row.id, row.head) for row in db.execute(query)]
 
 
 def _insert(db: Connection) -> sqlite.Insert | postgresql.Insert:

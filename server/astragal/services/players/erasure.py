@@ -91,9 +91,9 @@ class Erasure:
             after = listed[-1]
         archive, before = self._context.archive, None
         while archive and (rooms := await archive.rooms_of(player, before, _AT_ONCE)):
-            yield [config.id for config, _ in rooms]
-            config, state = rooms[-1]
-            before = (state.finished_at or state.at, config.id)
+            yield [room.id for _, room in rooms]
+            at, last = rooms[-1]
+            before = (at, last.id)
 
     async def _erase_from_lobby(self, room_id: str, player: str) -> None:
         keys = self._context.store.keys.of_room(room_id)

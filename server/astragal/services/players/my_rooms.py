@@ -96,14 +96,13 @@ class MyRooms:
             before = None if after is FIRST else (after.at / 1000, after.room)
             archived = await archive.rooms_of(player, before, PAGE + 1)
             erased_at = await self._store.erased_at(player) or 0
-            for room in (Found(config, state) for config, state in archived):
-                if room.at() <= erased_at:
+            for at, (room_id, stored) in archived:
+                if at <= erased_at:
                     break
-                is_theirs = room.place_for(player) == "finished" and not (
-                    erased_at and room.has_erased(player)
-                )
-                key = Listed(round(room.at() * 1000), room.config.id)
-                rooms[key] = rooms.get(key) or (room if is_theirs else None)
+                key = Listed(round(at * 1000), room_id)
+                rooms.setdefault(key, None)
+                if stored and (room := Found(*stored)).place_for(player) == "finished":
+                    rooms[key] = rooms[key] or (None if erased_at and room.has_erased(player) else room)
         return rooms
 
     async def _read(self, player: str, listed: Listed, expected: Place) -> Found | None:
