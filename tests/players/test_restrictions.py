@@ -23,6 +23,8 @@ async def test_a_ban_reaches_every_node_and_route_until_it_is_lifted(nodes, back
     ann, bob = await sign_in(nodes[0], "Ann"), await sign_in(nodes[1], "Bob")
     elsewhere = await connect(nodes[1], token=ann.token)
     room = await start_ur(ann, bob, private=True)
+    await backend.ban("backend")  # A player may have the id that is in the backend's token.
+    await backend.create("ur")
     await backend.ban(ann.player, reason="cheating")
     for client in (ann, elsewhere):
         assert (await client.wait_closed(), client.socket.close_reason) == (1008, "banned")

@@ -100,7 +100,7 @@ async def create_room(call: Call, body: NewRoom) -> Opened:
     spec = RoomSpec(
         definition=gateway.node.context.definition(body.game),
         options=body.options or {},
-        host=Seat(await call.sender(), ""),
+        host=Seat(call.sender(), ""),
         arranged=True,
         by_backend=True,
         reserve=None if body.seats is None else [seat.player if seat else None for seat in seats],

@@ -53,8 +53,11 @@ class Call:
         await self.gateway.services.players.restrictions.refuse_if(claims["sub"], "ban")
         return claims
 
-    async def sender(self) -> str:
-        return _LOCAL_SENDER if is_local(self.request) else str((await self.claims())["sub"])
+    def sender(self) -> str:
+        """A backend's `sub`. The ban of a player who has the same id does not concern it."""
+        if is_local(self.request):
+            return _LOCAL_SENDER
+        return str(self.gateway.tokens.verify(bearer(self.request))["sub"])
 
     async def reader(self) -> str | None:
         """The token's player, or None for a backend."""
@@ -117,7 +120,7 @@ class Route:
         if self.method != "POST" or key is None:
             return await run(None)
         store = call.gateway.node.context.store.requests
-        return await once(store, await call.sender(), key, [self.path, parameters, given], run)
+        return await once(store, call.sender(), key, [self.path, parameters, given], run)
 
 
 class Routes(list[Route]):
