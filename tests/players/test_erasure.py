@@ -120,6 +120,18 @@ async def test_a_player_is_followed_through_changes_of_seat_and_name(nodes, back
     assert not (await backend.get(room, seq=len(record["updates"]) - 1)).get("differs")
 
 
+async def test_a_game_whose_view_has_names_still_replays_as_it_was(backend):
+    seats = [{"player": "entrant", "name": "Ishtar"}, "rival"]
+    room = (await backend.create("tournament", {"players": 2}, seats=seats, start=True))["id"]
+    await backend.finish(room, [0])
+
+    async def is_erased():
+        await backend.erase("entrant")
+        return "Ishtar" not in json.dumps(shown := await backend.get(room, seq=1)) and shown
+
+    assert "differs" not in await eventually(is_erased)
+
+
 async def test_a_scoreboard_loses_the_names_that_its_only_keeper_gave(nodes, backend, connect):
     keeper = await connect(nodes[0])
     room = await keeper.create("scoreboard", {"players": ["Enkidu", "Shamhat"], "listed": True})

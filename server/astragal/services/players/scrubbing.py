@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from astragal.node.decoding import read_state, read_updates
 from astragal.room.state import encode
 from astragal.room.update import Update
+from astragal.store.rooms import Entry
 from astragal.store.whole import WholeRoom
 
 NAME, TEXT = "Erased player", "(erased)"
@@ -54,7 +55,13 @@ def scrubbed(room: WholeRoom, player: str) -> WholeRoom | None:
             for entry, update in zip(room.history, updates, strict=True)
         ],
     )
-    return None if after == room else after
+    return None if after == room else replace(after, history=list(map(_without_checksum, after.history)))
+
+
+def _without_checksum(entry: Entry) -> Entry:
+    """The game's views may have shown the name, and a replay would then blame the game's code."""
+    update = Update.decode(entry.seq, entry.update)
+    return entry._replace(update=replace(update, checksum=b"").encode()) if update.checksum else entry
 
 
 def scrub_summary(summary: Json, player: str) -> None:
