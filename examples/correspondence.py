@@ -44,6 +44,7 @@ def signed_in(given: Annotated[HTTPBasicCredentials, Depends(HTTPBasic())]):
 
 
 User = Annotated[str, Depends(signed_in)]
+Key = Annotated[str | None, Header(min_length=1, max_length=40)]
 
 
 @app.get("/token")
@@ -53,7 +54,7 @@ def token(user: User):
 
 
 @app.post("/challenges/{opponent}")
-async def challenge(user: User, opponent: str, idempotency_key: Annotated[str | None, Header()] = None):
+async def challenge(user: User, opponent: str, idempotency_key: Key = None):
     if opponent == user or opponent not in PASSWORDS:
         raise HTTPException(404, "there is no such opponent")
     room = await server.rooms.create(

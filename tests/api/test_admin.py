@@ -11,7 +11,6 @@ from astragal.cli import main
 from astragal_client import AsyncBackend, BadRequest, NoRoom
 from tests.e2e.games.managed import Quest
 from tests.support.backend import BACKEND, QUEST
-from tests.support.http import get
 from tests.support.redis_servers import Cluster
 from tests.support.waiting import eventually
 
@@ -69,17 +68,14 @@ async def test_the_status_has_every_node_and_the_consumers_of_each(managed, conn
 
 
 async def test_a_player_s_ban_and_mute_can_be_read(managed):
-    async def read():
-        return (await get(f"{managed.http}/api/players/loud%2Fone/restrictions", token=BACKEND)).json()
-
-    assert await read() == {"ban": None, "mute": None}
     async with AsyncBackend(managed.http, token=BACKEND) as backend:
+        assert await backend.restrictions("loud/one") == {"ban": None, "mute": None}
         await backend.ban("loud/one", reason="Shouting")
         await backend.mute("loud/one", seconds=3600)
-    assert await read() == {
-        "ban": {"reason": "Shouting", "seconds": None},
-        "mute": {"reason": "", "seconds": pytest.approx(3600, abs=300)},
-    }
+        assert await backend.restrictions("loud/one") == {
+            "ban": {"reason": "Shouting", "seconds": None},
+            "mute": {"reason": "", "seconds": pytest.approx(3600, abs=300)},
+        }
 
 
 async def test_a_room_comes_with_the_events_that_the_seat_was_sent(redis_url, prefix):

@@ -233,6 +233,11 @@ def test_the_plain_client_turns_to_a_node_that_answers(managed):
         with pytest.raises(AstragalError) as refusal:
             backend.create("quest", key="für alle")
         assert refusal.value.code == "key_reused"
+        with pytest.raises(TypeError, match="`key` must be text, not int"):
+            backend.create("ur", key=7)
+        for read, other in ((backend.events, backend.results), (backend.results, backend.events)):
+            with pytest.raises(BadRequest, match="`cursor`"):
+                read(other()["cursor"])
     with Backend(dead, token=BACKEND, patience=0) as backend, pytest.raises(Unavailable, match=dead):
         backend.get(room["id"])
 

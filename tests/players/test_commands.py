@@ -22,9 +22,10 @@ async def test_an_operator_does_what_a_backend_can(nodes, sign_in, connect):
 
     room = await start_ur(ann, bob)
     await lists(ann, room)
-    assert json.loads(await players("show"))["name"] == "Ann"
     assert (await players("rooms")).split() == [room, "ur", "playing", "Ann,", "Bob"]
     await players("mute", "--reason", "spam")
+    shown = json.loads(await players("show"))
+    assert (shown["name"], shown["ban"], shown["mute"]["reason"]) == ("Ann", None, "spam")
     assert "spam" in (await ann.act(room, {"type": "chat", "text": "hi"}))["message"]
     await players("unmute")
     await ann.ask("act", room=room, action={"type": "chat", "text": "hi"})

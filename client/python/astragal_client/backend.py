@@ -122,6 +122,10 @@ class _Routes(Generic[Answer]):
         """A page of a player's rooms: `{rooms, cursor}`. The unfinished, unless `status` is "finished"."""
         return self._get(f"{_player(player)}/rooms", status=status, cursor=cursor)
 
+    def restrictions(self, player: str) -> Answer:
+        """`{ban, mute}`, each None or `{reason, seconds}`."""
+        return self._get(f"{_player(player)}/restrictions")
+
     def ban(self, player: str, *, seconds: float | None = None, reason: str | None = None) -> Answer:
         """Close a player's sockets and refuse new ones, by default until `unban`."""
         body = {"seconds": seconds, "reason": reason}
@@ -166,7 +170,7 @@ class _Routes(Generic[Answer]):
         return self._send(_Request(self, "GET", path, query=query))
 
     def _post(self, path: str, key: str | None, **body: object) -> Answer:
-        key = secrets.token_hex(16) if key is None else quote(key, safe=":/")
+        key = secrets.token_hex(16) if key is None else quote(_text(key, "`key`"), safe=":/")
         return self._send(_Request(self, "POST", path, body=body, key=key))
 
     def _open(self, http_options: Mapping[str, Any]) -> None:
@@ -296,9 +300,16 @@ class _Request:
         return min(_FIRST_PAUSE * 2.0 ** min(self._attempts, 10), _LONGEST_PAUSE) * random.uniform(0.5, 1)
 
 
+def _text(value: object, what: str) -> str:
+    """An application's own ids are often numbers or UUIDs."""
+    if not isinstance(value, str):
+        raise TypeError(f"{what} must be text, not {type(value).__name__}")
+    return value
+
+
 def _part(text: str) -> str:
     """One part of a path, whatever it holds. A bare `..` would lead to another route."""
-    if not text:
+    if not _text(text, "an id"):
         raise ValueError("an id may not be empty")
     return quote(text, safe="").replace(".", "%2E")
 

@@ -29,8 +29,12 @@ def players() -> None:
 @players.command()
 @_PLAYER
 def show(player: str, **fields: Any) -> None:
-    """Print a player's name and ratings as JSON."""
-    click.echo(json.dumps(call(lambda backend: backend.player(player), **fields), indent=2))
+    """Print a player's name, ratings, ban and mute as JSON."""
+
+    async def read(backend: AsyncBackend) -> dict[str, Any]:
+        return await backend.player(player) | await backend.restrictions(player)
+
+    click.echo(json.dumps(call(read, **fields), indent=2))
 
 
 @_keeping

@@ -4,6 +4,7 @@ import base64
 import binascii
 import re
 import zlib
+from collections.abc import Container
 
 from astragal.refusal import Refused
 
@@ -15,11 +16,12 @@ def pack(places: list[str]) -> str:
     return base64.urlsafe_b64encode(zlib.compress(" ".join(places).encode())).decode().rstrip("=")
 
 
-def unpack(cursor: str, route: str) -> list[str]:
+def unpack(cursor: str, route: str, sizes: Container[int]) -> list[str]:
+    """How many places it has tells one route's cursor from another's."""
     try:
         unpacker = zlib.decompressobj()
         places = unpacker.decompress(base64.urlsafe_b64decode(cursor + "=="), 64 * 1024).decode().split(" ")
-        if unpacker.eof and all(map(_PLACE.fullmatch, places)):
+        if unpacker.eof and len(places) in sizes and all(map(_PLACE.fullmatch, places)):
             return places
     except (binascii.Error, zlib.error, ValueError):
         pass

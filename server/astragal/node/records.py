@@ -64,7 +64,7 @@ async def events(context: Context, room_id: str, seq: int, seat: int | None) -> 
 
 
 async def results(context: Context, cursor: str | None) -> dict[str, Any]:
-    places = cursors.unpack(cursor, "/api/results") if cursor else []
+    places = cursors.unpack(cursor, "/api/results", range(len(SHARDS) + 1)) if cursor else []
     places += [cursors.START] * (len(SHARDS) - len(places))
     ttl, indexes = context.settings.results_ttl, context.store.indexes
     pages = await asyncio.gather(

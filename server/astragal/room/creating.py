@@ -106,7 +106,7 @@ class RoomSpec:
             _check_matches(definition, typed, config)
         if self.seated is not None and len(seated) < count:
             empty = min(set(range(count)) - seated.keys())
-            raise Refused("bad_request", f"`start` needs every seat filled, and `seats` leaves {empty} empty")
+            raise Refused("bad_request", f"`start` needs every seat filled, but `seats[{empty}]` is empty")
         first = Open(
             tuple(map(seated.get, range(count))),
             self.entropy,

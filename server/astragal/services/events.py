@@ -55,9 +55,7 @@ class Events:
 
     def _places(self, cursor: str) -> list[str]:
         """Before the shards' places stands the time at which it was given."""
-        given_at, *places = cursors.unpack(cursor, "/api/events")
-        if len(places) != len(SHARDS):
-            raise Refused("bad_request", "`cursor` is not one that /api/events gave")
+        given_at, *places = cursors.unpack(cursor, "/api/events", [1 + len(SHARDS)])
         if (
             self._context.heartbeat.now() - cursors.numbers(given_at)[0] / 1000
             > self._context.settings.events_ttl
