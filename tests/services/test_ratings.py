@@ -108,7 +108,7 @@ async def test_the_terminal_shows_a_new_rating_and_the_ladder(node, backend, run
 
 async def test_who_may_ask_for_rated(node, backend, connect):
     player = await connect(node)
-    assert "only quickplay" in (await player.request("create", game="ur", options=RATED))["message"]
+    assert "only quickplay" in (await player.request("create", game="ur", options={"rated": True}))["message"]
     cup = {"game": "ur", "players": 2, "rated": True}
     assert "only quickplay" in (await player.request("create", game="tournament", options=cup))["message"]
     assert "no ladder" in (await player.request("quickplay", game="scoreboard", options=RATED))["message"]

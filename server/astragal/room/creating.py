@@ -64,11 +64,11 @@ class RoomSpec:
         seats = definition.seats(typed)
         count = self._count(seats)
         catalogue = definition.call(definition.game.catalogue, typed)
-        ladder = self.ladder if self.players else ladder_of(definition, typed, shared, seats)
         if shared.rated and not (self.players or self.quickplay or self.by_backend):
             raise unratable(
                 "only quickplay and a backend's rooms are, as players could else choose whom to beat"
             )
+        ladder = self.ladder if self.players else ladder_of(definition, typed, shared, seats)
         if shared.rated and self.bots:
             raise unratable("it needs a person in each seat")
         if shared.kept_gear:
