@@ -95,6 +95,7 @@ def test_only_a_manage_token_signs_in_and_the_status_keeps_up(visit, node, backe
     operator.sees(re.compile(r"Requests/s(0\.\d|[1-9])"), ".totals")
     failure = page.get_by_role("listitem").filter(has_text=room).last
     expect(failure).to_contain_text(re.compile("webhook 1Set aside.*the receiver answered 500"))
+    operator.sees(re.compile("Set aside[1-9]"), ".totals")
     look_over(operator)
     find(operator, BACKEND)
     operator.sees("That is your token")

@@ -13,6 +13,7 @@ from tests.support.waiting import wait_until
 from tests.web.visitor import LISTEN, PHONE, next_to_move, play_moves
 
 ABORT_AFTER = 30
+DAY = 86_400
 
 
 @pytest.fixture(scope="module")
@@ -98,11 +99,20 @@ def test_an_arranged_match_shows_its_backends_word_and_calls_its_player(visit, n
         play_a_round()
         assert ada.page.evaluate("alerts") == heard
 
-        backend.announce(room, "<b>Five</b> minutes")
+        backend.announce(room, "<b>Five</b> minutes" + " more" * 90)
         bo.sees("Announcement: <b>Five</b> minutes")
-        ada.page.reload()
-        expect(ada.button("Mute")).to_have_attribute("aria-pressed", "true")
+        assert bo.page.locator(".prompt").bounding_box()["height"] < 70
+        backend.mute("bo", seconds=DAY - 60)
+        bo.page.get_by_label("Chat message").fill("why")
+        bo.press("Send")
+        bo.sees("You are muted for another 23 hours", "#toasts")
         ada.press("OK")
+        ada.page.reload()
+        ada.sees("Resign")
+        expect(ada.button("Mute")).to_have_attribute("aria-pressed", "true")
         expect(ada.page.locator(".prompt")).to_have_count(0)
+        backend.announce(room, "Time")
         backend.finish(room, [1])
-        ada.sees(re.compile("Bo. won by adjudication"), ".banner")
+        ada.sees("Bo won by adjudication", ".banner")
+        ada.page.reload()
+        ada.sees("Announcement: Time")

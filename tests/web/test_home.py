@@ -78,7 +78,7 @@ def test_my_games_are_all_there_in_order_and_call_me(visit, node, backend):
     ada.sees("3 waiting for you", ".brand")
     ada.sees("Your match is ready", "#announcements")
     ada.page.get_by_role("link", name="Astragal").click()
-    expect(games.filter(has_text="Your match is ready")).to_have_count(1)
+    expect(games.first).to_contain_text("Your match is ready")
 
 
 def test_rated_quickplay_leads_to_the_leaderboard_and_profiles(visit, node):

@@ -9,6 +9,7 @@ from tests.support.http import fetch
 from tests.support.waiting import wait_until
 from tests.web.visitor import (
     LAN_HOST,
+    LISTEN,
     NEARLY_WON,
     PHONE,
     next_to_move,
@@ -91,10 +92,11 @@ def test_the_computer_is_one_tap_away_and_playable_by_keyboard(visit, server):
     assert [event["seat"] for event in recorded(server, ada, "moved")].count(0) == 3
 
 
-def test_the_keyboard_lands_on_a_move_in_a_game_that_is_under_way(visit, server):
-    players = seat_two(visit, server)
-    play_moves(1, *players)
-    mover = next_to_move(*players)
+def test_the_keyboard_alone_lands_on_a_move_and_allows_the_chime(visit, server):
+    ada, bo = seat_two(visit, server)
+    play_moves(1, ada, bo)
+    mover = next_to_move(ada, bo)
+    mover.page.add_init_script(LISTEN)
     mover.page.bring_to_front()  # In Firefox, only one window has the focus.
     held = []
     mover.page.route("**/room/page.js", lambda route: held.append(route))
@@ -103,6 +105,13 @@ def test_the_keyboard_lands_on_a_move_in_a_game_that_is_under_way(visit, server)
     mover.page.keyboard.press("Shift")
     wait_until(lambda: mover.page.title() and held)[0].continue_()
     expect(mover.moves.first).to_be_focused()
+
+    def has_chimed():
+        mover.page.keyboard.press("Enter")
+        (bo if mover is ada else ada).move()
+        return mover.page.evaluate("alerts.tones")
+
+    wait_until(has_chimed)
 
 
 def test_each_lost_turn_is_shown(visit, server):

@@ -76,10 +76,11 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
     assert errands == ["gear_bought", "gear_bought", "gear_held", "gear_ran", "gear_refilled"]
     assert_usable_at_each_size(ada)
 
+    bo.press("Rematch")
     page.reload()
     ada.sees("Replay: step")
     for _ in at_each_size(ada):
-        assert_in_sight(page.locator(".board"), page.locator(".result"), ada.button("Rematch"))
+        assert_in_sight(page.locator(".board"), page.locator(".result"), ada.button("Accept rematch"))
     assert ada.log == watcher.log
 
 
@@ -114,6 +115,8 @@ def test_a_scoreboard_fits_a_phone_and_its_best_score_wins(visit, server):
     ada.confirm("Finish")
     ada.sees(re.compile("Ada. won"))
     expect(points).to_have_text(["2", "0"])
+    ada.page.goto(server.http)
+    ada.sees(re.compile(f"Ada. vs .{LONG}"), ".results")
 
 
 def test_eight_at_darts_fit_a_phone_and_a_double_tap_undoes_one_visit(visit, server):

@@ -110,6 +110,7 @@ class Visitor:
 
     def create(self, game, options, **how):
         """From the start page, enter a room with options that its menus lack."""
+        self.page.wait_for_url(re.compile("/$"))
         self.sees("Online", "header")
         room = self.page.evaluate(CREATE, [game, options, how])
         self.page.goto(f"{self.page.url}r/{room}")

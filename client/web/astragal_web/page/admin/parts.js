@@ -58,8 +58,10 @@ export const item = (...parts) => html("li", {}, ...parts);
 export const badge = (words, kind) => html("span", { class: `mark ${kind}` }, words);
 
 /** @param {Json} room */
-export const statusBadge = ({ status, paused, result }) =>
-  badge(paused ? "Paused" : labelFor(status) + (result ? `: ${spaced(result.how)}` : ""), `is-${status}`);
+export function statusBadge({ status, paused, result }) {
+  const how = result && result.how !== status ? `: ${spaced(result.how)}` : "";
+  return badge(paused ? "Paused" : labelFor(status) + how, `is-${status}`);
+}
 
 /** @param {Json} room */
 export function roomItem(room) {

@@ -37,6 +37,7 @@ function lag(seconds) {
 function totals(nodes, consumers) {
   const rates = ratesOf(nodes);
   const faults = sum(FAULTS.map((name) => rates[name]));
+  const setAside = sum(consumers.map((consumer) => consumer.set_aside));
   const values = {
     Nodes: nodes.length,
     Connections: figure(sum(nodes.map((node) => node.connections))),
@@ -44,6 +45,7 @@ function totals(nodes, consumers) {
     "Requests/s": figure(sum(Object.values(rates))),
     "Faults/s": flagged(figure(faults), faults > 0),
     "Outbox lag": lag(Math.max(0, ...consumers.map((consumer) => consumer.lag))),
+    "Set aside": flagged(figure(setAside), setAside > 0),
   };
   return facts(values, "totals");
 }

@@ -14,9 +14,12 @@ const SHOWN_AT_FIRST = 5;
 const deadline = ({ clock, seat }) =>
   seat !== null && clock?.running.includes(seat) ? clock.at + clock.left[seat] : Infinity;
 
+/** A seat may be kept for minutes only. @param {MyRoom} room */
+const priority = (room) => (isInvitation(room) ? 2 : Number(isMyMove(room)));
+
 /** @param {MyRoom} one @param {MyRoom} other */
 const byUrgency = (one, other) =>
-  Number(waitsForMe(other)) - Number(waitsForMe(one)) || deadline(one) - deadline(other) || other.at - one.at;
+  priority(other) - priority(one) || deadline(one) - deadline(other) || other.at - one.at;
 
 /** @param {MyRoom} room */
 function state(room) {

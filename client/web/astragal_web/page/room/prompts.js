@@ -2,14 +2,17 @@
 
 import { button, fill, html, named, withNames } from "../shell/dom.js";
 import { hasRoomAction } from "../shell/games.js";
+import { recall, remember } from "../shell/storage.js";
 import { watchAbsence } from "./absence.js";
 import { mayAsk, otherPeople } from "./controls.js";
-import { attempt, keepDrawn, keepTicking, onUpdate } from "./view.js";
+import { attempt, keepDrawn, keepTicking } from "./view.js";
 import { listNames } from "./words.js";
 
 /** @import { Room, RoomEvent } from "../../astragal.js" */
 /** @import { Child } from "../shell/dom.js" */
 /** @import { View } from "./view.js" */
+
+const DISMISSALS_KEPT = 50;
 
 /** @param {Child} words @param {Child} [answer] */
 const prompt = (words, answer) => html("div", { class: "prompt" }, html("p", {}, withNames(words)), answer);
@@ -42,27 +45,36 @@ function standInPrompt({ room, game }) {
 /** @param {RoomEvent} event A backend's has no seat, unlike what a game may call so. */
 const isAnnouncement = ({ type, text, seat }) => type === "announced" && text && seat === undefined;
 
+/** The latest, unless it has been dismissed on this browser. @param {Room} room @param {() => void} redraw */
+function announcements(room, redraw) {
+  let dismissed = recall("dismissed", /** @type {string[]} */ ([]));
+  return () => {
+    const latest = room.history.findLast(({ events }) => events.some(isAnnouncement));
+    const [id, text] = [`${room.id} ${latest?.seq}`, latest?.events.find(isAnnouncement)?.text];
+    if (!text || dismissed.includes(id)) return null;
+    const dismiss = () => {
+      dismissed = [...dismissed, id].slice(-DISMISSALS_KEPT);
+      remember("dismissed", dismissed);
+      redraw();
+    };
+    return prompt(
+      html("span", { class: "announcement", tabindex: 0 }, html("b", {}, "Announcement: "), named(text)),
+      button("OK", dismiss, { class: "small", "data-key": id }),
+    );
+  };
+}
+
 /** @param {View} view */
 export function prompts(view) {
   const { room } = view;
   const element = html("div", { class: "prompts", role: "status" });
-  const absentees = watchAbsence(view);
-  let announcement = room.history.flatMap(({ events }) => events).findLast(isAnnouncement);
-
-  function dismiss() {
-    announcement = undefined;
-    draw();
-  }
+  const [absentees, announcement] = [watchAbsence(view), announcements(room, draw)];
 
   function draw() {
     const absent = mayAsk(view, "abort") ? absentees() : [];
     fill(
       element,
-      announcement &&
-        prompt(
-          [html("b", {}, "Announcement: "), named(announcement.text)],
-          button("OK", dismiss, { class: "small" }),
-        ),
+      announcement(),
       standInPrompt(view),
       pausePrompt(view),
       absent.length > 0 &&
@@ -70,7 +82,6 @@ export function prompts(view) {
     );
   }
 
-  onUpdate(view, ({ events }) => (announcement = events.findLast(isAnnouncement) ?? announcement));
   keepDrawn(view, draw);
   keepTicking(view, draw, 1000);
   return element;

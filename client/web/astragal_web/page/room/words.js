@@ -13,10 +13,11 @@ const shortened = (names) =>
     : names;
 
 /** @param {(Seat | null)[]} seats */
-export function describeSeats(seats) {
-  const names = seats.flatMap((seat) => (seat ? [isolated(seat.name)] : []));
-  return shortened(names).join(seats.length === 2 ? " vs " : ", ") || "An empty table";
-}
+export const seatedNames = (seats) => shortened(seats.flatMap((seat) => (seat ? [isolated(seat.name)] : [])));
+
+/** @param {(Seat | null)[]} seats */
+export const describeSeats = (seats) =>
+  seatedNames(seats).join(seats.length === 2 ? " vs " : ", ") || "An empty table";
 
 /** @param {Room} room @param {number} seat */
 export const nameOf = (room, seat) =>

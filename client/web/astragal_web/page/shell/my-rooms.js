@@ -1,6 +1,6 @@
 // The player's unfinished rooms, kept current. Notices say when to look, and `my_rooms` what is so.
 
-import { isolated } from "./wording.js";
+import { describeSeats, seatedNames } from "../room/words.js";
 
 /** @import { Client, MyRoom } from "../../astragal.js" */
 
@@ -18,10 +18,10 @@ export const waitsForMe = (room) => isInvitation(room) || isMyMove(room);
 
 /** @param {MyRoom} room */
 export function describeOpponents({ game, seats, seat }) {
-  const names = seats.flatMap((taken, index) => (taken && index !== seat ? [isolated(taken.name)] : []));
-  if (!names.length) return game === "scoreboard" ? "Your scoreboard" : "No opponent";
-  if (seats.length === 2 && game !== "scoreboard") return `vs ${names[0]}`;
-  return names.length > 3 ? `${names.slice(0, 2).join(", ")} and ${names.length - 2} more` : names.join(", ");
+  // Whoever keeps a scoreboard has its first seat, whatever name is on that.
+  if (game === "scoreboard") return describeSeats(seats);
+  const others = seats.filter((taken, index) => taken && index !== seat);
+  return others.length ? `vs ${seatedNames(others).join(", ")}` : "No opponent";
 }
 
 /** @param {Client} client */

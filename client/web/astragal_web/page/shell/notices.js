@@ -54,7 +54,10 @@ export function showNotice(title, text) {
 }
 
 function showDeadLink() {
-  showNotice("This link leads nowhere", "The room has expired, or part of the link is missing.");
+  showNotice(
+    "This link leads nowhere",
+    "The room has expired or was deleted, or part of the link is missing.",
+  );
 }
 
 /** @param {unknown} error */

@@ -63,7 +63,10 @@ const COMPLAINTS = [
 /** A refusal as a sentence. @param {{code?: string, message: string}} refusal */
 export function plainly({ code, message }) {
   const parts = code === "bad_request" && /^\w+: (.*?)(?: - at `(.*?)`(.*))?$/s.exec(message);
-  if (!parts) return capitalised(message.replace(/`(\w*)`?/g, (_, name) => spaced(name)));
+  if (!parts) {
+    const unquoted = message.replace(/`(\w*)`?/g, (_, name) => spaced(name));
+    return capitalised(unquoted.replace(/(\d{3,}) s more/, (_, seconds) => `another ${roughly(+seconds)}`));
+  }
   const [, complaint, path = "", rest = ""] = parts;
   const field = labelFor(path.match(/[a-z]\w*/gi)?.at(-1) ?? "the form");
   const entry = /\[(\d+)\]$/.exec(path);

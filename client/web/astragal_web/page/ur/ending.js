@@ -2,7 +2,7 @@
 
 import { rematchControl } from "../room/rematch.js";
 import { describeResult } from "../room/words.js";
-import { button, html } from "../shell/dom.js";
+import { button, html, withNames } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { ROOT } from "../shell/paths.js";
 
@@ -56,7 +56,7 @@ export function banner(room, badges, startReplay) {
     { class: outcome(room) === "Victory" ? "card banner won" : "card banner" },
     html("img", { src: `${ROOT}web/icon.svg`, alt: "", width: 56, height: 56 }),
     html("h2", { tabindex: -1 }, outcome(room)),
-    html("p", {}, describeResult(room), wasPlayedOut && ` ${tally.join("–")}`),
+    html("p", {}, withNames(describeResult(room)), wasPlayedOut && ` ${tally.join("–")}`),
     badges,
     html("div", { class: "row" }, rematchControl(room), button("Replay", startReplay)),
     !info.parent && html("a", { href: ROOT }, "New game"),

@@ -1,6 +1,5 @@
 // A finished match, step by step.
 
-import { describeResult } from "../room/words.js";
 import { button, fill, html, isSpokenFor } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { pause, prefersStillness } from "../shell/motion.js";
@@ -56,10 +55,7 @@ export function replay({ room, signal }, stage, record, onStep, fromTheStart) {
   function draw() {
     const { last, scene } = steps[shown];
     stage.show(scene);
-    stage.say(
-      shown === end ? describeResult(room) : describeEvent(room, last, scene),
-      `Replay: step ${shown} of ${end}`,
-    );
+    stage.say(describeEvent(room, last, scene), `Replay: step ${shown} of ${end}`);
     onStep(steps.slice(0, shown + 1).flatMap(({ events }) => events));
     slider.valueAsNumber = wanted;
     toggle.ariaLabel = playing ? "Pause" : "Play";

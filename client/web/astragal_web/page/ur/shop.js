@@ -59,19 +59,19 @@ function ware(room, kit, offer) {
   const purchase = button(["Buy ", coins(offer.cost), unseen(`: ${name}`)], buy, looks);
   return html(
     "li",
-    { "data-kind": offer.kind },
+    { class: "ware", "data-kind": offer.kind },
     html("span", { class: "emblem", "aria-hidden": true }, kind.icon),
+    html("strong", {}, name),
+    offer.why !== "best" && purchase,
     html(
       "div",
       { class: "item" },
-      html("strong", {}, name),
       html("small", {}, kind.blurb, " ", kind.howto),
       level > 0 && figures("Now", level),
       offer.why !== "best" && figures(level ? "Next" : "Gives", level + 1),
       refill !== undefined && html("small", { class: "figures" }, "A refill costs ", coins(refill)),
       reason && html("small", { class: `why ${offer.why}` }, reason),
     ),
-    offer.why !== "best" && purchase,
   );
 }
 

@@ -8,7 +8,7 @@ import { followRating } from "../room/rating.js";
 import { rematchControl } from "../room/rematch.js";
 import { attempt, keepDrawn } from "../room/view.js";
 import { describeResult, describeSeats } from "../room/words.js";
-import { button, byId, fill, html } from "../shell/dom.js";
+import { button, byId, fill, html, withNames } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
 import { announce, showRefusal } from "../shell/notices.js";
 import { banner, CHECKING, diceBadge, judgeDice, outcome } from "./ending.js";
@@ -73,7 +73,7 @@ export function urView(view) {
   function draw() {
     const badges = [rating(), diceBadge(verdict)];
     fill(stage.curtain, phase === "banner" && banner(room, badges, () => startReplay(true)));
-    fill(result, phase === "replay" && [html("strong", {}, describeResult(room)), ...badges]);
+    fill(result, phase === "replay" && [html("strong", {}, withNames(describeResult(room))), ...badges]);
     actions.draw();
   }
 
