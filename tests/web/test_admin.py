@@ -99,7 +99,7 @@ def test_only_a_manage_token_signs_in_and_the_status_keeps_up(visit, node, backe
     look_over(operator)
     find(operator, BACKEND)
     operator.sees("That is your token")
-    page.go_back()
+    operator.go(-1)
     follow(operator, room)
     page.reload()
     operator.sees(re.compile("Seat 0: bo.*Chatann I was here first"))
@@ -163,7 +163,7 @@ def test_a_room_is_found_stepped_through_and_dealt_with(visit, node, backend):
         expect(page.locator("dialog")).to_have_count(0)
     assert backend.get(room)["seq"] == 4
     operator.press("Adjudicate")
-    page.get_by_label(LONG).check()
+    page.get_by_role("checkbox", name=LONG).check()
     operator.confirm("Adjudicate")
     operator.sees("Finished: adjudicated")
     assert backend.get(room)["state"]["room"]["result"]["winners"] == [1]

@@ -12,7 +12,7 @@ from tests.support.waiting import wait_until
 from tests.web.proxies import Caddy
 from tests.web.screens import assert_in_sight
 from tests.web.tools import ROOT
-from tests.web.visitor import PHONE
+from tests.web.visitor import PHONE, set_number
 
 MARKUP = "<img src=x onerror=alert(1)>"
 SIDE_BY_SIDE = """async () => {
@@ -50,7 +50,7 @@ def node(redis_url, games):
 def test_liars_dice_is_played_to_the_end(visit, node):
     ada = visit(node.http, "Ada", **PHONE)
     ada.press(re.compile("Liars dice"))
-    ada.page.get_by_label("Lives").fill("2")
+    set_number(ada.page.get_by_label("Lives"), 2)
     ada.assert_usable()
     ada.press("Create room")
     bo = visit(node.http, MARKUP)
@@ -105,7 +105,7 @@ def test_liars_dice_is_played_to_the_end(visit, node):
 def test_hearts_is_played_to_the_end_with_bots_one_of_which_stands_in(visit, node):
     ada = visit(node.http, "Ada", **PHONE)
     ada.press(re.compile("Hearts"))
-    ada.page.get_by_label("Target").fill("1")
+    set_number(ada.page.get_by_label("Target"), 1)
     ada.page.get_by_role("dialog").get_by_label("Clock").select_option("3 days a move")
     ada.press("Create room")
     ada.sees("must fill within 3 days")

@@ -13,7 +13,7 @@ from tests.support.nodes import Node, fresh_prefix
 from tests.support.waiting import wait_until
 from tests.web.screens import LONG, MARKUP, look_over
 from tests.web.tools import ROOT
-from tests.web.visitor import LISTEN, PHONE
+from tests.web.visitor import LISTEN, PHONE, set_number
 
 DAY = 86_400
 PAGE = 50
@@ -85,7 +85,7 @@ def test_rated_quickplay_leads_to_the_leaderboard_and_profiles(visit, node):
     ada = visit(node.http, MARKUP, **PHONE)
     ada.page.get_by_role("link", name="Leaderboard").click()
     ada.sees("Nobody is rated yet")
-    ada.page.go_back()
+    ada.go(-1)
     ada.choose(Match="First to 3", Clock="3 days a move", Gear="Earn and shop")
     ada.press(re.compile("Rated game Finkel rules · 3 days a move"))
     ada.sees("Looking for a player")
@@ -146,7 +146,7 @@ def test_forms_are_refused_in_plain_words(visit, node):
     ada.press("Join")
     ada.sees("No room", "#toasts")
     ada.press(re.compile("Hearts"))
-    ada.page.get_by_label("Target").fill("50")
+    set_number(ada.page.get_by_label("Target"), 50)
     ada.press("Find a rated game")
     ada.sees("This room cannot be rated: hearts has no ladder for this choice of target", "#toasts")
     look_over(ada)

@@ -38,6 +38,7 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
     ada.sees("A capture4 coins1 reputation", ".wages")
     ada.assert_usable()
     ada.press("Close")
+    page.bring_to_front()  # In Firefox, only one window has the focus.
     ada.press("How to play")
     ada.press("Close")
     page.keyboard.press("ArrowRight")

@@ -10,7 +10,7 @@ from tests.support.backend import BACKEND
 from tests.support.gear import shop_node
 from tests.support.nodes import fresh_prefix
 from tests.web.screens import assert_in_sight, at_each_size, look_over
-from tests.web.visitor import PHONE
+from tests.web.visitor import PHONE, set_number
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def test_gear_is_brought_to_a_game_and_seen_outside_it(visit, node):
     ada.page.get_by_role("link", name="New game").click()
 
     ada.press(re.compile("Shop"))
-    ada.page.get_by_label("Players").fill("1")
+    set_number(ada.page.get_by_label("Players"), 1)
     ada.page.get_by_label("Bring and keep my gear").check()
     ada.press("Create room")
     ada.press("Dig")

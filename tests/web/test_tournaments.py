@@ -17,7 +17,7 @@ from tests.web.screens import (
     at_each_size,
     look_over,
 )
-from tests.web.visitor import PHONE
+from tests.web.visitor import PHONE, set_number
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def node(redis_url):
 def open_form(visitor, entrants, **menus):
     visitor.press(re.compile("New tournament"))
     form = visitor.page.get_by_role("dialog")
-    form.get_by_label("Most entrants").fill(str(entrants))
+    set_number(form.get_by_label("Most entrants"), entrants)
     for menu, label in {"Rules": "Short (3 pieces)", **menus}.items():
         form.get_by_role("combobox", name=menu).select_option(label=label)
     return form
@@ -113,7 +113,7 @@ def test_an_organiser_watches_a_round_robins_table_fill(visit, node):
     form = open_form(ada, 17, System="Round robin")
     entrants = form.get_by_label("Most entrants")
     assert entrants.evaluate("field => field.validity.rangeOverflow")
-    entrants.fill("3")
+    set_number(entrants, 3)
     form.get_by_label("I play in it too").uncheck()
     ada.press("Create tournament")
     ada.sees("0 of 3 have entered")

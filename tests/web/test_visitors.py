@@ -10,6 +10,7 @@ from tests.support.waiting import wait_until
 
 # Holds back what the server says, until `release()`.
 HOLD = """
+sessionStorage.held = 1;
 const released = new Promise((resolve) => (window.release = resolve));
 window.WebSocket = class extends WebSocket {
     set onmessage(hear) {
@@ -25,10 +26,10 @@ def test_the_address_always_names_what_is_shown(visit, server):
     ada.page.reload()
     for _ in range(2):
         ada.sees("Resign")
-        ada.page.evaluate("setTimeout(() => history.back())")
+        ada.go(-1)
         ada.sees("Invite a friend")
         assert ada.page.url == f"{server.http}/"
-        ada.page.evaluate("setTimeout(() => history.forward())")
+        ada.go(1)
     ada.press("Share")
     expect(ada.page.get_by_label("Link to this room")).to_have_value(link)
 
@@ -44,7 +45,9 @@ def test_a_guest_is_one_player_in_every_tab_and_on_another_device(visit, start_n
     ada = visit("about:blank")
     tabs = [ada.page, ada.page.context.new_page()]
     for tab in tabs:
-        tab.add_init_script(f"if (!sessionStorage.held) {{ sessionStorage.held = 1; {HOLD} }}")
+        tab.add_init_script(
+            f"if (location.host && !sessionStorage.held) {{ {HOLD} }}"
+        )
         tab.goto(node.http)
         wait_until(lambda: tab.evaluate("window.isHeld"))  # noqa: B023
     for tab in tabs:

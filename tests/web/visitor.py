@@ -78,6 +78,10 @@ class Visitor:
         self.page = self.page.context.new_page()
         self.page.goto(url)
 
+    def go(self, steps):
+        """Back or Forward. Playwright's own wait for a load that a fragment or a reload never gives."""
+        self.page.evaluate("steps => setTimeout(() => history.go(steps))", steps)
+
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=isinstance(name, str))
 
@@ -153,6 +157,12 @@ class Visitor:
         """It fits, and each control that is there can be seen and reached."""
         self.assert_fits()
         assert self.page.evaluate(OUT_OF_REACH) == []
+
+
+def set_number(field, number):
+    """In Firefox, Playwright's `fill` adds to what a number field holds."""
+    field.clear()
+    field.fill(str(number))
 
 
 def next_to_move(*players):
