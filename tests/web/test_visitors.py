@@ -45,9 +45,7 @@ def test_a_guest_is_one_player_in_every_tab_and_on_another_device(visit, start_n
     ada = visit("about:blank")
     tabs = [ada.page, ada.page.context.new_page()]
     for tab in tabs:
-        tab.add_init_script(
-            f"if (location.host && !sessionStorage.held) {{ {HOLD} }}"
-        )
+        tab.add_init_script(f"if (location.host && !sessionStorage.held) {{ {HOLD} }}")
         tab.goto(node.http)
         wait_until(lambda: tab.evaluate("window.isHeld"))  # noqa: B023
     for tab in tabs:
