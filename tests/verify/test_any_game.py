@@ -45,6 +45,8 @@ async def test_hearts_shows_its_moves_at_the_end_and_a_changed_card_is_caught(no
     assert "51 draws, recomputed" in checked.stdout
     record, game = await record_of(node, room), load_game(HEARTS)
     assert not verify(record).complete
+    record["room"]["seats"][0]["of_a_later_server"] = True
+    assert verify(record, game=game).complete
 
     plays = [n for n, each in enumerate(record["updates"]) if "card" in each["command"].get("action", {})]
     ours, theirs = (record["updates"][n]["command"]["action"]["card"] for n in plays[4:6])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 import orjson
 
-from astragal.game import Game
+from astragal.game import Game, Seat
 from astragal.refusal import Refused
 from astragal.room.commands import decode_command
 from astragal.room.config import Config
@@ -44,10 +44,16 @@ def replay_commands(record: Record, game: type[Game]) -> Replayed:
                 return Replayed(seq - 1, room.state.draws, f"the game has asked for {withheld[0]}")
             raise BadRecord(f"update {seq}: {fault}") from None
     replayed = orjson.loads(room.views.whole(None))["room"]
+    claimed = record["room"] | {"seats": [seat and _known(seat) for seat in record["room"]["seats"]]}
     for name in ("status", "seats", "result"):
-        if record["room"][name] != replayed[name]:
-            raise BadRecord(differs(f"the room's `{name}`", record["room"][name], replayed[name]))
+        if claimed[name] != replayed[name]:
+            raise BadRecord(differs(f"the room's `{name}`", claimed[name], replayed[name]))
     return Replayed(room.state.seq, room.state.draws, None)
+
+
+def _known(seat: dict[str, Any]) -> dict[str, Any]:
+    """A later server may add fields."""
+    return {name: value for name, value in seat.items() if name in Seat.__struct_fields__}
 
 
 def _follow(room: Room, update: dict[str, Any]) -> Room:
