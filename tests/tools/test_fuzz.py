@@ -68,8 +68,10 @@ def test_a_sound_game_passes(astragal, arguments):
     assert (done.exit_code, done.stdout[:14]) == (0, "No mistakes in"), done.output
 
 
-def test_code_that_never_returns_is_stopped(astragal):
-    done = astragal("fuzz", "--game", f"{BROKEN}:Hangs", "--game-timeout", 0.3)
+def test_code_that_never_returns_is_stopped_and_no_file_is_written_over(astragal, tmp_path):
+    (mine := tmp_path / "test_mine.py").write_text("mine")
+    done = astragal("fuzz", "--game", f"{BROKEN}:Hangs", "--game-timeout", 0.3, "--save", mine)
+    assert "test_mine.py exists" in done.stderr and mine.read_text() == "mine"
     assert done.exit_code == 1
     assert "ran for over 0.3 s" in done.stdout and "in step" in done.stdout
 

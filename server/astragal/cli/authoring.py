@@ -51,10 +51,12 @@ def types(specs: Sequence[str], output: Path | None) -> None:
         if not view_fields(game)[1]:
             advice = "have view() and secrets() say which TypedDict they return"
             click.echo(f"The fields of {game.name}'s view are not checked: {advice}.", err=True)
-    if output:
-        _write(output, text, definitions)
-    else:
+    if not output:
         click.echo(text, nl=False)
+    elif any(output.resolve() == Path(inspect.getfile(each.game)).resolve() for each in definitions):
+        raise CannotRun(f"cannot write {output}: it holds the game")
+    else:
+        _write(output, text)
 
 
 @click.command(context_settings={"show_default": True})
@@ -69,7 +71,7 @@ def types(specs: Sequence[str], output: Path | None) -> None:
     "--game-timeout", type=Number(float, 0.01, 3600, "SECONDS"), default=5, help="A longer move hangs."
 )
 @click.option("--run-calls", is_flag=True, help="Run the real function of each table.call.")
-@click.option("--save", type=_FILE, metavar="FILE.py", help="Also write the test here.")
+@click.option("--save", type=_FILE, metavar="FILE.py", help="Also write the test to this new file.")
 def fuzz(spec: str | None, options: Sequence[str], save: Path | None, **given: Any) -> None:
     """Play random games from a game's legal_actions, and show the first mistake as a short test.
 
@@ -101,8 +103,10 @@ def fuzz(spec: str | None, options: Sequence[str], save: Path | None, **given: A
         test,
     ]
     click.echo("\n".join(map(printable, "\n\n".join(said).splitlines())))
-    if save:
-        _write(save, test, [definition])
+    if save and save.exists():
+        click.echo(f"The test was not saved, since {save} exists.", err=True)
+    elif save:
+        _write(save, test)
     raise SystemExit(1)
 
 
@@ -124,9 +128,7 @@ def _definition(spec: str) -> GameDefinition:
     return definition
 
 
-def _write(path: Path, text: str, definitions: Sequence[GameDefinition]) -> None:
-    if any(path.resolve() == Path(inspect.getfile(each.game)).resolve() for each in definitions):
-        raise CannotRun(f"cannot write {path}: it holds the game")
+def _write(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8")
