@@ -168,6 +168,15 @@ def test_it_keeps_to_itself_and_outlasts_its_game(run, project, server):
     assert "two different games" in wait_until(lambda: dev.ask("save", **roll).get("trouble"))["text"]
     assert not (project / "test_x.py").exists()
 
+    # The class gets another name, and a hook the wrong parameters. Another raises, but the position is shown.
+    misspelt = "def on_presence(self, table, player, online): ...\n\n    def act("
+    edit(project / "pyproject.toml", ":Dice", ":Cubes")
+    wait_until(lambda: "has no class 'Cubes'" in dev.log())
+    edit(game, "class Dice", "class Cubes", "def act(", misspelt, "if self.pot else", "if 1 / self.pot else")
+    wait_until(lambda: "it must be `def on_presence(self, table, seat, online)`" in dev.log())
+    shown = dev.ask("show", game="dice")
+    assert "in legal_actions" in shown["trouble"]["text"] and shown["moment"]["stored"]["pot"] == 0
+
     http = dev.http
     assert http.get(
         "/healthz", headers={"Host": "localhost:5173", "Origin": "http://localhost:5173"}

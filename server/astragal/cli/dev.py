@@ -13,7 +13,6 @@ from astragal.cli.values import Port
 from astragal.config import SetupError
 from astragal.dev.project import Project
 from astragal.dev.reloading import keep_serving
-from astragal.tools.new import project_games
 
 _DATA = Path(".astragal-dev")
 _GRACE = 9.5
@@ -37,7 +36,7 @@ def dev(specs: Sequence[str], port: int) -> None:
         raise SetupError("the server needs Linux or macOS; on Windows, run it under WSL")
     from astragal.redis.private import private_redis
 
-    project, logs = Project(specs or project_games()), Logs()
+    project, logs = Project(specs), Logs()
     logs.start()
     with Stopping(_GRACE) as stopping:
         [[listener]] = listen("127.0.0.1", port, workers=1)

@@ -3,18 +3,14 @@
 import asyncio
 import dataclasses
 import gc
-import signal
 import socket
-import threading
 from collections.abc import Callable
-from functools import partial
 
 from astragal.cli.stopping import Stopping
 from astragal.config import Settings
 from astragal.tasks import wait_until
 
 _LAST_ANSWERS_TIME = 1.0
-_GAME_TIMEOUT = signal.SIGVTALRM  # One that nothing else sends.
 
 
 def run_node(
@@ -39,8 +35,7 @@ async def _serve(
     async with Server(**dataclasses.asdict(settings)) as server:
         port = Port(server.asgi, server._gateway, listeners)
         server._duties.add_done_callback(lambda _: stop.set())  # They end early only if the node has failed.
-        signal.signal(_GAME_TIMEOUT, server._watchdog.raise_if_overdue)
-        server._watchdog.interrupt = partial(signal.pthread_kill, threading.get_ident(), _GAME_TIMEOUT)
+        server._watchdog.start_interrupting()
         _calm_the_collector()
         on_ready()
         await stop.wait()

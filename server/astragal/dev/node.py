@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import inspect
 import logging
 import multiprocessing
 import os
@@ -10,7 +11,6 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
-from functools import partial
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -20,12 +20,13 @@ from astragal.dev.app import new_app
 from astragal.dev.news import News
 from astragal.dev.playground import Playground
 from astragal.dev.project import Project
+from astragal.game import _LATER_HOOKS, Game
 from astragal.registry import load_game
-from astragal.room.declarations import later_hooks
+from astragal.room.declarations import later_hooks, overrides
 from astragal.server import Server
 from astragal.signals import SIGNALS
 
-_GAME_TIMEOUT = signal.SIGVTALRM
+log = logging.getLogger(__name__)
 
 
 def run(
@@ -58,20 +59,32 @@ async def _serve(project: Project, redis_url: str, listener: socket.socket, trou
 
 
 async def _start(project: Project, redis_url: str, news: News, stack: contextlib.AsyncExitStack) -> ASGIApp:
-    folders = {load_game(spec): folder for spec, folder in project.folder_of.items()}
+    folder_of = project.games()
+    folders = {load_game(spec): folder for spec, folder in folder_of.items()}
     names = [game.name for game in folders]
     may_open_others = any("on_result" in later_hooks(game) for game in folders)
     server = Server(
-        games=[spec for spec in project.folder_of if ":" in spec],
+        games=[spec for spec in folder_of if ":" in spec],
         only_games=() if may_open_others else names,
         redis_url=redis_url,
         rate_limit=0,
     )
     await stack.enter_async_context(server)
-    signal.signal(_GAME_TIMEOUT, server._watchdog.raise_if_overdue)
-    server._watchdog.interrupt = partial(signal.pthread_kill, threading.get_ident(), _GAME_TIMEOUT)
+    server._watchdog.start_interrupting()
+    for game in folders:
+        _warn_of_missed_hooks(game)
     print(f"Loaded {', '.join(names)}", flush=True)
     return new_app(news, server.asgi, Playground(folders))
+
+
+def _warn_of_missed_hooks(game: type[Game]) -> None:
+    """A node says nothing, since an older game may mean something else by these names."""
+    for name in set(_LATER_HOOKS) - set(later_hooks(game)):
+        if overrides(game, name) and inspect.isroutine(getattr(game, name)):
+            hook = inspect.getattr_static(Game, name)
+            parameters = ", ".join(inspect.signature(getattr(hook, "__func__", hook)).parameters)
+            wanted = f"{'@classmethod ' * isinstance(hook, classmethod)}def {name}({parameters})"
+            log.warning("%s.%s() is never called: it must be `%s`", game.__name__, name, wanted)
 
 
 async def _listen(app: ASGIApp, listener: socket.socket) -> None:

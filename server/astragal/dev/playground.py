@@ -8,7 +8,6 @@ import re
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from pprint import pformat
 from random import Random
 from typing import Any, Literal
 
@@ -75,16 +74,17 @@ class Playground:
         """What each step does, up to the first that fails; and the room after `at` of those."""
         test = self._open(asked)
         timeline = [{"events": test.events[:], "drawn": test._drawn[:]}]
-        shown = trouble = None
+        shown = failure = None
         for number, step in enumerate(asked.steps):
             if number == asked.at:
                 shown = _moment(test)
             try:
                 timeline.append(_take(test, step))
             except BaseException as error:
-                trouble = trouble_of(error)
+                failure = trouble_of(error)
                 break
-        return {"timeline": timeline, "moment": shown or _moment(test), "trouble": trouble}
+        moment, trouble = shown or _moment(test)
+        return {"timeline": timeline, "moment": moment, "trouble": failure or trouble}
 
     async def choose(self, asked: Asked) -> dict[str, Any]:
         """The action of a bot of the level `name` in `seat`."""
@@ -114,7 +114,7 @@ class Playground:
             scripted = step.draws[: len(_take(test, step)["drawn"])]
             calls += [*([("script", *scripted)] if scripted else []), (step.method, *step.arguments)]
         case = Case(game, asked.options, players, asked.seed.encode(), math.inf, tuple(calls), draws=draws)
-        lines = [*report.playing(case), *_assertions(test)]
+        lines = [*report.playing(case), *report.assertions(test)]
         try:
             exec("\n".join(lines), {"Playtest": Playtest, game.__name__: game})
         except (AssertionError, Refused):
@@ -152,13 +152,16 @@ def _take(test: Playtest, step: Step) -> dict[str, Any]:
     return {"events": test.events[events:], "drawn": test._drawn[drawn:]}
 
 
-def _moment(test: Playtest) -> dict[str, Any]:
-    room = test._room
-    seats = [
-        {"state": test.state(seat), "events": test.events_for(seat), "legal": test.legal(seat)}
-        for seat in range(len(room.state.seating.seats))
-    ]
-    return {
+def _moment(test: Playtest) -> tuple[dict[str, Any], Trouble | None]:
+    """If `legal_actions` raises, the author needs to see the position all the more."""
+    room, seats, trouble = test._room, [], None
+    for seat in range(len(room.state.seating.seats)):
+        try:
+            legal = test.legal(seat)
+        except BaseException as error:
+            legal, trouble = [], trouble_of(error)
+        seats.append({"state": test.state(seat), "events": test.events_for(seat), "legal": legal})
+    moment = {
         "seats": seats,
         "spectator": {"state": test.state(), "events": test.events[:]},
         "stored": room.state.game,
@@ -168,24 +171,4 @@ def _moment(test: Playtest) -> dict[str, Any]:
         "hooks": list(room.config.definition.hooks),
         "away": room.state.seating.away,
     }
-
-
-def _assertions(test: Playtest) -> list[str]:
-    """That all is as the page showed it."""
-    public = test.state()
-    facts = {"game.state()['game']": public["game"]}
-    for seat in range(len(public["room"]["seats"])):
-        own = test.state(seat)["game"]
-        secrets = {key: own[key] for key in own if own[key] != public["game"].get(key)}
-        facts |= {f"game.state({seat})['game'][{key!r}]": value for key, value in secrets.items()}
-    if "scores" in public:
-        facts["[each['score'] for each in game.state()['scores']]"] = [
-            each["score"] for each in public["scores"]
-        ]
-    facts |= {"game.result": test.result} if test.result else {"game.turn": test.turn}
-    lines = []
-    for expression, value in facts.items():
-        said = f"assert {expression} == "
-        text = pformat(value, width=max(100 - len(said), 40), compact=True, sort_dicts=False)
-        lines += (said + text.replace("\n", "\n" + " " * len(said))).split("\n")
-    return lines
+    return moment, trouble

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from astragal.config import SetupError
+from astragal.tools.new import project_games
 
 _CODE_AND_DATA = {".py", ".toml", ".json", ".yaml", ".yml", ".txt", ".csv"}
 _PAGES = {".html", ".css", ".js", ".mjs", ".svg", ".png", ".jpg", ".webp"}
@@ -14,9 +15,13 @@ _NOT_THE_AUTHORS = {"__pycache__", "node_modules", "site-packages", "astragal-da
 
 class Project:
     def __init__(self, specs: Sequence[str]) -> None:
-        self.folder_of = {spec: _folder_of(spec) for spec in specs}
-        """Where each game can be imported from, and so where its tests go."""
-        self.folders = set(self.folder_of.values())
+        """Without `specs`, its games are those that pyproject.toml names at each save."""
+        self._specs = specs
+        self.folders = set(self.games().values())
+
+    def games(self) -> dict[str, Path]:
+        """By spec, where each can be imported from, and so where its tests go."""
+        return {spec: _folder_of(spec) for spec in self._specs or project_games()}
 
     def is_source(self, file: str) -> bool:
         path = Path(file)

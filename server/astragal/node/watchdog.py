@@ -2,10 +2,11 @@
 
 import contextlib
 import logging
+import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import FrameType
 
 log = logging.getLogger(__name__)
@@ -21,9 +22,8 @@ class GameTimeout(BaseException):
 
 class Watchdog:
     def __init__(self, timeout: float) -> None:
-        self.interrupt: Callable[[], None] | None = None
-        """Set by a process that may use signals: it has `raise_if_overdue` called in the loop's thread."""
         self._timeout = timeout
+        self._interrupts = False
         self._overdue: FrameType | None = None
 
     @contextlib.contextmanager
@@ -38,7 +38,12 @@ class Watchdog:
             stop.set()
             thread.join()
 
-    def raise_if_overdue(self, _signal: int, frame: FrameType | None) -> None:
+    def start_interrupting(self) -> None:
+        """It takes a signal, so it is only for a process of our own, with its loop in the main thread."""
+        signal.signal(signal.SIGVTALRM, self._raise_if_overdue)
+        self._interrupts = True
+
+    def _raise_if_overdue(self, _signal: int, frame: FrameType | None) -> None:
         if self._overdue is not None and _games_call(frame) is self._overdue:
             raise GameTimeout(f"it ran for over {self._timeout:g} s: see --game-timeout")
 
@@ -52,9 +57,9 @@ class Watchdog:
             if not warned and now - since >= min(_SLOW, self._timeout):
                 warned = True
                 log.warning("%s is slow, and holds up every room of this node", _describe(call))
-            if now - since >= self._timeout and self.interrupt is not None:
+            if now - since >= self._timeout and self._interrupts:
                 self._overdue = call
-                self.interrupt()
+                signal.pthread_kill(thread, signal.SIGVTALRM)
 
 
 def _games_call(frame: FrameType | None) -> FrameType | None:

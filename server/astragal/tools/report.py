@@ -5,10 +5,12 @@ import importlib
 import sys
 import traceback
 from pathlib import Path
+from pprint import pformat
 
 import msgspec
 
 from astragal.game import Game
+from astragal.testing import Playtest
 from astragal.tools.cases import Case, Finding, Step
 
 _IMPORTLIB = str(Path(importlib.__file__).parent)
@@ -91,6 +93,27 @@ def as_test(found: Finding, max_moves: int) -> str:
 def playing(case: Case) -> list[str]:
     """The lines of a test that play it."""
     return [f"game = {_opening(case)}", *map(_call, case.steps)]
+
+
+def assertions(test: Playtest) -> list[str]:
+    """The lines of a test that all is as it is now."""
+    public = test.state()
+    facts = {"game.state()['game']": public["game"]}
+    for seat in range(len(public["room"]["seats"])):
+        own = test.state(seat)["game"]
+        secrets = {key: own[key] for key in own if own[key] != public["game"].get(key)}
+        facts |= {f"game.state({seat})['game'][{key!r}]": value for key, value in secrets.items()}
+    if "scores" in public:
+        facts["[each['score'] for each in game.state()['scores']]"] = [
+            each["score"] for each in public["scores"]
+        ]
+    facts |= {"game.result": test.result} if test.result else {"game.turn": test.turn}
+    lines = []
+    for expression, value in facts.items():
+        said = f"assert {expression} == "
+        text = pformat(value, width=max(100 - len(said), 40), compact=True, sort_dicts=False)
+        lines += (said + text.replace("\n", "\n" + " " * len(said))).split("\n")
+    return lines
 
 
 def test_module(game: type[Game], name: str, lines: list[str]) -> str:

@@ -1,8 +1,9 @@
 // A column for each seat and one for a spectator, each with only what a client there would have.
 
-import { eventsPanel } from "../page/generic/events.js";
+import { eventLog } from "../page/generic/events.js";
 import { movesPanel } from "../page/generic/moves.js";
 import { readable } from "../page/generic/readable.js";
+import { onUpdate } from "../page/room/view.js";
 import { describeResult, seatNames } from "../page/room/words.js";
 import { button, fill, html, panel } from "../page/shell/dom.js";
 
@@ -24,7 +25,12 @@ function roomOf(session, seat) {
     },
     legal: async () => seen().legal,
     act: (/** @type {Json} */ action) => session.act(seat ?? 0, action),
-    onUpdate: () => () => {},
+    /** @param {(update: Json) => void} listener */
+    onUpdate(listener) {
+      const hear = () => listener({ events: [] });
+      session.addEventListener("change", hear);
+      return () => session.removeEventListener("change", hear);
+    },
   };
 }
 
@@ -57,70 +63,68 @@ function deeds(session, seat) {
   ];
 }
 
+/** @param {Session} session @param {number} seat @param {Json} state */
+function notes(session, seat, { scores, clock, room }) {
+  const spent = clock?.running.includes(seat) ? session.moment?.now - clock.at : 0;
+  const { bot } = room.seats[seat];
+  return [
+    scores && `score ${scores[seat].score}`,
+    clock && `${Math.ceil(clock.left[seat] - spent)} s`,
+    bot && `bot: ${bot}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
 /** @param {Session} session @param {number | null} seat @param {AbortSignal} signal */
 function column(session, seat, signal) {
   /** @type {any} */
   const room = roomOf(session, seat);
-  /** @type {(() => void)[]} */
-  const listeners = [];
   const view = /** @type {View} */ ({ room, game: session.game, signal });
-  /** @param {Function} listener */
-  const onUpdate = (listener) => (listeners.push(() => listener({ events: [] })), () => {});
-  const moves =
-    seat !== null && movesPanel({ ...view, room: Object.create(room, { onUpdate: { value: onUpdate } }) });
-  const title = seat === null ? "Spectator" : `Seat ${seat}`;
-  const [status, state, events, more] = [
-    html("div", { class: "status" }),
-    html("div"),
-    html("div"),
-    html("div", { class: "row" }),
-  ];
-  const menu = seat !== null && botMenu(session, seat);
+  const isSeat = seat !== null;
+  const title = isSeat ? `Seat ${seat}` : "Spectator";
+  const status = html("div", { class: "status" });
+  const [state, events, more] = [html("div"), html("div"), html("div", { class: "row" })];
 
   function draw() {
-    const { game, turn, scores, gear, clock, room: info } = room.state;
+    const { game, turn, gear, room: info } = room.state;
     const isDue = turn.includes(seat);
-    const bot = seat !== null && info.seats[seat].bot;
-    const words = info.result
-      ? describeResult(room)
-      : isDue
-        ? "To move"
-        : seat === null
-          ? "Watching"
-          : "Waiting";
-    const score = seat !== null && scores && `score ${scores[seat].score}`;
-    const left =
-      seat !== null &&
-      clock &&
-      clock.left[seat] - (clock.running.includes(seat) ? session.moment?.now - clock.at : 0);
-    const notes = [score, typeof left === "number" && `${Math.ceil(left)} s`, bot && `bot: ${bot}`].filter(
-      Boolean,
-    );
+    const doing = isDue ? "To move" : isSeat ? "Waiting" : "Watching";
     status.dataset.mood = isDue ? "yours" : "";
-    fill(status, html("strong", {}, words), html("small", {}, notes.join(" · ")));
-    fill(state, readable({ ...game, ...(seat !== null && gear && { gear: gear[seat] }) }, seatNames(room)));
-    fill(events, eventsPanel({ ...view, signal: AbortSignal.abort() }));
-    fill(more, seat !== null && deeds(session, seat));
-    listeners.forEach((listener) => listener());
+    fill(
+      status,
+      html("strong", {}, info.result ? describeResult(room) : doing),
+      isSeat && html("small", {}, notes(session, seat, room.state)),
+    );
+    fill(state, readable({ ...game, ...(isSeat && gear && { gear: gear[seat] }) }, seatNames(room)));
+    fill(events, eventLog(room).element); // Anew, since a step back takes events away.
+    fill(more, isSeat && deeds(session, seat));
   }
 
+  onUpdate(view, draw);
+  draw();
   const heading = html(
     "div",
     { class: "row heading" },
     html("h2", {}, title),
-    seat !== null && html("small", {}, room.state.room.seats[seat].name),
-    menu,
+    isSeat && html("small", {}, room.state.room.seats[seat].name),
+    isSeat && botMenu(session, seat),
   );
-  const parts = [heading, status, moves, panel("View", "card state", state), events, more];
-  return { element: html("section", { class: "column", "aria-label": title }, parts), draw };
+  const parts = [
+    heading,
+    status,
+    isSeat && movesPanel(view),
+    panel("View", "card state", state),
+    events,
+    more,
+  ];
+  return html("section", { class: "column", "aria-label": title }, parts);
 }
 
 /** @param {Session} session */
 export function seats(session) {
   const element = html("div", { class: "seats-side-by-side" });
   let lifetime = new AbortController();
-  /** @type {ReturnType<typeof column>[]} */
-  let columns = [];
   /** @type {unknown[]} */
   let drawnFor = [];
   session.addEventListener("change", () => {
@@ -130,10 +134,8 @@ export function seats(session) {
       lifetime.abort();
       [lifetime, drawnFor] = [new AbortController(), basis];
       const numbers = session.moment ? [...session.moment.seats.keys(), null] : [];
-      columns = numbers.map((seat) => column(session, seat, lifetime.signal));
-      element.replaceChildren(...columns.map((each) => each.element));
+      element.replaceChildren(...numbers.map((seat) => column(session, seat, lifetime.signal)));
     }
-    columns.forEach(({ draw }) => draw());
   });
   return element;
 }

@@ -184,7 +184,7 @@ export class Session extends EventTarget {
 
   /** How many steps lead to the moment that is shown. */
   get played() {
-    return this.timeline.length ? Math.min(this.at, this.timeline.length - 1) : Math.max(0, this.at - 1);
+    return Math.max(0, Math.min(this.at, this.timeline.length - 1));
   }
 
   #dueBot() {

@@ -21,9 +21,8 @@ function describe(room, event) {
   return describeRoomEvent(room, event) ?? (detail ? `${deed}: ${detail}` : deed);
 }
 
-/** @param {View} view */
-export function eventsPanel(view) {
-  const { room } = view;
+/** The room's events so far, and a way to add more. @param {Room} room */
+export function eventLog(room) {
   const lines = html("div", {
     class: "lines",
     role: "log",
@@ -41,6 +40,12 @@ export function eventsPanel(view) {
   }
 
   add(room.history.flatMap(({ events }) => events));
+  return { element: panel("Events", "card events", lines), add };
+}
+
+/** @param {View} view */
+export function eventsPanel(view) {
+  const { element, add } = eventLog(view.room);
   onUpdate(view, ({ events }) => add(events));
-  return panel("Events", "card events", lines);
+  return element;
 }
