@@ -69,9 +69,9 @@ def answered(*nodes):
 
 
 @contextlib.contextmanager
-def load(nodes, **flags):
+def load(nodes, *arguments, **flags):
     """`astragal loadtest` in the background. The dict has its report once the block ends."""
-    command = [*ASTRAGAL, "loadtest", *(node.url for node in nodes), "--json"]
+    command = [*ASTRAGAL, "loadtest", *(node.url for node in nodes), *arguments, "--json"]
     command += [word for name, value in flags.items() for word in (f"--{name}", str(value))]
     result = {}
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as generator:
