@@ -8,13 +8,19 @@ Run it once for each new format, and never again for one that was released:
 import asyncio
 import json
 import sys
+import time
 from pathlib import Path
 
 from tests.support.client import Client, play_move, play_to_the_end, start_ur
 from tests.support.nodes import Node
 from tests.support.redis_servers import RedisServer
 
+A_CENTURY = 100 * 365 * 86_400
 LIARS_DICE = f"{Path(__file__).parents[2]}/examples/liars_dice.py:LiarsDice"
+# Nodes expire what they find overdue, and a fixture is opened for years.
+FOR_GOOD = [
+    f"--{what}-ttl={10 * 365 * 86_400}" for what in ("waiting", "playing", "finished", "results", "events")
+]
 
 
 async def rooms_of_every_kind(ann, bob):
@@ -80,8 +86,23 @@ def dump(redis):
     return {key: [redis.type(key), readers[redis.type(key)](key)] for key in sorted(redis.keys())}
 
 
+def load(redis, dumped):
+    for key, (kind, value) in dumped.items():
+        if kind == "string":
+            redis.set(key, value)
+        elif kind == "hash":
+            redis.hset(key, mapping=value)
+        elif kind == "stream":
+            for entry_id, fields in value:
+                redis.xadd(key, fields, entry_id)
+        elif key.endswith("lobby-expiry"):  # The rooms are loaded without their expiry too.
+            redis.zadd(key, dict.fromkeys(value, (time.time() + A_CENTURY) * 1000))
+        else:
+            redis.zadd(key, value)
+
+
 async def capture():
-    with RedisServer() as redis, Node("--game", LIARS_DICE, redis_url=redis.url) as node:
+    with RedisServer() as redis, Node("--game", LIARS_DICE, *FOR_GOOD, redis_url=redis.url) as node:
         ann, bob = await Client.open(node.url), await Client.open(node.url)
         players = [await ann.hello("Ann"), await bob.hello("Bob")]
         rooms = await rooms_of_every_kind(ann, bob)

@@ -1,19 +1,16 @@
 """What any released version stored must open whole, and play on."""
 
 import json
-import time
 from pathlib import Path
 
 import pytest
 
 from astragal.api.tokens import issue
-from tests.stored.capture import LIARS_DICE, dump
+from tests.stored.capture import FOR_GOOD, LIARS_DICE, dump, load
 from tests.support.client import play_move, play_to_the_end
 from tests.support.http import get
 from tests.support.nodes import run_astragal
 from tests.support.redis_servers import RedisServer
-
-A_CENTURY = 100 * 365 * 86_400
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*.json")), ids=lambda path: path.stem)
@@ -25,25 +22,13 @@ def stored(request):
 def redis(run, stored):
     server = run(RedisServer())
     with server.client() as client:
-        for key, (kind, value) in stored["redis"].items():
-            if kind == "string":
-                client.set(key, value)
-            elif kind == "hash":
-                client.hset(key, mapping=value)
-            elif kind == "stream":
-                for entry_id, fields in value:
-                    client.xadd(key, fields, entry_id)
-            elif key.endswith("lobby-expiry"):  # The rooms are loaded without their expiry too.
-                client.zadd(key, dict.fromkeys(value, (time.time() + A_CENTURY) * 1000))
-            else:
-                client.zadd(key, value)
+        load(client, stored["redis"])
     return server
 
 
 @pytest.fixture
 def open_node(start_node, redis):
-    flags = ("--game", LIARS_DICE, "--results-ttl", 10 * 365 * 86_400)
-    return lambda: start_node(*flags, redis_url=redis.url, prefix="astragal")
+    return lambda: start_node("--game", LIARS_DICE, *FOR_GOOD, redis_url=redis.url, prefix="astragal")
 
 
 def holds(now, then):
