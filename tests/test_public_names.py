@@ -60,13 +60,19 @@ def parameters(function):
     return str(inspect.Signature(bare)).replace("Ellipsis", "...")
 
 
+def is_hidden_base(base):
+    """Its members are public only through its subclasses."""
+    return base.__module__.startswith("astragal") and base.__name__.startswith("_")
+
+
 def python_names():
     for module in map(importlib.import_module, MODULES):
         for name in module.__all__:
             value = getattr(module, name)
             yield f"{module.__name__}.{name}{parameters(value)}"
             if inspect.isclass(value) and value.__module__.startswith("astragal"):
-                for member in {*vars(value), *inspect.get_annotations(value)}:
+                hidden = [base for base in value.__mro__ if is_hidden_base(base)]
+                for member in {*vars(value), *inspect.get_annotations(value)}.union(*map(vars, hidden)):
                     if member == "__init__" or not member.startswith("_"):
                         found = getattr(value, member, None)
                         shown = parameters(getattr(found, "__func__", found))
@@ -94,7 +100,9 @@ def documented(heading, page=PROTOCOL):
 
 
 def route_names(node):
-    """A node cannot list its routes, so these are the manual's, where the node serves them."""
+    """Those of the OpenAPI document; and the manual's pages, where the node serves them."""
+    for path, methods in fetch(f"{node.http}/api/openapi.json").json()["paths"].items():
+        yield from (f"api {method.upper()} {path}" for method in methods)
     for route in [
         "/ws",
         "/web/icon.svg",
