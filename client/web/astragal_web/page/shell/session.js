@@ -46,12 +46,12 @@ export function nameField(session) {
   const typed = () => input.value.replace(/\s+/g, " ").trim();
   let isEdited = false;
   input.value = recall("name", "");
-  input.oninput = () => (isEdited = true);
-  input.onchange = () => {
-    // A link may take the page away before the server has answered.
+  input.oninput = () => {
+    isEdited = true;
+    // A link or a reload may take the page away before the server has heard.
     remember("name", typed() || input.placeholder);
-    commit().catch(showRefusal);
   };
+  input.onchange = () => commit().catch(showRefusal);
   /** @type {Promise<unknown>} */
   let latest = session.then(
     (client) => {
