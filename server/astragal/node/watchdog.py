@@ -1,6 +1,7 @@
 """Notices a game whose code holds up the event loop. It only looks on, so it costs a move nothing."""
 
 import contextlib
+import gc
 import logging
 import signal
 import sys
@@ -50,7 +51,8 @@ class Watchdog:
     def _watch(self, thread: int, stop: threading.Event) -> None:
         watched, since, warned = None, 0.0, False
         while not stop.wait(_PAUSE):
-            call, now = _games_call(sys._current_frames().get(thread)), time.monotonic()
+            with _no_collection():
+                call, now = _games_call(sys._current_frames().get(thread)), time.monotonic()
             if call is None or call is not watched:
                 watched, since, warned, self._overdue = call, now, False, None
                 continue
@@ -60,6 +62,18 @@ class Watchdog:
             if now - since >= self._timeout and self._interrupts:
                 self._overdue = call
                 signal.pthread_kill(thread, signal.SIGVTALRM)
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """Python 3.11 may collect while it makes a frame object, and corrupts memory if that thread then runs."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _games_call(frame: FrameType | None) -> FrameType | None:
