@@ -170,22 +170,22 @@ def test_a_finished_link_replays_step_by_step(visit, server):
     later = visit(ada.link)
     later.sees("Dice verified")
     steps = len(recorded(server, ada, "moved", "passed"))
-    later.sees(f"step {steps} of {steps}")
+    slider = later.page.get_by_role("slider", name="Step")  # The caption may tell of a mistake instead.
+    expect(slider).to_have_value(str(steps))
     later.press("First step")
     later.sees(f"step 0 of {steps}")
     assert later.pieces == opening
     for step in range(1, steps + 1):
         later.press("Next step")
-        later.sees(f"step {step} of {steps}")
-        assert later.log == ada.log[-step:]
-    assert later.pieces == ada.pieces != opening
+        expect(later.page.locator(".log li")).to_have_text(ada.log[-step:], use_inner_text=True)
+    wait_until(lambda: later.pieces == ada.pieces != opening)
     later.press("How to play")
     later.press("Close")
     later.page.keyboard.press("ArrowLeft")
-    later.sees(f"step {steps - 1} of")
+    expect(slider).to_have_value(str(steps - 1))
     later.press("First step")
     later.press("Play")
-    later.sees("step 2 of")
+    wait_until(lambda: int(slider.input_value()) >= 2)
     later.assert_accessible()
 
 
