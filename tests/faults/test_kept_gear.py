@@ -7,7 +7,7 @@ import random
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from tests.faults.test_merging import wait_apart
+from tests.faults.test_merging import steps_of, wait_apart
 from tests.faults.test_redis_urls import add_documented_user
 from tests.support.backend import BACKEND, post
 from tests.support.gear import KEPT, buy, do, gear, grant, path, purse, shop_node, stored_for, token_of
@@ -86,16 +86,16 @@ async def test_a_waiter_who_sits_elsewhere_while_being_moved_loses_the_seat(link
     asked = {"game": "shop", "options": KEPT, "key": "k"}
     stays, goes = await wait_apart(connect, (sound, doomed), asked)
     twin = await connect(sound, token=goes.token)
-    await twin.join(goes.room)
     trap = link.trap('"type":"moving"', reply=True)
     await goes.ask("quickplay", **asked, follow=True)
-    await twin.wait_event(goes.room, "moving")
-    await eventually(lambda: trap.sprung)
+    await eventually(lambda: steps_of(sound, goes.room))  # A node with no member there does not move them.
+    elsewhere = await twin.create("shop", KEPT)
+    assert trap.sprung
     doomed.kill()
     trap.cut()
-    elsewhere = await twin.create("shop", KEPT)
-    await twin.wait_event(goes.room, "reopened")
-    assert twin.state[goes.room]["room"]["seats"] == [None, None]
+    await twin.join(goes.room, as_="spectator")
+    await twin.until(lambda: twin.state[goes.room]["room"]["seats"] == [None, None])
+    assert await steps_of(sound, goes.room) == ["moving", "reopened"]
     assert (await purse(sound, goes.player), await purse(sound, stays.player)) == (
         (0, elsewhere),
         (0, stays.room),

@@ -151,6 +151,13 @@ async def test_every_node_is_replaced_in_mid_game(start_node, connect, how):
     assert len(keys) == len(set(keys)) == 4
 
 
+def of_rooms(keys):
+    """The nodes' own keys, events and players' names outlive a room."""
+    return [
+        key for key in keys if "{nodes}" not in key and key.split(":")[2] not in ("outbox", "relay", "name")
+    ]
+
+
 async def test_joins_race_against_expiry(start_node, connect, redis_url, prefix):
     lifetime = 1.0
     flags = [word for kind in ("waiting", "playing") for word in (f"--{kind}-ttl", lifetime)]
@@ -186,8 +193,8 @@ async def test_joins_race_against_expiry(start_node, connect, redis_url, prefix)
     await asyncio.gather(races, browse())
 
     assert (await browser.ask("rooms"))["rooms"] == []
-    with redis.Redis.from_url(redis_url) as shared:
-        await eventually(lambda: all(b"{nodes}" in key for key in shared.keys(f"{prefix}:*")))
+    with redis.Redis.from_url(redis_url, decode_responses=True) as shared:
+        await eventually(lambda: not of_rooms(shared.keys(f"{prefix}:*")))
     for node in nodes:
         await gauge_reaches(node, "astragal_rooms", 0)
 
@@ -197,7 +204,7 @@ async def test_a_room_that_expires_before_its_commit_arrives_leaves_nothing(star
     link.delay = 0.15
     room = await client.create("ur", {"listed": True})
     await client.wait_frame("gone", room=room)
-    await eventually(lambda: all("{nodes}" in key for key in store.call("KEYS", "*")))
+    await eventually(lambda: not of_rooms(store.call("KEYS", "*")))
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,8 @@ def test_a_waiter_who_comes_back_is_moved_to_another(server, play):
     for player in (ada, bob):
         player.type(*["1"] * 6)
     assert [ada.wait(), bob.wait()] == [0, 0]
-    assert (ada.output + bob.output).count("You are moved") == 1
+    moved_while_joining = ada.link != first
+    assert (ada.output + bob.output).count("You are moved") == (0 if moved_while_joining else 1)
     assert ada.expect("Finished: .* wins.*")[0] == bob.expect("Finished: .* wins.*")[0]
 
 
