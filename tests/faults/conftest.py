@@ -5,7 +5,7 @@ from tests.support.redis_servers import RedisServer
 from tests.support.tools import need
 
 
-@pytest.fixture(params=["redis-server", "valkey-server"])
+@pytest.fixture(params=["redis-server", pytest.param("valkey-server", marks=pytest.mark.slow)])
 def binary(request):
     """Runs the test on Redis and on Valkey."""
     return need(request.param)

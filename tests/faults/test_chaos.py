@@ -22,6 +22,7 @@ def chaos(arguments):
     return subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=230)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kinds", "size"),
     [(SINGLE_FAULTS, "--rooms 4 --moves 2000"), (REPLICATED_FAULTS, "--redis cluster --rooms 1 --moves 600")],
@@ -34,6 +35,7 @@ def test_a_short_run_with_every_kind_of_fault_passes(kinds, size):
     assert result.stdout.splitlines()[-1].startswith("PASSED")
 
 
+@pytest.mark.slow
 def test_a_run_fails_when_the_commit_is_broken():
     result = chaos("--flaw commit --rooms 10 --moves 3000 --faults 0 --entrants 2")
     assert result.returncode == 1, result.stdout + result.stderr
@@ -45,6 +47,7 @@ def test_every_flaw_still_fits_the_code():
         assert flawed_source(flaw)
 
 
+@pytest.mark.slow
 def test_a_hostile_player_harms_no_honest_one():
     result = chaos("--moves 0 --hostile 8 --honest-rooms 5 --clock 10")
     assert result.returncode == 0, result.stdout + result.stderr
@@ -52,6 +55,7 @@ def test_a_hostile_player_harms_no_honest_one():
     assert result.stdout.splitlines()[-1] == "PASSED: no honest player harmed"
 
 
+@pytest.mark.slow
 def test_a_run_fails_when_an_honest_player_loses_on_time():
     result = chaos("--moves 0 --hostile 20 --honest-rooms 5 --clock 0.1")
     assert result.returncode == 1, result.stdout + result.stderr

@@ -12,6 +12,8 @@ from tests.support.nodes import Node, fresh_prefix
 from tests.support.waiting import wait_until
 from tests.web.visitor import LISTEN, PHONE, next_to_move, play_moves
 
+pytestmark = pytest.mark.slow
+
 ABORT_AFTER = 30
 DAY = 86_400
 

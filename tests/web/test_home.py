@@ -15,6 +15,8 @@ from tests.web.screens import LONG, MARKUP, look_over
 from tests.web.tools import ROOT
 from tests.web.visitor import LISTEN, PHONE, set_number
 
+pytestmark = pytest.mark.slow
+
 DAY = 86_400
 PAGE = 50
 # Under these rules no throw is 0, so light is to move.

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from astragal.games.ur.catalogue import default_catalogue
@@ -17,6 +18,8 @@ from tests.web.visitor import (
     play_to_the_end,
     seat_two,
 )
+
+pytestmark = pytest.mark.slow
 
 
 def recorded(node, visitor, *types):

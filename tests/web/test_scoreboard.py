@@ -1,9 +1,12 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.screens import assert_in_sight, at_each_size
 from tests.web.visitor import PHONE
+
+pytestmark = pytest.mark.slow
 
 TV = {"viewport": {"width": 1920, "height": 1080}, "color_scheme": "dark"}
 

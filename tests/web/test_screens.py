@@ -2,10 +2,13 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.screens import LONG, assert_in_sight, assert_usable_at_each_size, at_each_size
 from tests.web.visitor import PHONE, next_to_move
+
+pytestmark = pytest.mark.slow
 
 IS_CUT = (
     "title => title.scrollWidth > title.clientWidth || title.offsetHeight > title.parentNode.clientHeight"

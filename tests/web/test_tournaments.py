@@ -19,6 +19,8 @@ from tests.web.screens import (
 )
 from tests.web.visitor import PHONE, set_number
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def node(redis_url):

@@ -3,10 +3,13 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.http import fetch
 from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.slow
 
 # Holds back what the server says, until `release()`.
 HOLD = """
