@@ -21,7 +21,7 @@ from bench.scale import latency, load, report, resident_kib, servers
 
 CONNECTIONS_A_GENERATOR = 19_500
 ARRIVALS_A_SECOND = 600
-TO_COME_BACK = 150
+TO_COME_BACK = 120
 
 
 def memory_kib(node):

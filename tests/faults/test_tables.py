@@ -132,7 +132,7 @@ async def test_a_rematch_whose_node_dies_is_created_by_the_first_to_join(nodes, 
     ann, bob = await connect(nodes[0]), await connect(nodes[1])
     room = await start_ur(ann, bob)
     await bob.act(room, "resign")
-    await bob.act(room, "rematch")
+    await ann.wait_seq(room, (await bob.act(room, "rematch"))["seq"])  # Or the trap catches a stale attempt.
     trap = link.trap('"type":"rematch"', reply=True)
     await ann.socket.send(json.dumps({"type": "act", "room": room, "action": {"type": "rematch"}}))
     await eventually(lambda: trap.sprung)
