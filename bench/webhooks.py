@@ -20,7 +20,7 @@ from tests.support.webhooks import SECRET, Receiver
 KEY = "k" * 32
 GAMES_A_SECOND, EVENTS_A_GAME = 10, 4
 # For the events of the crowd's arrival to be delivered, before the rest is measured.
-SETTLING = 30
+SETTLING = 90
 
 
 def play_beside(node, seconds):
@@ -49,7 +49,7 @@ def spread(found):
 
 @click.command(help=__doc__)
 @click.option("--rooms", default=5000, help="Of the load, with two connections each.")
-@click.option("--seconds", default=45, help="For which events are measured.")
+@click.option("--seconds", default=30, help="For which events are measured.")
 def main(rooms, seconds):
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
