@@ -88,7 +88,7 @@ class _Routes(Generic[Answer]):
         return self._get(f"{_room(room)}/record", since=since)
 
     def review(self, room: str) -> Answer:
-        """What each move of a finished game of Ur gave away: `{moves, seats}`."""
+        """What each move of a finished game of Ur gave away: `{moves, seats, games}`."""
         return self._get(f"{_room(room)}/review")
 
     # The deployment

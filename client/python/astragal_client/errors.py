@@ -1,4 +1,4 @@
-"""One exception for each of the protocol's error codes, and two of the client's own."""
+"""Exceptions for the protocol's usual error codes, and two of the client's own."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -89,7 +89,7 @@ _BY_CODE = {kind.code: kind for kind in AstragalError.__subclasses__()}
 
 
 def error_from(reply: Mapping[str, Any]) -> AstragalError:
-    """The exception for an `error` message. A code from a newer server gives the base class."""
+    """The exception for an `error` message. A code that has none of its own gives the base class."""
     code = str(reply.get("code"))
     error = _BY_CODE.get(code, AstragalError)(str(reply.get("message", code)), reply.get("reason"))
     error.code = code

@@ -35,7 +35,7 @@ def fetch_record(server: str, room: str, timeout: float = 10, *, token: str | No
 
     A private room needs the `token` of one of its players.
     """
-    url = f"{http_url(server)}/api/rooms/{quote(room.strip(), safe='')}/record"
+    url = f"{_room_url(server, room)}/record"
     updates: list[Any] = []
     query = ""
     while True:
@@ -49,17 +49,11 @@ def fetch_record(server: str, room: str, timeout: float = 10, *, token: str | No
 
 
 def fetch_review(server: str, room: str, timeout: float = 10, *, token: str | None = None) -> Review:
-    url = f"{http_url(server)}/api/rooms/{quote(room.strip(), safe='')}/review"
+    url = f"{_room_url(server, room)}/review"
     review = fetch_json(url, timeout, token)
     if not isinstance(review.get("moves"), list):
         raise AstragalError(f"{url} is not a room's review")
     return cast(Review, review)
-
-
-async def fetch_record_from_any(
-    servers: Sequence[str], room: str, timeout: float, token: str | None = None
-) -> Record:
-    return await from_any(servers, timeout, lambda server: fetch_record(server, room, timeout, token=token))
 
 
 async def from_any(servers: Sequence[str], timeout: float, fetch: Callable[[str], _Fetched]) -> _Fetched:
@@ -74,6 +68,10 @@ async def from_any(servers: Sequence[str], timeout: float, fetch: Callable[[str]
             if failures >= len(servers) and time.monotonic() > deadline:
                 raise
         await asyncio.sleep(backoff(failures // len(servers)))
+
+
+def _room_url(server: str, room: str) -> str:
+    return f"{http_url(server)}/api/rooms/{quote(room.strip(), safe='')}"
 
 
 def _fetch_page(url: str, timeout: float, token: str | None) -> Record:

@@ -1,1 +1,1 @@
-"""The terminal client behind `astragal play` and `astragal watch`. Its Python names are not public."""
+"""`astragal play`, `watch`, `mine`, `gear` and `leaderboard`. Its Python names are not public."""

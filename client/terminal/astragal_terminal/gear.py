@@ -1,11 +1,10 @@
 """A player's kept gear as lines of text."""
 
-import asyncio
 from collections.abc import Sequence
 
-from astragal_client import DEFAULT_URL, Client, http_url
-from astragal_terminal.my_rooms import print_for_each, warn
+from astragal_client import Client, http_url
 from astragal_terminal.render import kit_line
+from astragal_terminal.reports import print_for_each
 from astragal_terminal.screens import printable
 
 
@@ -22,6 +21,4 @@ def run(game: str, urls: Sequence[str], token: str | None) -> None:
         print(*map(printable, lines), sep="\n")
         return 1
 
-    servers = [http_url(url) for url in urls or [DEFAULT_URL]]
-    if not asyncio.run(print_for_each(servers, token, show)):
-        warn(f"You have not played at {servers[0]}.")
+    print_for_each(urls, token, show, "You have not played")

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from astragal_client import DEFAULT_URL, AstragalError, Client, Room, http_url
-from astragal_terminal.my_rooms import print_for_each, warn
+from astragal_client import DEFAULT_URL, AstragalError, Client, Room
+from astragal_terminal.reports import print_for_each
 from astragal_terminal.screens import printable
 
 _PAUSES = (0.1, 0.2, 0.4, 0.8, 1.5)
@@ -21,9 +21,9 @@ def run(ladder: str, around: str | None, urls: Sequence[str]) -> None:
 
 def run_mine(ladder: str, urls: Sequence[str], token: str | None) -> None:
     """Print the players around the token's, or around every guest that is remembered for this server."""
-    servers = [http_url(url) for url in urls or [DEFAULT_URL]]
-    if not asyncio.run(print_for_each(servers, token, partial(_print_own_page, ladder))):
-        warn(f"You have no rating on the ladder {ladder} at {servers[0]}.")
+    print_for_each(
+        urls, token, partial(_print_own_page, ladder), f"You have no rating on the ladder {ladder}"
+    )
 
 
 async def _print_own_page(ladder: str, client: Client) -> int:

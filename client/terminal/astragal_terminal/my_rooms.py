@@ -1,14 +1,11 @@
 """A player's rooms as lines of text, and the notices that come from them."""
 
-import asyncio
-import contextlib
-import sys
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from astragal_client import DEFAULT_URL, Client, Unauthorized, http_url
-from astragal_terminal.identity import folder_for, guests_in
+from astragal_client import Client, http_url
+from astragal_terminal.reports import print_for_each
 from astragal_terminal.screens import printable
 
 _NOTICES = {
@@ -21,29 +18,13 @@ _NOTICES = {
 
 def run(urls: Sequence[str], token: str | None, finished: bool) -> None:
     """Print those of the token's player, or of every guest that is remembered for this server."""
-    servers = [http_url(url) for url in urls or [DEFAULT_URL]]
-    if not asyncio.run(print_for_each(servers, token, partial(_print_rooms, finished))):
-        warn(f"You have no {'finished' if finished else 'unfinished'} rooms at {servers[0]}.")
+    if_none = f"You have no {'finished' if finished else 'unfinished'} rooms"
+    print_for_each(urls, token, partial(_print_rooms, finished), if_none)
 
 
 def describe_notice(notice: Mapping[str, Any], server: str) -> str:
     words = _NOTICES.get(notice["kind"], "There is news of another game, of {game}").format_map(notice)
     return f"{words}: {http_url(server)}/r/{notice['room']}"
-
-
-async def print_for_each(
-    servers: list[str], token: str | None, show: Callable[[Client], Awaitable[int]]
-) -> int:
-    """For the token's player, or else each guest that is remembered. `show` counts what it prints."""
-    if token:
-        async with Client(servers, token=token) as client:
-            return await show(client)
-    count = 0
-    for guest in guests_in(folder_for(servers[0]), warn).values():
-        for remembered in guest.tokens.values():
-            with contextlib.suppress(Unauthorized):
-                count += await print_for_each(servers, remembered, show)
-    return count
 
 
 async def _print_rooms(finished: bool, client: Client) -> int:
@@ -68,7 +49,3 @@ def _standing(room: Mapping[str, Any]) -> str:
 def _players(room: Mapping[str, Any]) -> str:
     seats = enumerate(room["seats"])
     return ", ".join(who["name"] + " (you)" * (n == room["seat"]) if who else "-" for n, who in seats)
-
-
-def warn(text: str) -> None:
-    print(printable(text), file=sys.stderr)

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from astragal.cli.errors import CannotRun
 from astragal.cli.logs import printable
 from astragal.cli.values import Number
 from astragal.config import Settings, SetupError
@@ -23,10 +24,6 @@ from astragal_terminal.parsing import InputError, parse_options
 
 _GAME = "path/to/file.py:Class, module:Class, or an installed game's name. By default, this project's."
 _FILE = click.Path(dir_okay=False, path_type=Path)
-
-
-class CannotRun(click.ClickException):
-    exit_code = 2
 
 
 @click.command()

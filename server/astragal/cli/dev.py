@@ -8,14 +8,13 @@ import click
 
 from astragal.cli.listening import http_url, listen
 from astragal.cli.logs import Logs
-from astragal.cli.stopping import Stopping
+from astragal.cli.stopping import GRACE, Stopping
 from astragal.cli.values import Port
 from astragal.config import SetupError
 from astragal.dev.project import Project
 from astragal.dev.reloading import keep_serving
 
 _DATA = Path(".astragal-dev")
-_GRACE = 9.5
 
 
 @click.command()
@@ -38,7 +37,7 @@ def dev(specs: Sequence[str], port: int) -> None:
 
     project, logs = Project(specs), Logs()
     logs.start()
-    with Stopping(_GRACE) as stopping:
+    with Stopping(GRACE) as stopping:
         [[listener]] = listen("127.0.0.1", port, workers=1)
         with listener, private_redis(_DATA) as redis_url:
             logs.announce(f"The playground is at {http_url(listener)}/playground")

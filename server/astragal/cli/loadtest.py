@@ -16,6 +16,7 @@ from typing import Any
 
 import click
 
+from astragal.cli.errors import CannotRun
 from astragal.cli.logs import printable
 from astragal.cli.values import Number, Text
 from astragal.config import SetupError
@@ -28,10 +29,6 @@ from astragal_terminal.parsing import parse_options
 START_TIMEOUT = 60
 SECONDS = Number(float, 0, 30 * 86_400, "SECONDS")
 MILLISECONDS = Number(float, 0, 1e9, "MS")
-
-
-class CannotRun(click.ClickException):
-    exit_code = 2
 
 
 @click.command(context_settings={"show_default": True})

@@ -27,6 +27,11 @@ from astragal_client.addresses import split_link
 T = TypeVar("T")
 
 _KEY = click.option("--key", type=Text("KEY"), help="For a day, a repeat with this key changes nothing.")
+_changing = options.with_settings(*options.REDIS, *options.KEEPING, *options.GAMES)
+status_option = click.option(
+    "--status", type=click.Choice(["waiting", "playing", "finished"], False), help="Only these."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each room.")
 
 
 def _json(text: str) -> Any:
@@ -67,7 +72,7 @@ def token(
 @click.command()
 def status(**fields: Any) -> None:
     """Print the nodes and their load, and how far behind each consumer of events is, as JSON."""
-    _print(call(lambda backend: backend.status(), **fields))
+    print_json(call(lambda backend: backend.status(), **fields))
 
 
 @click.group()
@@ -77,23 +82,14 @@ def rooms() -> None:
 
 @options.with_settings(*options.REDIS)
 @rooms.command("list")
-@click.option("--status", type=click.Choice(["waiting", "playing", "finished"], False), help="Only these.")
-@click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each room.")
+@status_option
+@json_option
 @click.option("--game", type=Text("NAME"), help="Only those of this game.")
 def list_rooms(status: str | None, game: str | None, as_json: bool, **fields: Any) -> None:
     """List every room, in the lobby or not: id, game, status and players."""
-
-    async def print_rooms(backend: AsyncBackend) -> None:
-        seen, cursor = set(), ""
-        while cursor is not None:
-            page = await backend.list(game=game, status=status, cursor=cursor)
-            for room in page["rooms"]:
-                if room["id"] not in seen:
-                    seen.add(room["id"])
-                    click.echo(json.dumps(room) if as_json else room_line(room))
-            cursor = page["cursor"]
-
-    call(print_rooms, **fields)
+    print_rooms(
+        lambda backend, cursor: backend.list(game=game, status=status, cursor=cursor), as_json, **fields
+    )
 
 
 @options.with_settings(*options.REDIS, *options.GAMES)
@@ -106,10 +102,10 @@ def list_rooms(status: str | None, game: str | None, as_json: bool, **fields: An
 def show(room: str, seat: int | None, seq: int | None, **fields: Any) -> None:
     """Print a room as JSON, by default as a spectator sees it now. ROOM is its id or its link."""
     shown = call(lambda backend: backend.get(_room_id(room), seat=seat, seq=seq), **fields)
-    _print({**shown.pop("state"), **shown})
+    print_json({**shown.pop("state"), **shown})
 
 
-@options.with_settings(*options.REDIS, *options.KEEPING, *options.GAMES)
+@_changing
 @rooms.command()
 @click.argument("game_name", metavar="GAME")
 @click.option("--options", "chosen", type=_json, metavar="JSON", help="The room's options.")
@@ -138,7 +134,7 @@ def create(
     click.echo(call(lambda backend: backend.create(game_name, chosen, **given), **fields)["id"])
 
 
-@options.with_settings(*options.REDIS, *options.KEEPING, *options.GAMES)
+@_changing
 @rooms.command()
 @click.argument("room")
 @click.argument("action", type=_json)
@@ -148,7 +144,7 @@ def act(room: str, action: Any, key: str | None, **fields: Any) -> None:
     _print_update(call(lambda backend: backend.act(_room_id(room), action, key=key), **fields))
 
 
-@options.with_settings(*options.REDIS, *options.KEEPING, *options.GAMES)
+@_changing
 @rooms.command()
 @click.argument("room")
 @click.argument("winners", type=Number(int, 0, MOST_SEATS - 1, "SEAT"), nargs=-1)
@@ -157,7 +153,7 @@ def finish(room: str, winners: tuple[int, ...], **fields: Any) -> None:
     _print_update(call(lambda backend: backend.finish(_room_id(room), winners), **fields))
 
 
-@options.with_settings(*options.REDIS, *options.KEEPING, *options.GAMES)
+@_changing
 @rooms.command()
 @click.argument("room")
 @click.argument("seat", type=Number(int, 0, MOST_SEATS - 1, "SEAT"))
@@ -166,7 +162,7 @@ def kick(room: str, seat: int, **fields: Any) -> None:
     _print_update(call(lambda backend: backend.kick(_room_id(room), seat), **fields))
 
 
-@options.with_settings(*options.REDIS, *options.KEEPING, *options.GAMES)
+@_changing
 @rooms.command()
 @click.argument("room")
 @click.argument("text", type=Text("TEXT"))
@@ -175,7 +171,7 @@ def announce(room: str, text: str, **fields: Any) -> None:
     _print_update(call(lambda backend: backend.announce(_room_id(room), text), **fields))
 
 
-@options.with_settings(*options.REDIS, *options.KEEPING, *options.GAMES)
+@_changing
 @rooms.command()
 @click.argument("room")
 def close(room: str, **fields: Any) -> None:
@@ -209,7 +205,25 @@ def call(request: Callable[[AsyncBackend], Awaitable[T]], **fields: Any) -> T:
     return _operate(serve, **fields)
 
 
-def _print(answer: object) -> None:
+def print_rooms(
+    page_at: Callable[[AsyncBackend, str], Awaitable[dict[str, Any]]], as_json: bool, **fields: Any
+) -> None:
+    """Every page of a list, with each room once. `page_at` gives the page at a cursor."""
+
+    async def print_pages(backend: AsyncBackend) -> None:
+        seen, cursor = set(), ""
+        while cursor is not None:
+            page = await page_at(backend, cursor)
+            for room in page["rooms"]:
+                if room["id"] not in seen:
+                    seen.add(room["id"])
+                    click.echo(json.dumps(room) if as_json else _room_line(room))
+            cursor = page["cursor"]
+
+    call(print_pages, **fields)
+
+
+def print_json(answer: object) -> None:
     click.echo(json.dumps(answer, indent=2))
 
 
@@ -247,6 +261,6 @@ def _room_id(id_or_link: str) -> str:
         raise click.ClickException(str(error)) from None
 
 
-def room_line(room: dict[str, Any]) -> str:
+def _room_line(room: dict[str, Any]) -> str:
     players = ", ".join(seat["name"] if seat else "-" for seat in room["seats"])
     return printable(f"{room['id']}  {room['game']:<10}  {room['status']:<8}  {players}")

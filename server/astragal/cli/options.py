@@ -10,6 +10,7 @@ from click.core import ParameterSource
 
 from astragal import setting_checks
 from astragal.cli import values
+from astragal.cli.errors import CannotRun
 from astragal.cli.values import Listed, Number, Text
 from astragal.config import Settings
 
@@ -44,11 +45,7 @@ class Setting(click.Option):
             source = self.opts[0]
             if ctx.meta[f"from environment {self.name}"]:
                 source = next(name for name in self.variables if os.environ.get(name))
-            raise BadSetting(f"{source}: {error.message}") from None
-
-
-class BadSetting(click.ClickException):
-    exit_code = 2
+            raise CannotRun(f"{source}: {error.message}") from None
 
 
 def number(flag: str, help: str, unit: str = "N") -> Setting:

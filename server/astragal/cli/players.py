@@ -1,13 +1,12 @@
 """`astragal players`: an operator's commands about one player."""
 
-import json
 from typing import Any
 
 import click
 
 from astragal.cli import options
 from astragal.cli.logs import printable
-from astragal.cli.operate import call, room_line
+from astragal.cli.operate import call, json_option, print_json, print_rooms, status_option
 from astragal.cli.values import Number, Text
 from astragal_client import AsyncBackend
 
@@ -34,26 +33,19 @@ def show(player: str, **fields: Any) -> None:
     async def read(backend: AsyncBackend) -> dict[str, Any]:
         return await backend.player(player) | await backend.restrictions(player)
 
-    click.echo(json.dumps(call(read, **fields), indent=2))
+    print_json(call(read, **fields))
 
 
 @_keeping
 @players.command()
 @_PLAYER
-@click.option("--status", type=click.Choice(["waiting", "playing", "finished"], False), help="Only these.")
-@click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each room.")
+@status_option
+@json_option
 def rooms(player: str, status: str | None, as_json: bool, **fields: Any) -> None:
     """List a player's rooms, the latest first. Without --status, those that have not finished."""
-
-    async def print_rooms(backend: AsyncBackend) -> None:
-        cursor = ""
-        while cursor is not None:
-            page = await backend.rooms_of(player, status=status, cursor=cursor)
-            for room in page["rooms"]:
-                click.echo(json.dumps(room) if as_json else room_line(room))
-            cursor = page["cursor"]
-
-    call(print_rooms, **fields)
+    print_rooms(
+        lambda backend, cursor: backend.rooms_of(player, status=status, cursor=cursor), as_json, **fields
+    )
 
 
 @_restricting

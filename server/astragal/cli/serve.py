@@ -13,11 +13,10 @@ import click
 from astragal.cli import options
 from astragal.cli.listening import http_url, listen
 from astragal.cli.logs import Logs, redact, redis_address, secrets_of
-from astragal.cli.stopping import Stopping
+from astragal.cli.stopping import GRACE, Stopping
 from astragal.cli.worker import run_node
 from astragal.config import Settings, SetupError
 
-GRACE = 9.5
 _GENERATED_SECRET = re.compile(r"[\w+/-]{32,}=*", re.ASCII)
 """Hex or base64, which no comma can have been part of."""
 

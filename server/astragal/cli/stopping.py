@@ -9,6 +9,9 @@ from collections.abc import Callable
 from astragal.config import SetupError
 from astragal.signals import SIGNALS
 
+GRACE = 9.5
+"""Just inside the 10 s that a node has to stop."""
+
 log = logging.getLogger(__name__)
 
 

@@ -4,7 +4,7 @@ import secrets
 
 from astragal.node.context import Context
 from astragal.node.records import peek
-from astragal.refusal import Refused
+from astragal.refusal import Refused, illegal
 from astragal.room.codes import clean_code, random_code, shard_of
 from astragal.room.ids import derived_id
 from astragal.room.seats import seat_of
@@ -19,7 +19,7 @@ async def code_of(context: Context, room_id: str, player: str) -> str:
         if seat_of(state.seating, player) is None:
             raise Refused("not_seated", "only those who have a seat may ask for the room's code")
         if state.seating.status != "waiting":
-            raise Refused("illegal_action", "a room has a code only while it waits", "already_started")
+            raise illegal("already_started", "a room has a code only while it waits")
         keys = context.store.keys.of_room(config.id)
         if code := await context.store.codes.code(keys, random_code(keys.shard)):
             return code

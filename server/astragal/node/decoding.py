@@ -12,10 +12,11 @@ from astragal.room.errors import Unsupported
 from astragal.room.room import Room
 from astragal.room.state import State, StoredConfig, decode_config, decode_state
 from astragal.room.update import Update
-from astragal.store.rooms import Entry
+from astragal.store.rooms import Entry, Stored
+from astragal.store.whole import WholeRoom
 
 T = TypeVar("T")
-Stored = TypeVarTuple("Stored")
+Parts = TypeVarTuple("Parts")
 
 
 def read_config(data: bytes) -> StoredConfig:
@@ -32,6 +33,11 @@ def read_state(hot: bytes, cold: bytes, before: State | None = None) -> State:
     return _read("state", decode_state, hot, cold, before)
 
 
+def read_stored(stored: Stored | WholeRoom) -> tuple[StoredConfig, State]:
+    """All that can be known of a room without its game's code."""
+    return read_config(stored.config), read_state(stored.state, stored.cold)
+
+
 def read_room(config: Config, state: State, before: Room | None) -> Room:
     return _read("state", Room.load, config, state, before)
 
@@ -46,7 +52,7 @@ def read_updates(entries: list[Entry], first: int) -> list[Update]:
         raise Damaged("the room's history cannot be read") from error
 
 
-def _read(part: str, decode: Callable[[*Stored], T], *stored: *Stored) -> T:
+def _read(part: str, decode: Callable[[*Parts], T], *stored: *Parts) -> T:
     try:
         return decode(*stored)
     except msgspec.DecodeError as error:

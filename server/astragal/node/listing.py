@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from astragal.node.context import Context
-from astragal.node.decoding import read_config, read_state
+from astragal.node.reading import in_redis
 from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused
 from astragal.room.config import room_section
@@ -31,7 +31,7 @@ async def page(context: Context, game: str | None, status: str | None, cursor: s
             cursor = _ARCHIVE + cards[-1]["id"] if cards else None
         else:
             ids, cursor = await scan_rooms(context.store.topology, context.store.keys, cursor)
-            cards = list(filter(None, await asyncio.gather(*(_in_redis(context, each) for each in ids))))
+            cards = list(filter(None, await asyncio.gather(*(_card_in_redis(context, each) for each in ids))))
             if cursor is None and context.archive and status in (None, "finished"):
                 cursor = _ARCHIVE
         for card in cards:
@@ -42,12 +42,10 @@ async def page(context: Context, game: str | None, status: str | None, cursor: s
     return {"rooms": list(rooms.values()), "cursor": cursor}
 
 
-async def _in_redis(context: Context, room_id: str) -> dict[str, Any] | None:
+async def _card_in_redis(context: Context, room_id: str) -> dict[str, Any] | None:
     try:
-        stored = await context.store.rooms.peek(context.store.keys.of_room(room_id))
-        if stored is None:
-            return None
-        return _card(read_config(stored.config), read_state(stored.state, stored.cold))
+        room = await in_redis(context, room_id)
+        return None if room is None else _card(*room)
     except Unavailable:
         raise
     except Refused:

@@ -4,7 +4,7 @@ import asyncio
 
 from astragal.node import reading
 from astragal.node.context import Context
-from astragal.node.decoding import read_config, read_state
+from astragal.node.decoding import read_stored
 from astragal.room.closing import close_stored
 from astragal.room.effects import effects
 from astragal.room.ids import no_room
@@ -18,7 +18,7 @@ _RACE_PAUSE = 0.01
 async def close(context: Context, keys: RoomKeys) -> None:
     rooms = context.store.rooms
     while stored := await reading.peek(context, keys):
-        config, state = read_config(stored.config), read_state(stored.state, stored.cold)
+        config, state = read_stored(stored)
         known, now = context.games.get(config.game), context.heartbeat.now()
         before, after, update = close_stored(config, state, known, context.limits, now)
         commit = Commit(

@@ -2,6 +2,8 @@
 
 from astragal.node.archive import Archive, needs_the_archive
 from astragal.node.context import Context
+from astragal.node.decoding import read_stored
+from astragal.room.state import State, StoredConfig
 from astragal.store.keys import RoomKeys
 from astragal.store.rooms import TOMBSTONE_TTL, Entry, Stored, fills_a_page
 
@@ -11,6 +13,12 @@ async def peek(context: Context, keys: RoomKeys) -> Stored | None:
     if stored is None and (archive := await archive_of(context, keys)):
         return await archive.peek(keys)
     return stored
+
+
+async def in_redis(context: Context, room_id: str) -> tuple[StoredConfig, State] | None:
+    """Without looking in the archive."""
+    stored = await context.store.rooms.peek(context.store.keys.of_room(room_id))
+    return None if stored is None else read_stored(stored)
 
 
 async def history(context: Context, keys: RoomKeys, first: int, last: int) -> list[Entry]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from astragal.node import cursors, reading
 from astragal.node.context import Context
-from astragal.node.decoding import read_config, read_state, read_updates
+from astragal.node.decoding import read_stored, read_updates
 from astragal.room.commands import decode_command
 from astragal.room.config import require_entry, room_section
 from astragal.room.ids import clean_id, no_room
@@ -29,10 +29,8 @@ async def peek(context: Context, room_id: str) -> tuple[StoredConfig, State]:
     stored = await reading.peek(context, context.store.keys.of_room(clean_id(room_id)))
     if stored is None:
         raise no_room(room_id)
-    config = read_config(stored.config)
-    return replace(config, private=config.private or context.settings.private_rooms), read_state(
-        stored.state, stored.cold
-    )
+    config, state = read_stored(stored)
+    return replace(config, private=config.private or context.settings.private_rooms), state
 
 
 async def record(context: Context, room_id: str, since: int, reader: Reader | None) -> dict[str, Any]:

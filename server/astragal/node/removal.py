@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from astragal.node import reading
 from astragal.node.context import Context
-from astragal.node.decoding import read_config, read_state
+from astragal.node.decoding import read_stored
 from astragal.node.polling import poll_shards
 from astragal.node.reminders import remind
 from astragal.redis.errors import Damaged, Unavailable
@@ -41,7 +41,7 @@ async def _review(context: Context, keys: RoomKeys) -> None:
     if (stored := await store.rooms.peek(keys)) is None:
         await store.indexes.review_at(keys, b"", 0)
         return
-    config, state = read_config(stored.config), read_state(stored.state, stored.cold)
+    config, state = read_stored(stored)
     if state.seating.status != "finished":
         archive = None
     if stored.expiry <= now:
@@ -72,7 +72,7 @@ async def delete(context: Context, keys: RoomKeys) -> None:
     unknown = Event(type="deleted", room=keys.id, game="", at=now)
     try:
         while stored := await reading.peek(context, keys):
-            config, state = read_config(stored.config), read_state(stored.state, stored.cold)
+            config, state = read_stored(stored)
             if await remove(stored.version, of_removal("deleted", config, state, now)):
                 break
         else:  # Parts of it may be left.

@@ -56,10 +56,8 @@ class Events:
     def _places(self, cursor: str) -> list[str]:
         """Before the shards' places stands the time at which it was given."""
         given_at, *places = cursors.unpack(cursor, "/api/events", [1 + len(SHARDS)])
-        if (
-            self._context.heartbeat.now() - cursors.numbers(given_at)[0] / 1000
-            > self._context.settings.events_ttl
-        ):
+        age = self._context.heartbeat.now() - cursors.numbers(given_at)[0] / 1000
+        if age > self._context.settings.events_ttl:
             raise _too_old()
         return places
 

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from astragal.node.decoding import read_config, read_state
 from astragal.node.node import Node
+from astragal.node.reading import in_redis
 from astragal.node.relay import Consumer
 from astragal.redis.batcher import TIMEOUT
 from astragal.redis.errors import Damaged, Unavailable
@@ -121,13 +121,12 @@ class KeptGear:
 
     async def _collect(self, player: str, game: str, lent: Lent) -> bool:
         """Take the kit from a room that has finished. Returns whether one that has not still holds it."""
-        store = self._context.store
         try:
-            if (stored := await store.rooms.peek(store.keys.of_room(lent.room))) is None:
+            if (room := await in_redis(self._context, lent.room)) is None:
                 return False
-            config, state = read_config(stored.config), read_state(stored.state, stored.cold)
         except Damaged:
             return False
+        config, state = room
         if (loan := state.seating.loans.get(player)) is None or loan.id != lent.id:
             return False
         if kits.held(state):

@@ -14,19 +14,17 @@ from astragal.services.ratings import Ratings
 
 class Services:
     def __init__(self, node: Node, handlers: Iterable[Handler] = ()) -> None:
-        settings = node.context.settings
+        context, settings = node.context, node.context.settings
         self.players = Players(node)
-        self.events = Events(node.context, self.players.erasure)
-        self.ratings = Ratings(node.context, self.players.erasure)
-        self.players.erasure.hooks.append(self.ratings.erase)
-        node.context.rating_of = self.ratings.rating
-        node.relay.add(self.ratings.consumer)
-        self.gear = node.context.lender = KeptGear(node)
+        self.events = Events(context, self.players.erasure)
+        self.ratings = Ratings(context, self.players.erasure)
+        self.gear = KeptGear(node)
         self._closing = contextlib.AsyncExitStack()
 
-        node.relay.add(self.players.consumer)
-        node.relay.add(self.gear.consumer)
-        self.players.erasure.hooks.append(self.gear.erase)
+        context.rating_of, context.lender = self.ratings.rating, self.gear
+        self.players.erasure.hooks += [self.ratings.erase, self.gear.erase]
+        for consumer in (self.ratings.consumer, self.players.consumer, self.gear.consumer):
+            node.relay.add(consumer)
         for handler in handlers:
             node.relay.add(self.events.consumer(handler.name, handler.types, handler))
         for number, url in enumerate(settings.webhooks, 1):

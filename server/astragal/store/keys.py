@@ -32,7 +32,7 @@ class Keys:
         return RoomKeys(room_id, shard, room, log)
 
     def of_player(self, player: str, name: str) -> tuple[str, bytes]:
-        """The player's shard, and their key there. The id is users' text, so it is hashed."""
+        """The shard of a player (or of a ladder or a request), and a key there. Users' text is hashed."""
         digest = hashlib.sha256(player.encode()).digest()
         shard = _PLAYER_SHARDS[digest[0] % len(_PLAYER_SHARDS)]
         return shard, self.of(shard, f"{name}:{digest[:12].hex()}")

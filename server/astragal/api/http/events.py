@@ -4,8 +4,10 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import msgspec
 
-from astragal.api.http.reading import PageQuery, Result, Seat, Status
+from astragal.api.http.reading import PageQuery, Seat
 from astragal.api.http.route import Call, Routes
+from astragal.room.state import Status
+from astragal_client.shapes import Result
 
 routes = Routes()
 

@@ -4,12 +4,14 @@ from typing import Annotated, Any, TypedDict
 
 import msgspec
 
-from astragal.api.http.reading import PageQuery, Result, RoomSection, Status
+from astragal.api.http.reading import PageQuery, RoomSection
 from astragal.api.http.route import Body, Call, Routes
 from astragal.api.tokens import fault_in_player_id
 from astragal.refusal import Refused
+from astragal.room.state import Status
 from astragal.services.ratings import Rating
 from astragal.store.players import Restriction, RestrictionKind
+from astragal_client.shapes import Result
 
 routes = Routes()
 

@@ -1,16 +1,17 @@
 """The routes that read rooms without joining them: the lobby, records and results."""
 
 import asyncio
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, NotRequired, TypedDict
 
 import msgspec
 
 from astragal.api.http.route import Call, Routes
+from astragal.room.state import Status
+from astragal_client.shapes import Result
 
 routes = Routes()
 
 Seq = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
-Status = Literal["waiting", "playing", "finished"]
 
 
 class PageQuery(msgspec.Struct):
@@ -29,13 +30,6 @@ class RecordQuery(msgspec.Struct):
 class Seat(TypedDict):
     player: NotRequired[str]
     name: NotRequired[str]
-
-
-class Result(TypedDict):
-    winners: list[int]
-    how: str
-    ranks: NotRequired[list[int]]
-    data: NotRequired[Any]
 
 
 class RoomSection(TypedDict):

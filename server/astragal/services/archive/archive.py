@@ -8,7 +8,8 @@ from functools import partial
 from astragal.config import DAY
 from astragal.node.archive import Archived
 from astragal.node.context import Context
-from astragal.node.decoding import read_config, read_state
+from astragal.node.decoding import read_config, read_state, read_stored
+from astragal.node.reading import in_redis
 from astragal.node.relay import Consumer
 from astragal.redis.errors import Damaged
 from astragal.refusal import Refused, as_refusal
@@ -54,12 +55,11 @@ class DatabaseArchive:
                 seen = await self._run(partial(queries.stamp, room_id=keys.id))
                 if (seen and seen.version == DELETED) or not (room := await self._whole.read(keys)):
                     return None
-                config, state = read_config(room.config), read_state(room.state, room.cold)
+                config, state = read_stored(room)
                 if state.seating.status != "finished":
                     return None
-                if (seen and seen.version == room.version.decode()) or await self._save(
-                    room, config, state, seen
-                ):
+                is_there = seen is not None and seen.version == room.version.decode()
+                if is_there or await self._save(room, config, state, seen):
                     return room.version
 
     async def take(self, keys: RoomKeys) -> None:
@@ -80,12 +80,11 @@ class DatabaseArchive:
 
     async def _unlist(self, keys: RoomKeys) -> None:
         """From now on its players find it through the database."""
-        store = self._context.store
-        if stored := await store.rooms.peek(keys):
-            config, state = read_config(stored.config), read_state(stored.state, stored.cold)
+        if room := await in_redis(self._context, keys.id):
+            config, state = room
             for player in players_of(config, state):
                 with contextlib.suppress(Damaged):
-                    await store.players.place(player, keys.id, "gone", state.at, "")
+                    await self._context.store.players.place(player, keys.id, "gone", state.at, "")
 
     # Back to Redis
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from astragal.node.context import Context
-from astragal.node.decoding import read_config, read_state
+from astragal.node.reading import in_redis
 from astragal.redis.errors import Damaged
 from astragal.refusal import Refused
 from astragal.room.errors import Unsupported
@@ -108,11 +108,10 @@ class MyRooms:
     async def _read(self, player: str, listed: Listed, expected: Place) -> Found | None:
         """The room, if it is where the player's set has it. If not, the set is put right."""
         with contextlib.suppress(Damaged, Unsupported):
-            stored = await self._context.store.rooms.peek(self._context.store.keys.of_room(listed.room))
-            if stored is None:
+            if (stored := await in_redis(self._context, listed.room)) is None:
                 await self.place(player, listed.room, "gone", listed.at / 1000)
                 return None
-            room = Found(read_config(stored.config), read_state(stored.state, stored.cold))
+            room = Found(*stored)
             if (place := room.place_for(player)) == expected:
                 return room
             await self.place(player, listed.room, place, room.at())
