@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.client import play_move, start_ur
+from tests.support.waiting import CLOCK_DEADLINE
 
 
 @pytest.mark.parametrize("clock", [{"initial": 1, "increment": 0.1}, {"per_move": 1}])
@@ -10,7 +11,7 @@ async def test_a_clock_ends_the_game_once_for_members_on_two_nodes(start_node, c
     assert ann.state[room]["clock"]["running"] == []
     late = (await play_move(room, ann, bob))["state"]["game"]["turn"]
     for client in (ann, bob):
-        await client.wait_event(room, "finished", timeout=60, how="timeout", winners=[1 - late])
+        await client.wait_event(room, "finished", CLOCK_DEADLINE, how="timeout", winners=[1 - late])
         await client.act(room, {"type": "chat", "text": "done"})
         assert len(client.events(room, "finished")) == 1
     assert ann.state[room]["clock"]["left"][late] == 0

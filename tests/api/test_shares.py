@@ -179,13 +179,15 @@ async def test_a_spectator_who_is_sent_too_much_is_closed_and_a_quiet_neighbour_
     unlimited, node = start_node("--max-chat", "15000"), start_node("--rate-limit", "1")
     ann, bob = await connect(unlimited), await connect(unlimited)
     noisy, quiet = await start_scoreboard(ann), await start_scoreboard(bob)
-    watcher, neighbour = await connect(node), await connect(node)
-    for client, room in ((watcher, noisy), (neighbour, quiet)):
-        await client.join(room)
+    neighbour = await connect(node)
+    await neighbour.join(quiet)
+    watchers = [await connect(node) for _ in range(15)]  # Enough that a slow machine outruns their rate.
+    for watcher in watchers:
+        await watcher.join(noisy)
     for _ in range(1000):
-        if not watcher.closed:
+        if not any(watcher.closed for watcher in watchers):
             await ann.ask("act", room=noisy, action=LONG_CHAT)
-    assert await watcher.wait_closed() == 1008
+    assert {watcher.socket.close_code for watcher in watchers if watcher.closed} == {1008}
     await neighbour.wait_seq(quiet, (await bob.act(quiet, STEP))["seq"])
 
 

@@ -209,9 +209,16 @@ async def test_a_database_that_hangs_is_waited_for_once(sqlite_url, monkeypatch)
     db, answer, asked = database.Database(sqlite_url), threading.Event(), []
     await eventually(lambda: answers(db))
     monkeypatch.setattr(database, "_TIMEOUT", 0.05)
-    for work in (lambda _: answer.wait(30), asked.append):
+    hanging = threading.Event()
+
+    async def hang():
         with pytest.raises(Unavailable):
-            await db.run(work)
+            await db.run(lambda _: hanging.set() or answer.wait(DEADLINE))
+        return hanging.is_set()
+
+    await eventually(hang)  # Work whose thread is late is called off, and then nothing hangs.
+    with pytest.raises(Unavailable):
+        await db.run(asked.append)
     answer.set()
     await eventually(lambda: answers(db))
     assert asked == []

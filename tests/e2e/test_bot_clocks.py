@@ -10,6 +10,7 @@ from tests.e2e.games.timed import Relay
 from tests.support.client import start_ur
 from tests.support.nodes import Node, fresh_prefix
 from tests.support.play import legal_move
+from tests.support.waiting import CLOCK_DEADLINE
 
 
 @pytest.fixture(scope="module")
@@ -55,4 +56,4 @@ async def test_a_crowd_of_bots_delays_no_other_and_waiting_is_not_charged(node, 
 async def test_a_bot_that_keeps_failing_loses_on_time(node, connect, level):
     ann = await connect(node)
     room = await set_a_bot_thinking(ann, level, clock={"initial": 0.5})
-    await ann.wait_event(room, "finished", how="timeout", winners=[0])
+    await ann.wait_event(room, "finished", CLOCK_DEADLINE, how="timeout", winners=[0])

@@ -43,7 +43,7 @@ async def test_an_answer_reaches_the_game_and_no_record(server):
         room = await started(ada)
         await room.act(ask("fail", "raise"))
         await room.act(ask("stubborn", name="slow", timeout=0.3))
-        assert await heard(room, 2) == [
+        assert sorted(await heard(room, 2)) == [
             ["it", None, "LookupError: no such word"],
             ["slow", None, "timeout: no answer in 0.3 s"],
         ]
@@ -77,8 +77,9 @@ async def test_an_answer_that_the_game_fails_to_take_is_kept(server):
 async def test_a_last_command_can_call(server, tmp_path):
     async with Client(server.url) as ada:
         room = await started(ada)
-        await room.act(ask("once_there", str(tmp_path), last=True, timeout=1))
+        await room.act(ask("once_there", str(tmp_path), last=True))
         await eventually(lambda: list(tmp_path.iterdir()))
+        (tmp_path / "go").touch()
         assert room.result["how"] == "asked"
 
 

@@ -10,6 +10,7 @@ from tests.e2e.games import serving
 from tests.e2e.games.authored import Auction, Cards, DearerShop, Shop, Tally, ThirdTally
 from tests.support.http import get
 from tests.support.nodes import Node, fresh_prefix, run_astragal
+from tests.support.play import raced_rounds
 from tests.support.processes import free_port
 
 
@@ -108,12 +109,12 @@ async def test_the_host_starts_a_range_of_seats_around_a_reservation(node, conne
 async def test_simultaneous_moves_through_two_nodes(start_node, connect):
     nodes = [start_node(*serving(Auction)) for _ in range(2)]
     clients = [await connect(nodes[seat % 2]) for seat in range(4)]
-    room = await start_auction(clients, target=100)
-    for number in range(1, 11):
+    room = await start_auction(clients, target=200)
+    async for number in raced_rounds(nodes, 10):
         offers = [client.act(room, offer(seat, round=number)) for seat, client in enumerate(clients)]
         assert [reply["type"] for reply in await asyncio.gather(*offers)] == ["update"] * 4
-    await clients[0].until(lambda: clients[0].state[room]["game"]["round"] == 11)
-    assert [entry["score"] for entry in clients[0].state[room]["scores"]] == [0, 0, 0, 30]
+    await clients[0].until(lambda: clients[0].state[room]["game"]["round"] == number + 1)
+    assert [entry["score"] for entry in clients[0].state[room]["scores"]] == [0, 0, 0, 3 * number]
 
 
 async def test_a_seat_that_has_moved_may_only_do_what_needs_no_turn(node, connect):

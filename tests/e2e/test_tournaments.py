@@ -18,7 +18,7 @@ from tests.e2e.games.worldly import Verdict
 from tests.support.backend import BACKEND, SECRET
 from tests.support.nodes import Node, fresh_prefix, run_astragal
 from tests.support.terminals import Terminal
-from tests.support.waiting import DEADLINE, eventually
+from tests.support.waiting import CLOCK_DEADLINE, DEADLINE, eventually
 
 GAMES = (*serving(Verdict), "--game=examples/hearts.py:Hearts")
 
@@ -104,7 +104,7 @@ async def test_a_bot_beats_one_who_does_not_come(server):
     async with Client(server.url) as ada:
         room = await ada.create("tournament", {"players": 2, "options": {"start_within": 0.1}})
         await room.start(fill="easy")
-        assert (await eventually(lambda: room.result))["winners"] == [1]
+        assert (await eventually(lambda: room.result, CLOCK_DEADLINE))["winners"] == [1]
 
 
 async def test_a_withdrawal_ends_the_match_in_play(server):

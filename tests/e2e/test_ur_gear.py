@@ -4,6 +4,7 @@ import asyncio
 
 from tests.support import nodes
 from tests.support.client import play_move, start_ur
+from tests.support.play import raced_rounds
 from tests.support.ur import EXAMPLE_GEAR, buy, take_up
 
 
@@ -65,7 +66,7 @@ async def test_money_spent_through_two_nodes_at_once_is_spent_once(start_node, c
     first, second = start_node("--gear", EXAMPLE_GEAR), start_node("--gear", EXAMPLE_GEAR)
     players = await connect(first), await connect(first)
     twins = [await connect(second, token=player.token) for player in players]
-    for _ in range(20):
+    async for _ in raced_rounds((first, second), 20):
         room = await start_ur(*players, gear={"money": 25})
         mover = mover_of(room, *players)
         seat = mover.seat(room)

@@ -16,6 +16,7 @@ from tests.e2e.games.authored import Shop
 from tests.e2e.games.troubled import HIDDEN, SECRET, WHISPER, Clumsy, Vault
 from tests.support.http import get
 from tests.support.nodes import Node, fresh_prefix
+from tests.support.play import raced_rounds
 from tests.support.waiting import eventually
 
 
@@ -30,8 +31,9 @@ async def test_simultaneous_scores_from_two_nodes_all_land_in_one_order(start_no
     for client in clients[1:]:
         started = (await client.join(room))["seq"]
 
-    rounds = 25
-    for _ in range(rounds):
+    rounds = 0
+    async for _ in raced_rounds(nodes, 25):
+        rounds += 1
         adds = [
             client.act(room, {"type": "add", "values": [seat + 1]}) for seat, client in enumerate(clients)
         ]
@@ -50,9 +52,10 @@ async def test_simultaneous_scores_from_two_nodes_all_land_in_one_order(start_no
 
 
 async def test_money_is_spent_once_through_two_nodes(start_node, connect):
-    here = await connect(start_node(*serving(Shop)))
-    there = await connect(start_node(*serving(Shop)), token=here.token)
-    for _ in range(20):
+    nodes = [start_node(*serving(Shop)) for _ in range(2)]
+    here = await connect(nodes[0])
+    there = await connect(nodes[1], token=here.token)
+    async for _ in raced_rounds(nodes, 20):
         room = await here.create("shop")
         await there.join(room)
         replies = await asyncio.gather(

@@ -14,14 +14,14 @@ from tests.support.play import (
     act_once,
     assert_told_only,
     catch_up,
-    gauge,
+    conflicts,
     gauge_reaches,
     history,
     persist,
     scores,
     start_scoreboard,
 )
-from tests.support.waiting import eventually
+from tests.support.waiting import CLOCK_DEADLINE, eventually
 
 # A commit that gets no answer is sent again until its node times out: at most this often.
 SENDINGS = 3
@@ -101,11 +101,11 @@ async def test_members_hear_of_a_timeout_whose_reply_was_lost(start_node, connec
     node = start_node(redis_url=link.url)
     players = [await connect(node), await connect(node)]
     room = await start_ur(*players, clock={"per_move": 1})
-    for _ in range(SENDINGS):
-        link.trap('"how":"timeout"', reply=True)
+    traps = [link.trap('"how":"timeout"', reply=True) for _ in range(SENDINGS)]
     await play_move(room, *players)
     for player in players:
-        await player.wait_event(room, "finished", how="timeout")
+        await player.wait_event(room, "finished", CLOCK_DEADLINE, how="timeout")
+    await eventually(lambda: traps[0].sprung)
 
 
 async def test_a_commit_that_arrives_after_its_node_gave_up_is_heard_or_void(start_node, connect, link):
@@ -190,7 +190,7 @@ async def test_a_far_node_is_not_starved_by_chat_on_a_near_one(start_node, conne
 
     assert scores(far, room) == [moves, 0]
     # After two lost races a node has the next commit to itself. bench/recovery.py times it.
-    assert 0 < await gauge(far_node, "astragal_conflicts_total") <= 3 * moves
+    assert 0 < await conflicts(far_node) <= 3 * moves
 
 
 async def test_a_large_batch_that_is_never_answered_holds_up_no_other(link, prefix, monkeypatch):

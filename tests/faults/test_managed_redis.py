@@ -13,7 +13,7 @@ from tests.support.play import STEP, start_scoreboard
 from tests.support.processes import free_port
 from tests.support.proxy import Proxy
 from tests.support.redis_servers import SLOTS, RedisServer
-from tests.support.waiting import eventually, wait_until
+from tests.support.waiting import CLOCK_DEADLINE, eventually, wait_until
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ async def test_a_hidden_cluster_fails_no_request(hidden_cluster, start_node, con
     assert [card["id"] for card in (await bob.ask("rooms"))["rooms"]] == [room]
     await ann.wait_seq(room, (await bob.join(room))["seq"])
     await play_move(room, ann, bob)
-    await ann.wait_event(room, "finished", how="timeout")
+    await ann.wait_event(room, "finished", CLOCK_DEADLINE, how="timeout")
     assert "unavailable" not in node.log()
 
 

@@ -19,18 +19,19 @@ from tests.support.play import (
     history,
     legal_move,
     persist,
+    raced_rounds,
     resume,
     scores,
     start_scoreboard,
 )
-from tests.support.waiting import eventually
+from tests.support.waiting import CLOCK_DEADLINE, eventually
 
 
 async def test_twenty_clients_ask_for_the_last_seat_through_two_nodes(start_node, connect):
     nodes = [start_node(), start_node()]
     host = await connect(nodes[0])
     rivals = [await connect(nodes[number % 2]) for number in range(20)]
-    for _ in range(10):
+    async for _ in raced_rounds(nodes, 10):
         room = await host.create()
         replies = await asyncio.gather(*(rival.request("join", room=room, as_="player") for rival in rivals))
         assert collections.Counter(reply.get("code") for reply in replies) == {None: 1, "room_full": 19}
@@ -99,7 +100,7 @@ async def test_another_node_ends_a_game_whose_players_and_node_are_gone(start_no
         record = await asyncio.to_thread(fetch_record, survivors[0].url, room)
         return record["room"]["result"] and record
 
-    record = await eventually(ended, 60)
+    record = await eventually(ended, CLOCK_DEADLINE)
     assert record["room"]["result"] == {"winners": [1 - clock["running"][0]], "how": "timeout"}
     (ending,) = (u for u in record["updates"] for event in u["events"] if event["type"] == "finished")
     assert ending["at"] >= round(clock["at"] + 2, 3)

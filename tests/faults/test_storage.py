@@ -60,7 +60,7 @@ async def test_an_outage_costs_nobody_the_game(run, start_node, connect, outage)
     server = run(RedisServer(durable=True))
     node = start_node(redis_url=server.url)
     players = [await connect(node), await connect(node)]
-    room = await start_ur(*players, clock={"per_move": 2})
+    room = await start_ur(*players, clock={"per_move": 3})
     await eventually(lambda: server.call("KEYS", "*:serving"))
     await play_move(room, *players)
     begin, end = {

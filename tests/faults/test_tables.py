@@ -11,8 +11,8 @@ from tests.e2e.games.tables import Relay
 from tests.support.client import play_move, play_to_the_end, start_ur
 from tests.support.http import get
 from tests.support.nodes import run_astragal
-from tests.support.play import act_once, catch_up, gauge, history, legal_move, persist
-from tests.support.waiting import eventually
+from tests.support.play import act_once, catch_up, conflicts, history, legal_move, persist
+from tests.support.waiting import CLOCK_DEADLINE, eventually
 
 SECRET = "s" * 32
 
@@ -25,17 +25,13 @@ def nodes(start_node, store, link):
 
 async def race(nodes, link, held, other):
     """`held` is decided first, but `other` is committed first. Returns what `held` gives."""
-    conflicts, trap = await gauge(nodes[0], "astragal_conflicts_total"), link.trap("\r\ncommit")
+    before, trap = await conflicts(nodes[0]), link.trap("\r\ncommit", again=True)
     holding = asyncio.create_task(held)
     await eventually(lambda: trap.sprung)
     await other
     trap.release()
     outcome = await holding
-
-    async def lost():
-        return await gauge(nodes[0], "astragal_conflicts_total") > conflicts
-
-    await eventually(lost)
+    assert outcome.get("code") == "unavailable" or await conflicts(nodes[0]) > before
     return outcome
 
 
@@ -90,7 +86,8 @@ async def test_a_pause_against_a_falling_flag(nodes, link, connect):
     room = await start_ur(ann, bob, clock={"per_move": 1.5})
     await ann.wait_seq(room, (await bob.act(room, "pause"))["seq"])
     await play_move(room, ann, bob)
-    lost = await race(nodes, link, ann.act(room, "pause"), bob.wait_event(room, "finished", how="timeout"))
+    falling = bob.wait_event(room, "finished", CLOCK_DEADLINE, how="timeout")
+    lost = await race(nodes, link, ann.act(room, "pause"), falling)
     assert lost["code"] in ("not_playing", "unavailable")
     assert "paused" not in await events(nodes[1], room)
 
@@ -105,7 +102,7 @@ async def test_a_reclaim_against_the_bots_move(nodes, link, connect, start_node,
     elsewhere = await connect(other, token=bob.token)
     await elsewhere.join(room)
     other.freeze()  # Or it might be the one to think.
-    trap = link.trap('"bot":"any"}]')
+    trap = link.trap('"bot":"any"}]', again=True)
     await ann.ask("act", room=room, action={"type": "go"})
     await eventually(lambda: trap.sprung)
     other.thaw()
@@ -184,7 +181,7 @@ async def test_timers_and_absences_outlast_their_node(start_node, connect):
         wanted = {filled: "started", empty: "finished", relay: "handed_to_bot", over: "rematch_withdrawn"}
         return all([type in await events(survivor, room) for room, type in wanted.items()])
 
-    await eventually(happened, 90)
+    await eventually(happened, CLOCK_DEADLINE)
     back = await connect(survivor, token=ann.token)
     await persist(back, "join", room=relay)
     await back.wait_event(relay, "back", seat=0)

@@ -10,7 +10,7 @@ from tests.e2e.games.timed import Relay
 from tests.support.play import act_once, catch_up
 from tests.support.proxy import Proxy
 from tests.support.redis_servers import SteppedRedis
-from tests.support.waiting import eventually
+from tests.support.waiting import CLOCK_DEADLINE, eventually
 
 HOUR = 3600
 GO = {"type": "go"}
@@ -40,7 +40,7 @@ async def assert_that_time_passes_as_usual(ann, bob, slow):
     await act_once(ann, with_bot, GO)
     await ann.wait_event(with_bot, "went", seat=1)
     await ann.wait_event(fast, "rang")
-    await ann.wait_event(fast, "finished", how="timeout")
+    await ann.wait_event(fast, "finished", CLOCK_DEADLINE, how="timeout")
     await bob.join(fast)
 
     await act_once(bob, slow, GO)

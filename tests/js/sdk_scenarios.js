@@ -418,12 +418,15 @@ const SCENARIOS = {
   },
 
   async survivesAFault() {
-    const rooms = await seatTwo({ rules: { pieces: 3 } }, { pingInterval: 0.5, pingTimeout: 2 });
+    let toLose = 0;
+    const WebSocket = losing((frame) => frame.type === "update" && "id" in frame && toLose && toLose--);
+    const rooms = await seatTwo({ rules: { pieces: 3 } }, { WebSocket, pingInterval: 0.5, pingTimeout: 2 });
     const statuses = [];
     clients[0].onStatus((status) => statuses.push(status));
     const before = await play(rooms, 5);
-    // Moves are in flight while the fault strikes, and the second half follows it for certain.
-    const [, during] = await Promise.all([cause("fault"), play(rooms, 5)]);
+    // The fault strikes while a move has been played, and its player has yet to hear so.
+    toLose = 1;
+    const [, during] = await Promise.all([until(() => !toLose).then(() => cause("fault")), play(rooms, 5)]);
     const confirmed = [...before, ...during, ...(await play(rooms))];
     assert.deepEqual(statuses.slice(0, 2), ["reconnecting", "open"]);
     assert.deepEqual(eventsOf(confirmed, "moved"), eventsOf((await rooms[0].record()).updates, "moved"));

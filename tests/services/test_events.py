@@ -73,6 +73,8 @@ async def test_a_room_s_life_is_told_in_order_and_a_dead_receiver_delays_no_othe
 async def test_a_reader_may_wait_for_the_next_event(node, connect):
     _, cursor = await read_events(node)
     waiting = asyncio.create_task(get(f"{node.http}/api/events?cursor={cursor}&wait=25", token=BACKEND))
+    answered, _ = await asyncio.wait([waiting], timeout=0.3)
+    assert not answered
     room = await (await connect(node)).create()
     assert [(event["type"], event["room"]) for event in (await waiting).json()["events"]] == [
         ("created", room)

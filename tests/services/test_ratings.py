@@ -21,7 +21,7 @@ from astragal_client import AsyncBackend, Client
 from tests.support.http import get
 from tests.support.nodes import Node, fresh_prefix, run_astragal
 from tests.support.terminals import Terminal
-from tests.support.waiting import eventually
+from tests.support.waiting import CLOCK_DEADLINE, eventually
 
 KEY = "k" * 32
 RATED = {"rated": True, "clock": {"per_move": 60}}
@@ -80,9 +80,9 @@ async def test_a_resignation_and_a_timeout_count_and_a_no_show_or_a_rematch_does
     assert "rated" not in (await clients[1].join(rematch))["state"]["room"]["options"]
     await clients[1].act(rematch, "resign")
     await clients[1].join(no_show)
-    await clients[1].until(lambda: clients[1].state[no_show]["room"]["result"])
+    await clients[1].until(lambda: clients[1].state[no_show]["room"]["result"], CLOCK_DEADLINE)
     await open_match(backend, [ann, bob], {"rated": True, "rules": "masters", "clock": {"per_move": 1}})
-    await eventually(lambda: games_of(backend, ann, "ur-masters"))
+    await eventually(lambda: games_of(backend, ann, "ur-masters"), CLOCK_DEADLINE)
 
     won, lost = [(await backend.player(player))["ratings"]["ur"] for player in (ann, bob)]
     assert (won["games"], won["rating"], lost["games"], lost["rating"]) == (1, 1103, 1, 945)

@@ -102,6 +102,21 @@ async def gauge_reaches(node, name, value):
     await eventually(reached, 60, f"{name} to be {value}")
 
 
+async def conflicts(*nodes):
+    """How many of their commits have lost to another node's."""
+    return sum([await gauge(node, "astragal_conflicts_total") for node in nodes])
+
+
+async def raced_rounds(nodes, fewest):
+    """Counts rounds from 1: at least `fewest`, and on until two of the nodes have really raced."""
+    before = await conflicts(*nodes)
+    for number in range(1, 61):  # A connection may have 64 rooms.
+        yield number
+        if number >= fewest and await conflicts(*nodes) > before:
+            return
+    raise AssertionError("no commit ever lost to another node's")
+
+
 async def readiness_becomes(node, status):
     async def became():
         return (await get(f"{node.http}/readyz")).status == status

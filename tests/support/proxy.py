@@ -11,11 +11,15 @@ _POLL = 0.005
 
 
 class Trap:
-    """Holds back the first request that contains `marker`, or else its reply, and all that follows it."""
+    """Holds back the first request that contains `marker`, or else its reply, and all that follows it.
 
-    def __init__(self, marker, reply):
+    A node sends an unanswered request again after 2 s, on another link. With `again`, that is held too.
+    """
+
+    def __init__(self, marker, reply, again):
         self.marker = marker
         self.reply = reply
+        self.again = again
         self.link = None
         self.sprung = False
         self.released = False
@@ -96,8 +100,8 @@ class Proxy:
         self._silences = lambda link: False
         self.delay, self.refusing = 0.0, False
 
-    def trap(self, marker, *, reply=False):
-        trap = Trap(marker.encode(), reply)
+    def trap(self, marker, *, reply=False, again=False):
+        trap = Trap(marker.encode(), reply, again)
         self._traps.append(trap)
         return trap
 
@@ -149,8 +153,10 @@ class Proxy:
 
     def _inspect(self, link, request):
         link.subscriber = link.subscriber or b"SSUBSCRIBE" in request[:64]
+        while self._traps and self._traps[0].released:
+            del self._traps[0]
         if self._traps and self._traps[0].marker in request:
-            trap = self._traps.pop(0)
+            trap = self._traps[0] if self._traps[0].again else self._traps.pop(0)
             link.trap, trap.link = trap, link
 
     def _holds(self, link, reply):

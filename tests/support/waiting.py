@@ -5,6 +5,8 @@ import inspect
 import time
 
 DEADLINE = 30.0
+CLOCK_DEADLINE = 3 * DEADLINE
+"""For a room's time to run out: a node that stalls takes that for an outage, and adds 30 s."""
 POLL = 0.02
 
 

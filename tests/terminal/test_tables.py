@@ -12,7 +12,7 @@ from tests.e2e.games.tables import Relay
 from tests.support.http import fetch
 from tests.support.nodes import Node, fresh_prefix
 from tests.support.terminals import Terminal
-from tests.support.waiting import wait_until
+from tests.support.waiting import CLOCK_DEADLINE, wait_until
 
 EXAMPLES = ("--game=examples/tictactoe.py:TicTacToe", "--game=examples/hearts.py:Hearts")
 
@@ -104,7 +104,7 @@ def test_a_game_keeps_its_own_pause_and_events(play):
 
 def test_a_room_that_nobody_comes_to(play):
     ada = play("-o", "start_within=0.1")
-    ada.expect(r"the game did not start in time\. Type quit")
+    ada.expect(r"the game did not start in time\. Type quit", CLOCK_DEADLINE)
     ada.type("rematch", "quit")
     assert ada.wait() == 0
 

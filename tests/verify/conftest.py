@@ -15,6 +15,7 @@ from astragal.cli import main
 from astragal.games.ur import bots
 from astragal_client.records import fetch_record
 from tests.support.client import Client, start_ur
+from tests.support.waiting import CLOCK_DEADLINE
 
 Verdict = namedtuple("Verdict", "status text")
 
@@ -102,7 +103,7 @@ async def resigned(table):
 async def timeout(table):
     await table.start(clock={"per_move": 0.1})
     await table.step()
-    await table.players[0].wait_event(table.room, "finished", timeout=90)  # a stalled node adds 30 s
+    await table.players[0].wait_event(table.room, "finished", CLOCK_DEADLINE)
 
 
 async def waiting(table):

@@ -10,7 +10,7 @@ from astragal_client import Backend
 from tests.support.backend import BACKEND, SECRET
 from tests.support.http import fetch
 from tests.support.nodes import Node, fresh_prefix
-from tests.support.waiting import wait_until
+from tests.support.waiting import CLOCK_DEADLINE, wait_until
 from tests.web.screens import LONG, MARKUP, look_over
 from tests.web.tools import ROOT
 from tests.web.visitor import LISTEN, PHONE, set_number
@@ -70,7 +70,7 @@ def test_my_games_are_all_there_in_order_and_call_me(visit, node, backend):
     wait_until(lambda: "Your move" in ada.page.evaluate("alerts.notes"))
 
     start(backend, {**LIGHT_STARTS, "clock": {"per_move": 1}}, "Ada", "Flo")
-    ada.sees(re.compile("Flo. Lost on time · Ur · just now View"), ".lobby")
+    ada.sees(re.compile("Flo. Lost on time · Ur · just now View"), ".lobby", CLOCK_DEADLINE)
     expect(games.filter(has_text="Flo")).to_have_count(0)
 
     games.first.click()

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from astragal.games.ur.catalogue import default_catalogue
 from tests.support.http import fetch
-from tests.support.waiting import wait_until
+from tests.support.waiting import CLOCK_DEADLINE, wait_until
 from tests.web.visitor import (
     LAN_HOST,
     LISTEN,
@@ -210,7 +210,7 @@ def test_a_clock_runs_down_and_loses_the_game(visit, server):
     ada, bo = seat_two(visit, server, {"clock": {"per_move": 5}})
     expect(ada.page.get_by_role("timer")).to_have_text(["0:05", "0:05"])
     play_moves(1, ada, bo)
-    ada.sees("on time", ".banner")
+    ada.sees("on time", ".banner", CLOCK_DEADLINE)
     expect(ada.page.get_by_role("timer").filter(has_text="0:00")).to_have_count(1)
 
 

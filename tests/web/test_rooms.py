@@ -72,7 +72,9 @@ def test_a_phone_that_wakes_gives_up_its_dead_socket(visit, server):
     )
     bo = visit(ada.create("ur", {}, name="Ada"), "Bo")
     ada.sees("Free seat")
-    ada.page.clock.pause_at(ada.page.evaluate("Date.now() / 1000 + 1"))
+    now = ada.page.evaluate("Math.ceil(Date.now() / 1000)")
+    ada.page.clock.set_fixed_time(now)  # Or `now` may have passed, and a clock cannot pause in the past.
+    ada.page.clock.pause_at(now)
     ada.page.evaluate("sockets.forEach(socket => socket.onmessage = null)")
     bo.press("Take a seat")
     bo.sees("Resign")

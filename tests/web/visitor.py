@@ -100,8 +100,8 @@ class Visitor:
         for menu, label in labels.items():
             self.page.get_by_role("combobox", name=menu).select_option(label=label)
 
-    def sees(self, text, within="main"):
-        expect(self.page.locator(within)).to_contain_text(text)
+    def sees(self, text, within="main", timeout=DEADLINE):
+        expect(self.page.locator(within)).to_contain_text(text, timeout=timeout * 1000)
 
     @property
     def link(self):
