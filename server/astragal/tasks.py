@@ -1,4 +1,4 @@
-"""Tasks that nobody awaits. The event loop alone would not keep them alive."""
+"""Background work: keeping its tasks, and timing its rounds."""
 
 import asyncio
 import time
@@ -6,9 +6,14 @@ from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
+_BEGAN = time.monotonic()
+_SHORTEST_PAUSE = 0.01
+"""A timer may fire early, and must not then be set for the same round again."""
 
 
 class Tasks(set[asyncio.Task[Any]]):
+    """Those that nobody awaits. The event loop alone would not keep them alive."""
+
     def spawn(self, work: Coroutine[Any, Any, _Result]) -> asyncio.Task[_Result]:
         task = asyncio.create_task(work)
         self.add(task)
@@ -18,6 +23,11 @@ class Tasks(set[asyncio.Task[Any]]):
     def cancel(self) -> None:
         for task in self:
             task.cancel()
+
+
+def until_round(period: float) -> float:
+    """Seconds to the next multiple of `period`. Duties that wake together share their calls to Redis."""
+    return _SHORTEST_PAUSE + (_BEGAN - time.monotonic() - _SHORTEST_PAUSE) % period
 
 
 async def wait_until(condition: Callable[[], bool], seconds: float) -> None:

@@ -61,9 +61,8 @@ BUGS = {
 @pytest.mark.parametrize("bug", BUGS)
 def test_it_finds_a_bug_that_is_put_in(search, monkeypatch, bug):
     right, wrong = BUGS[bug]
-    source = store._SCRIPT._sources["write"].removeprefix("#!lua").removesuffix(script._BATCH)
-    assert source.count(right) == 1
-    monkeypatch.setattr(store, "_SCRIPT", script.Script(source.replace(right, wrong)))
+    assert "".join(store._LUA).count(right) == 1
+    monkeypatch.setattr(store, "_SCRIPT", script.Script(*(lua.replace(right, wrong) for lua in store._LUA)))
     with pytest.raises(AssertionError) as found:
         search(RUNS)
     print(bug, str(found.value)[:150])

@@ -161,7 +161,8 @@ class World(contextlib.ExitStack):
         try:
             return self._redis.execute_command(*call)[1]
         except NoScriptError:
-            self._redis.execute_command(*batcher._script.load(operation.kind))
+            for command in batcher._script.load(operation.kind):
+                self._redis.execute_command(*command)
             return self._redis.execute_command(*call)[1]
 
     def _tasks_of(self, node):

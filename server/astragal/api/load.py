@@ -13,6 +13,7 @@ import orjson
 
 from astragal.api.gateway import Gateway
 from astragal.refusal import Refused
+from astragal.tasks import until_round
 
 _PAUSE = 1.0
 _REPORTS_IN_A_RATE = 10
@@ -48,5 +49,5 @@ async def report_load(gateway: Gateway) -> None:
             await context.store.nodes.report_load(
                 orjson.dumps({**fixed, **load, "rates": rates, **consumers})
             )
-        await asyncio.sleep(_PAUSE)
+        await asyncio.sleep(until_round(_PAUSE))
         cpu = (time.process_time() - used) / (time.monotonic() - began)

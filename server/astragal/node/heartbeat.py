@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 from astragal.refusal import Refused
 from astragal.store.nodes import NodeStore
+from astragal.tasks import until_round
 
-_PAUSE = 0.5
+_PAUSE = 0.4
 _SHORTEST_OUTAGE = 2.0
 _READY_FOR = 2.5
 
@@ -66,7 +67,7 @@ class Heartbeat:
 
     async def run(self) -> None:
         while True:
-            await asyncio.sleep(_PAUSE)
+            await asyncio.sleep(until_round(_PAUSE))
             with contextlib.suppress(Refused):
                 await self.beat()
 

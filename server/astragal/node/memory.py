@@ -7,6 +7,7 @@ from astragal.refusal import Refused
 from astragal.shards import SHARDS
 from astragal.store.nodes import MasterMemory
 from astragal.store.store import Store
+from astragal.tasks import until_round
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ class Memory:
             self.refuses_to_store = not all(master.stores for master in masters)
             if masters:
                 self._note(max(master.used for master in masters))
-            await asyncio.sleep(_PAUSE)
+            await asyncio.sleep(until_round(_PAUSE))
 
     def _note(self, used: float) -> None:
         if used >= _NEARLY_FULL and not self.nearly_full:

@@ -18,8 +18,9 @@ from astragal.node.timers import Timers
 from astragal.room.state import FORMAT
 from astragal.shards import SHARDS
 from astragal.store.store import open_store
+from astragal.tasks import until_round
 
-_SWEEP_PAUSE = 0.25
+_SWEEP_PAUSE = 0.4
 _SHARDS_A_SWEEP = 4
 
 
@@ -52,7 +53,7 @@ class Node:
     async def _sweep(self) -> None:
         shards, indexes = itertools.cycle(SHARDS), self.context.store.indexes
         while True:
-            await asyncio.sleep(_SWEEP_PAUSE)
+            await asyncio.sleep(until_round(_SWEEP_PAUSE))
             some = list(itertools.islice(shards, _SHARDS_A_SWEEP))
             sweeps = (indexes.sweep(shard, self.context.settings.results_ttl) for shard in some)
             await asyncio.gather(*sweeps, *map(self.relay.trim, some), return_exceptions=True)

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from astragal.redis.batcher import Batcher
 from astragal.refusal import Refused
 from astragal.shards import SHARDS
+from astragal.tasks import until_round
 
 
 async def poll_shards(batcher: Batcher, pause: float, poll: Callable[[list[str]], Awaitable[None]]) -> None:
@@ -23,4 +24,4 @@ async def poll_shards(batcher: Batcher, pause: float, poll: Callable[[list[str]]
             for shards in filter(polling.isdisjoint, batcher.together(SHARDS)):
                 polling.update(shards)
                 polls.create_task(once(shards))
-            await asyncio.sleep(pause)
+            await asyncio.sleep(until_round(pause))

@@ -18,8 +18,8 @@ from astragal.room.ids import no_room
 from astragal.store.keys import RoomKeys
 from astragal.store.rooms import ANY_VERSION
 
-_POLL_PAUSE = 0.25
-_A_SHARD = 8
+_POLL_PAUSE = 0.4
+_A_SHARD = 12
 
 
 async def expire_rooms(context: Context, on_change: Callable[[str], None]) -> None:

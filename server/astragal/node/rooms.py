@@ -12,9 +12,10 @@ from astragal.node.presence import NO_OTHERS
 from astragal.node.rematches import Rematches
 from astragal.room.ids import clean_id
 from astragal.room.room import Room
+from astragal.tasks import until_round
 
-_ROUND_PAUSE = 0.25
-_ROUNDS_A_SURVEY = 4
+_ROUND_PAUSE = 0.2
+_ROUNDS_A_SURVEY = 5
 
 
 class LiveRooms(dict[str, LiveRoom]):
@@ -48,7 +49,7 @@ class LiveRooms(dict[str, LiveRoom]):
     async def keep_up(self) -> None:
         """Until cancelled: check the copies that may be stale, and tell members who is present."""
         for round_number in itertools.count():
-            await asyncio.sleep(_ROUND_PAUSE)
+            await asyncio.sleep(until_round(_ROUND_PAUSE))
             if round_number % _ROUNDS_A_SURVEY == 0:
                 self._survey()
             changed, self.changed_presence = self.changed_presence, set()

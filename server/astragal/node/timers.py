@@ -18,7 +18,7 @@ from astragal.redis.errors import Unavailable
 from astragal.refusal import Refused
 from astragal.room.room import Room
 from astragal.shards import SHARDS
-from astragal.tasks import Tasks
+from astragal.tasks import Tasks, until_round
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class Timers:
         try:
             for poll in itertools.count():
                 self._poll_all()
-                await asyncio.sleep(_POLL_PAUSE)
+                await asyncio.sleep(until_round(_POLL_PAUSE))
                 # Serving means reaching every shard, or an outage of one would go unrecorded.
                 if poll % _POLLS_A_NOTE == 0 and min(self._polled_at.values()) > time.monotonic() - 1:
                     self._tasks.spawn(self._note_serving())

@@ -147,7 +147,7 @@ class Batcher:
         answers = [answer for answer, sent in zip(answers, commands, strict=False) if sent is not _ASKING]
         if any(isinstance(answer, NoScriptError) for answer in answers):
             timeout = self.stopwatch.timeout(_ANSWER_TIMEOUT)
-            (loaded,) = await link.call(connection, [self._script.load(kind)], timeout)
+            loaded, *_ = await link.call(connection, self._script.load(kind), timeout)
             if isinstance(loaded, ResponseError):
                 answers = [loaded if isinstance(each, NoScriptError) else each for each in answers]
 

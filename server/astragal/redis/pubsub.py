@@ -10,6 +10,7 @@ from redis.asyncio.connection import Connection
 from astragal.redis import link
 from astragal.redis.topology import Topology
 from astragal.redis.url import Address, describe
+from astragal.tasks import until_round
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,7 @@ class Subscriptions:
         placed_for = self.topology.changes
         try:
             while True:
-                await asyncio.sleep(0.2)
+                await asyncio.sleep(until_round(0.2))
                 if placed_for != self.topology.changes:
                     placed_for = self.topology.changes
                     for channel in self.listeners:

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any, Literal
@@ -14,6 +15,7 @@ Kind = Literal["write", "upkeep", "read"]
 """A full Redis refuses a `write` whole, before it starts. `upkeep` is small, and goes on even then. A `read`
 may be large. Each kind has a queue of its own, so none waits behind another."""
 
+_HEADS = {"write": "#!lua", "upkeep": "#!lua flags=allow-oom", "read": "#!lua flags=allow-oom"}
 _BATCH = (files(__package__) / "batch.lua").read_text("utf-8")
 
 
@@ -35,17 +37,26 @@ class Operation(msgspec.Struct, gc=False):
 
 
 class Script:
-    def __init__(self, operations: str) -> None:
-        """`operations` is Lua that defines `ops` and `wall`."""
-        heads = {"write": "#!lua", "upkeep": "#!lua flags=allow-oom", "read": "#!lua flags=allow-oom"}
-        self._sources = {kind: f"{head}\n{operations}\n{_BATCH}" for kind, head in heads.items()}
+    """Redis runs a script from its top at each call, and defining every operation costs more than a move.
+
+    So a call that needs only the `common` operations goes to a script without the others.
+    """
+
+    def __init__(self, common: str, others: str) -> None:
+        """Both are Lua that adds to `ops`. The first also defines that, and `wall`."""
+        self._common = frozenset(re.findall(r"^function ops\.(\w+)", common, re.MULTILINE))
+        self._sources = {
+            (kind, is_short): "\n".join((head, common, "" if is_short else others, _BATCH))
+            for kind, head in _HEADS.items()
+            for is_short in (False, True)
+        }
         self._shas = {
-            kind: hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
-            for kind, source in self._sources.items()
+            variant: hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
+            for variant, source in self._sources.items()
         }
 
-    def load(self, kind: Kind) -> Command:
-        return ("SCRIPT", "LOAD", self._sources[kind])
+    def load(self, kind: Kind) -> list[Command]:
+        return [("SCRIPT", "LOAD", self._sources[kind, is_short]) for is_short in (False, True)]
 
     def call(self, operations: Sequence[Operation], node_id: str, void_after: int, now: int) -> Command:
         """One call for operations of one kind, as batch.lua reads it."""
@@ -55,4 +66,5 @@ class Script:
             keys += operation.keys
             words += (operation.name, len(operation.keys), len(operation.arguments))
             words += operation.arguments
-        return ("EVALSHA", self._shas[operations[0].kind], len(keys), *keys, *words)
+        is_short = all(operation.name in self._common for operation in operations)
+        return ("EVALSHA", self._shas[operations[0].kind, is_short], len(keys), *keys, *words)

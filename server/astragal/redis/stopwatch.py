@@ -5,6 +5,8 @@ import contextlib
 import time
 from collections.abc import AsyncIterator
 
+from astragal.tasks import until_round
+
 _TICK = 0.1
 _LONGEST_TICK = 0.25
 """Of a tick that takes longer, the rest is a stall."""
@@ -37,7 +39,7 @@ class Stopwatch:
 
     def _tick(self) -> None:
         self._counted, self._ticked_at = self.now(), time.monotonic()
-        self._ticker = self._loop.call_later(_TICK, self._tick)
+        self._ticker = self._loop.call_later(until_round(_TICK), self._tick)
         for timeout, deadline in self._deadlines.items():
             if deadline < self._counted and not timeout.expired():
                 timeout.reschedule(self._loop.time())

@@ -162,7 +162,7 @@ class RoomStore:
         return bool(await self._run("remove", room.shard, keys, arguments, confirm=bool(tombstone)))
 
     async def note_parent(self, room: RoomKeys, parent_id: str, ttl: float) -> None:
-        """Note which room's rematch this is going to be. An empty id drops the note."""
+        """Note which room has named this one, as its rematch or as its own. An empty id drops the note."""
         key = self._keys.of(room.shard, f"parent:{room.id}")
         await self._run("note", room.shard, (key,), (parent_id, int(ttl * 1000) + 1), confirm=bool(parent_id))
 

@@ -33,10 +33,8 @@ log = logging.getLogger(__name__)
 ARCHIVING = "-archiving"
 """Ends the id of a node that has the archive."""
 
-_PARTS = (
-    "prelude",
-    "listing",
-    "rooms",
+_COMMON_PARTS = ("prelude", "listing", "rooms")
+_OTHER_PARTS = (
     "outbox",
     "effects",
     "removal",
@@ -51,9 +49,11 @@ _PARTS = (
     "nodes",
     "requests",
 )
-_SCRIPT = Script(
-    "\n".join((files(__package__) / "lua" / f"{part}.lua").read_text("utf-8") for part in _PARTS)
-)
+_LUA = [
+    "\n".join((files(__package__) / "lua" / f"{part}.lua").read_text("utf-8") for part in parts)
+    for parts in (_COMMON_PARTS, _OTHER_PARTS)
+]
+_SCRIPT = Script(*_LUA)
 
 
 class Store:

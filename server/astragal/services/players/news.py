@@ -10,6 +10,7 @@ import msgspec
 
 from astragal.node.node import Node
 from astragal.refusal import Refused
+from astragal.tasks import until_round
 
 _PAUSE = 0.2
 _LONGEST_SILENCE = 10.0
@@ -40,7 +41,7 @@ class News:
         """Until cancelled: pass on notices, and name each player who may have been banned."""
         heard_at = time.monotonic()
         while True:
-            await asyncio.sleep(_PAUSE)
+            await asyncio.sleep(until_round(_PAUSE))
             with contextlib.suppress(Refused, msgspec.DecodeError):
                 for item in await self._store.unread():
                     self._take(msgspec.json.decode(item, type=Item), on_ban)
