@@ -62,6 +62,7 @@ def press(where, name):
     """By keyboard, since a second tap on one spot is held back for a moment."""
     button = where.get_by_role("button", name=name)
     expect(button).to_be_enabled()
+    button.page.bring_to_front()  # In a window without the focus, Firefox lets no key press a button.
     button.press("Enter")
 
 
@@ -111,7 +112,7 @@ def test_an_authors_afternoon(run, visit, project):
     edit(game, "table.draw(6) + 1", "table.draw(6) + one", '"twice"', '"double"')
     expect(page.locator(".trouble")).to_contain_text(re.compile("Step 1 fails.*in act.*NameError", re.S))
     expect(player.locator(".state")).to_contain_text("Double")
-    wait_until(lambda: press(player, "Roll") or player.locator("aside").count())
+    press(player, "Roll")
     expect(player.locator("aside")).to_contain_text(re.compile("in act.*NameError", re.S))
     edit(game, "+ one", "+ 1")
     expect(first).to_contain_text("score 10")

@@ -56,6 +56,12 @@ def fetch_review(server: str, room: str, timeout: float = 10, *, token: str | No
     return cast(Review, review)
 
 
+async def fetch_record_from_any(
+    servers: Sequence[str], room: str, timeout: float, token: str | None = None
+) -> Record:
+    return await from_any(servers, timeout, lambda server: fetch_record(server, room, timeout, token=token))
+
+
 async def from_any(servers: Sequence[str], timeout: float, fetch: Callable[[str], _Fetched]) -> _Fetched:
     """Ask each node in turn, for `timeout` seconds or until all have been asked."""
     deadline = time.monotonic() + timeout

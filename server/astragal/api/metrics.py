@@ -11,7 +11,7 @@ from astragal.node.node import Node
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
 _OUTCOMES = """
-ok bad_request unauthorized unknown_game no_room room_full not_seated not_playing not_your_turn
+ok bad_request unauthorized forbidden unknown_game no_room room_full not_seated not_playing not_your_turn
 illegal_action stale rate_limited too_many unavailable internal
 """
 

@@ -120,7 +120,7 @@ def _postgres(url: URL) -> Engine:
             connect_args={"prepare_threshold": None},  # Which a pooler in transaction mode may not allow.
         )
     except ImportError:
-        raise SetupError("PostgreSQL needs its driver: pip install 'astragal[postgres]'") from None
+        raise SetupError("PostgreSQL needs its driver: pip install '.[postgres]' in a clone") from None
 
     @event.listens_for(engine, "begin")
     def limit(connection: Connection) -> None:
