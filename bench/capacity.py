@@ -6,6 +6,7 @@ python -m bench.capacity --connections 50000 --workers 3 --think 30
 One address has too few ports, so the node listens on all, in a network namespace that has only loopback.
 """
 
+import contextlib
 import math
 import os
 import resource
@@ -17,15 +18,21 @@ from types import SimpleNamespace
 
 import click
 
-from bench.scale import latency, load, report, resident_kib, servers
+from bench.scale import latency, load, metric, report, resident_kib, servers
+from tests.support.waiting import wait_until
 
 CONNECTIONS_A_GENERATOR = 19_500
 ARRIVALS_A_SECOND = 600
-TO_COME_BACK = 120
+TO_COME_BACK = 180
 
 
 def memory_kib(node):
     return sum(resident_kib(SimpleNamespace(pid=pid)) for pid in node.workers() or [node.pid])
+
+
+def is_free(port):
+    with contextlib.suppress(OSError), socket.create_server(("", port)):
+        return True
 
 
 @click.command(help=__doc__)
@@ -49,10 +56,14 @@ def main(connections, workers, think, seconds, kill):
         flags = {"rooms": connections // 2, "think": think, "ramp": ramp, "processes": processes}
         empty = memory_kib(node)
         with load(addresses, **flags, duration=TO_COME_BACK if kill else seconds) as result:
-            time.sleep(ramp + (15 if kill else seconds - 1))
+            time.sleep(ramp)
+            wait_until(lambda: time.sleep(1) or metric(node, "connections") >= connections, ramp)
+            time.sleep(10 if kill else seconds - 2)
             kib = (memory_kib(node) - empty) / connections
             if kill:
-                node.restart()
+                node.kill()
+                wait_until(lambda: is_free(node.port))  # Its workers take a while to close so many sockets.
+                node.start()
     figures = {"moves_a_second": result["moves_per_second"], "joined_in_s": result["join"]["seconds"]}
     report(f"{connections:,} connections", **figures, **latency(result), kib_a_connection=kib)
     print(f"errors {result['errors']}, updates {result['updates']}, outages {result['reconnections']}")

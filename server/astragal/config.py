@@ -6,8 +6,9 @@ from typing import Literal
 DAY = 86_400.0
 FOREVER = 100 * 365 * DAY
 """The longest that anything is kept."""
-BACKLOG = 65_535
-"""Of a listening socket; the kernel cuts it down. After a restart, every player returns at once."""
+BACKLOG = 512
+"""Of a listening socket. Beyond it a caller's TCP tries again, which costs the node nothing. In a longer
+queue a returning crowd would wait past its timeouts, and the node would greet only those who had given up."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from astragal.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
-_ACCEPTS_A_PASS = 128
+_ACCEPTS_A_PASS = 64
 _PAUSE_WHEN_EXHAUSTED = 0.5
 
 

@@ -121,6 +121,7 @@ class Bot:
             self._socket.send(orjson.dumps(message))
 
     def _say_hello(self) -> None:
+        self._silent_seconds = 0
         self.request(without_none({"type": "hello", "name": "Load test", "token": self._token}))
 
     def _on_close(self, why: str) -> None:

@@ -79,18 +79,20 @@ class Worker:
                 await self._shared.arrival.wait()
 
     async def _sample_until(self, phase: str, over: asyncio.Event, deadline: float) -> None:
-        began, second = time.monotonic(), 0
+        began, second, watch_at = time.monotonic(), 0, 0.0
         while True:
             until = min(began + second + 1, deadline)
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(until - time.monotonic()):
                     await over.wait()
             self._sample(phase, second)
-            if over.is_set() or until > deadline - 0.05:
+            if over.is_set() or max(until, time.monotonic()) > deadline - 0.05:
                 return
             second += 1
-            for bot in self._bots:
-                bot.watch_for_silence()
+            if time.monotonic() >= watch_at:  # Not for each second of a stall, in which nothing was read.
+                watch_at = time.monotonic() + 0.5
+                for bot in self._bots:
+                    bot.watch_for_silence()
 
     def _sample(self, phase: str, second: int) -> None:
         (then, cpu_then), self._sampled = self._sampled, (time.monotonic(), time.process_time())
