@@ -57,7 +57,8 @@ def main(connections, workers, think, seconds, kill):
         empty = memory_kib(node)
         with load(addresses, **flags, duration=TO_COME_BACK if kill else seconds) as result:
             time.sleep(ramp)
-            wait_until(lambda: time.sleep(1) or metric(node, "connections") >= connections, ramp)
+            with contextlib.suppress(OSError, AssertionError):  # It is swamped, as the report will show.
+                wait_until(lambda: time.sleep(1) or metric(node, "connections") >= connections, ramp)
             time.sleep(10 if kill else seconds - 2)
             kib = (memory_kib(node) - empty) / connections
             if kill:
