@@ -14,7 +14,7 @@ EDITS = {
     # A deleted or archived room's id can be used again.
     "tombstone": ("store/lua/removal.lua", "if tomb ~= '' then bury(room, tomb, version) end", ""),
     # A room that was brought back leaves Redis again without being saved.
-    "archive": ("services/archive/archive.py", "seen and seen.version == room.version.decode()", "seen"),
+    "archive": ("services/archive/archive.py", " and seen.version == room.version.decode()", ""),
     # An event that a consumer has refused is not tried again.
     "events": ("node/relay.py", "consumer.name, done, failures, pause", "consumer.name, place"),
     # An erased player's match is rated all the same.
