@@ -151,7 +151,8 @@ async def test_a_repeat_completes_an_erasure_that_was_cut_short(
     rooms = [await start_ur(ann, bob) for _ in range(3)]
     for room in rooms:
         await ann.act(room, "resign")
-    await lists(ann, *reversed(rooms), status="finished")
+    ends = [((await backend.record(room))["updates"][-1]["at"], room) for room in rooms]  # These may tie.
+    await lists(ann, *(room for _, room in sorted(ends, reverse=True)), status="finished")
     await bob.close()
     rewrite, hooked = erasure.rewrite, []
 
