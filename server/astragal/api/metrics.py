@@ -58,9 +58,7 @@ class Metrics:
             "astragal_events_set_aside", "Events that a consumer gave up on", ["consumer"], registry=registry
         )
         self._lateness = histogram("timer_lateness", "From a clock's or timer's deadline to its commit")
-        node.context.store.batcher.on_commits = histogram(
-            "commit", "Round trip of a batch of commits"
-        ).observe
+        self._commits = histogram("commit", "Round trip of a batch of commits")
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
             self._registry = prometheus.CollectorRegistry()
             multiprocess.MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
@@ -78,6 +76,8 @@ class Metrics:
         self._conflicts.inc(stats.conflicts)
         for lateness in stats.timer_lateness:
             self._lateness.observe(lateness)
+        while context.store.batcher.commit_times:
+            self._commits.observe(context.store.batcher.commit_times.popleft())
         for consumer, lag in self._node.relay.lags().items():
             self._lag.labels(consumer).set(lag)
             self._set_aside.labels(consumer).inc(stats.set_aside.pop(consumer, 0))

@@ -4,17 +4,18 @@ import asyncio
 import logging
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from redis.asyncio.connection import Connection
 from redis.crc import key_slot
 from redis.exceptions import AskError, ClusterCrossSlotError, NoScriptError, ResponseError
 
 from astragal.redis import link
 from astragal.redis.errors import Damaged, Scattered, Unavailable
+from astragal.redis.pipeline import Pipeline
 from astragal.redis.queue import Queue
 from astragal.redis.script import Kind, Operation, Script
 from astragal.redis.stopwatch import Stopwatch
@@ -28,6 +29,7 @@ TIMEOUT = 3.0
 _ANSWER_TIMEOUT = 2.0
 _REPLICA_TIMEOUT = 1.0
 _RETRY_PAUSE = 0.05
+_COMMIT_TIMES_KEPT = 20_000
 _ASKING = ("ASKING",)
 # Sending again at once would not help with these.
 _LASTING_ERRORS = frozenset({"OOM", "MISCONF", "NOREPLICAS", "NOPERM", "ERR"})
@@ -49,8 +51,8 @@ class _Server:
 
 class Batcher:
     def __init__(self, topology: Topology, script: Script, node_id: str, wait_replicas: int) -> None:
-        self.on_commits: Callable[[float], None] = lambda seconds: None
-        """Told how long each batch with commits in it took."""
+        self.commit_times: deque[float] = deque(maxlen=_COMMIT_TIMES_KEPT)
+        """How long each batch with commits in it took, until the metrics take them."""
         self.stopwatch = Stopwatch()
         self.now: Callable[[], float] = time.time
         """The time that each call tells the script."""
@@ -96,11 +98,15 @@ class Batcher:
         address = address or self._topology.address_of(operation.shard)
         server = self._servers.get(address) or self._servers.setdefault(address, _Server(address))
         if operation.kind not in server.queues:
-            connect = partial(self._topology.target.connection, address)
-            server.queues[operation.kind] = Queue(connect, partial(self._send, server))
+            server.queues[operation.kind] = Queue(
+                partial(self._connect, address), partial(self._send, server)
+            )
         server.queues[operation.kind].put(operation)
 
-    async def _send(self, server: _Server, connection: Connection, batch: list[Operation]) -> None:
+    def _connect(self, address: Address) -> Pipeline:
+        return Pipeline(self._topology.target.connection(address), self.stopwatch)
+
+    async def _send(self, server: _Server, connection: Pipeline, batch: list[Operation]) -> None:
         reused = connection.is_connected
         try:
             if groups := self._group(batch):
@@ -117,8 +123,9 @@ class Batcher:
     def _group(self, batch: list[Operation]) -> list[list[Operation]]:
         """One script call's worth each: on a Cluster, a script may touch only one slot."""
         now = self.stopwatch.now()
-        _fail([operation for operation in batch if operation.deadline < now], "Redis is too slow")
         timely = [operation for operation in batch if operation.deadline >= now]
+        if len(timely) < len(batch):
+            _fail([operation for operation in batch if operation.deadline < now], "Redis is too slow")
         if not self._apart:
             return [timely] if timely else []
         groups: dict[tuple[str, bool], list[Operation]] = {}
@@ -126,7 +133,7 @@ class Batcher:
             groups.setdefault((operation.shard, operation.asking), []).append(operation)
         return list(groups.values())
 
-    async def _call(self, server: _Server, connection: Connection, groups: list[list[Operation]]) -> None:
+    async def _call(self, server: _Server, connection: Pipeline, groups: list[list[Operation]]) -> None:
         began, kind = time.monotonic(), groups[0][0].kind
         void_after = int(max(0, began + _ANSWER_TIMEOUT + server.clock_offset) * 1000)
         commands: list[link.Command] = []
@@ -138,16 +145,15 @@ class Batcher:
         if waiting:
             commands.append(("WAIT", self._wait_replicas, int(_REPLICA_TIMEOUT * 1000)))
 
-        timeout = self.stopwatch.timeout(_ANSWER_TIMEOUT + waiting * _REPLICA_TIMEOUT)
-        answers = await link.call(connection, commands, timeout)
+        answers = await connection.call(commands, _ANSWER_TIMEOUT + waiting * _REPLICA_TIMEOUT)
         answered = time.monotonic()
         if any(operation.name.startswith("commit") for group in groups for operation in group):
-            self.on_commits(answered - began)
+            self.commit_times.append(answered - began)
         unconfirmed = self._why_unconfirmed(answers.pop()) if waiting else None
-        answers = [answer for answer, sent in zip(answers, commands, strict=False) if sent is not _ASKING]
-        if any(isinstance(answer, NoScriptError) for answer in answers):
-            timeout = self.stopwatch.timeout(_ANSWER_TIMEOUT)
-            loaded, *_ = await link.call(connection, self._script.load(kind), timeout)
+        if len(answers) > len(groups):
+            answers = [answer for answer, sent in zip(answers, commands, strict=False) if sent is not _ASKING]
+        if NoScriptError in map(type, answers):
+            loaded, *_ = await connection.call(self._script.load(kind), _ANSWER_TIMEOUT)
             if isinstance(loaded, ResponseError):
                 answers = [loaded if isinstance(each, NoScriptError) else each for each in answers]
 

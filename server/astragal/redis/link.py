@@ -16,9 +16,12 @@ LINK_ERRORS = (RedisError, OSError)
 """A connection's failures, timeouts included. After one, a write may or may not have happened."""
 
 
+def pack(commands: Sequence[Command]) -> bytes:
+    return b"".join(map(pack_command, commands))  # type: ignore[arg-type]  # Its stub is wrong.
+
+
 async def send(connection: Connection, commands: Sequence[Command]) -> None:
-    packed = [pack_command(command) for command in commands]  # type: ignore[arg-type]  # Its stub is wrong.
-    await connection.send_packed_command(packed, check_health=False)
+    await connection.send_packed_command(pack(commands), check_health=False)
 
 
 async def call(connection: Connection, commands: Sequence[Command], timeout: Timeout) -> list[Any]:

@@ -3,8 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from redis.asyncio.connection import Connection
-
+from astragal.redis.pipeline import Pipeline
 from astragal.redis.script import Operation
 from astragal.tasks import Tasks
 
@@ -17,15 +16,15 @@ _LONGEST_WAIT = 0.02
 class Queue:
     def __init__(
         self,
-        connect: Callable[[], Connection],
-        send: Callable[[Connection, list[Operation]], Awaitable[None]],
+        connect: Callable[[], Pipeline],
+        send: Callable[[Pipeline, list[Operation]], Awaitable[None]],
     ) -> None:
         self._connect = connect
         self._send = send
         self._waiting: list[Operation] = []
         self._has_work = asyncio.Event()
         self._overdue: asyncio.TimerHandle | None = None
-        self._idle: list[Connection] = []
+        self._idle: list[Pipeline] = []
         self._senders = Tasks()
         self._senders.spawn(self._keep_sending())
 
@@ -41,7 +40,7 @@ class Queue:
         self._senders.cancel()
         await asyncio.gather(*self._senders, return_exceptions=True)
         for connection in self._idle:
-            await connection.disconnect(nowait=True)
+            await connection.close()
 
     async def _keep_sending(self) -> None:
         while await self._has_work.wait():

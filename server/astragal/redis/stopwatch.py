@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 from astragal.tasks import until_round
 
@@ -14,10 +14,11 @@ _LONGEST_TICK = 0.25
 
 class Stopwatch:
     def __init__(self) -> None:
+        self.alarms: dict[Callable[[], object], float] = {}
+        """From its time on, each is called at every tick until it is removed."""
         self._loop = asyncio.get_running_loop()
         self._counted = 0.0
         self._ticked_at = time.monotonic()
-        self._deadlines: dict[asyncio.Timeout, float] = {}
         self._ticker = self._loop.call_later(_TICK, self._tick)
 
     def now(self) -> float:
@@ -27,12 +28,17 @@ class Stopwatch:
     @contextlib.asynccontextmanager
     async def timeout(self, seconds: float) -> AsyncIterator[None]:
         """`asyncio.timeout` by this watch, so never sooner."""
+
+        def expire() -> None:
+            if not timeout.expired():
+                timeout.reschedule(self._loop.time())
+
         async with asyncio.timeout(None) as timeout:
-            self._deadlines[timeout] = self.now() + seconds
+            self.alarms[expire] = self.now() + seconds
             try:
                 yield
             finally:
-                del self._deadlines[timeout]
+                del self.alarms[expire]
 
     def stop(self) -> None:
         self._ticker.cancel()
@@ -40,6 +46,6 @@ class Stopwatch:
     def _tick(self) -> None:
         self._counted, self._ticked_at = self.now(), time.monotonic()
         self._ticker = self._loop.call_later(until_round(_TICK), self._tick)
-        for timeout, deadline in self._deadlines.items():
-            if deadline < self._counted and not timeout.expired():
-                timeout.reschedule(self._loop.time())
+        for alarm, due in self.alarms.items():
+            if due < self._counted:
+                alarm()
