@@ -4,6 +4,7 @@ import ipaddress
 import time
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 
 from astragal.config import Settings
 from astragal.refusal import Refused
@@ -120,6 +121,7 @@ class Addresses:
         return parsed is not None and any(parsed in network for network in self._proxies)
 
 
+@lru_cache(maxsize=1024)  # A connection has its address read twice, and more often behind a proxy.
 def _parse(address: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     if address.startswith("["):
         address = address[1:].partition("]")[0]

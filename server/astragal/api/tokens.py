@@ -72,9 +72,11 @@ class Tokens:
                 "unauthorized", "this server takes no guests: `token` must come from its application"
             )
         name = self.first_visible(name, signed_name, f"Guest {player[-4:]}")
-        # Signed afresh each time, so that guests who come back outlast a change of secret.
         kept = {claim: value for claim, value in claims.items() if claim not in ("manage", "adopted")}
-        token = jwt.encode({**kept, "name": name}, _key(self._secrets()[0]), _ALGORITHM)
+        kept["name"] = name
+        # Signed afresh while there are two secrets, so that guests who come back outlast the change.
+        if token is None or kept != claims or len(self._secrets()) > 1:
+            token = jwt.encode(kept, _key(self._secrets()[0]), _ALGORITHM)
         return Identity(player, name, token)
 
     async def claims(self, token: str) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 import zlib
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import compress
+from operator import ne
 from typing import Any
 
 import msgspec
@@ -35,13 +37,10 @@ class Views(msgspec.Struct, frozen=True, gc=False):
         return b'{"game":%b%b}' % (self._game(seat), b"".join(astuple(self.sections)))
 
     def changes(self, before: "Views", seat: int | None) -> bytes:
-        game, changed = self._game(seat), b""
+        game, sections = self._game(seat), astuple(self.sections)
+        changed = b"".join(compress(sections, map(ne, sections, astuple(before.sections))))
         if game != before._game(seat):
-            changed = b',"game":' + game
-        if self.sections != before.sections:
-            for section, old in zip(astuple(self.sections), astuple(before.sections), strict=True):
-                if section != old:
-                    changed += section
+            changed = b',"game":%b%b' % (game, changed)
         return b"{%b}" % changed[1:]
 
     def checksum(self) -> bytes:

@@ -6,6 +6,8 @@ gentle close. This leans on uvicorn's insides, which is why its minor version is
 
 import asyncio
 import email.utils
+import functools
+import time
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -100,7 +102,7 @@ class HttpConnection(HttpToolsProtocol):
             return
         self._in_head, self._head_bytes = False, 0
         self._wire.abort_after(_REQUEST_TIME)
-        self.server_state.default_headers = [(b"date", email.utils.formatdate(usegmt=True).encode())]
+        self.server_state.default_headers = _date_header(int(time.time()))
         super().on_headers_complete()
         if self.cycle is not None:
             self.cycle.transport = self._wire  # type: ignore[assignment]  # For its gentle close.
@@ -184,6 +186,11 @@ class HttpConnection(HttpToolsProtocol):
         if self._address is not None:
             self._gateway.addresses.disconnect(self._address)
             self._address = None
+
+
+@functools.lru_cache(maxsize=1)
+def _date_header(second: int) -> list[tuple[bytes, bytes]]:
+    return [(b"date", email.utils.formatdate(second, usegmt=True).encode())]
 
 
 def _check_head(size: int) -> None:

@@ -58,8 +58,8 @@ class Session:
         self._socket = socket
         self._gateway = gateway
         self._unanswered = 0
-        self._greeting = asyncio.Lock()
-        """Held by a `hello`, and then for a moment by each request behind it, which keeps them in order."""
+        self._greeting: asyncio.Lock | None = asyncio.Lock()
+        """Held by a `hello`, and then for a moment by each request behind it. None once all are answered."""
         self._in_line: dict[str, asyncio.Task[None]] = {}
         """For a room with a resume or a chat under way, the last request in line."""
         rate = gateway.settings.rate_limit
@@ -99,7 +99,7 @@ class Session:
     async def _answer(self, text: bytes | None, wait: float) -> None:
         settings, request_id, outcome, follow_up = self._gateway.settings, None, "ok", b""
         self._unanswered += 1
-        is_hello = False
+        greeting, is_hello = self._greeting, False
         try:
             if text is None:
                 raise Refused("bad_request", "requests are text frames, not binary ones")
@@ -110,11 +110,12 @@ class Session:
             if self._unanswered > _MOST_UNANSWERED:
                 raise rate_limited(f"{_MOST_UNANSWERED} unanswered requests", 0.5)
             request, room_id = requests.read_request(message, text, settings), ""
-            await self._greeting.acquire()
-            if not (is_hello := type(request) is requests.Hello):
-                self._greeting.release()
-            if not self.caller.player and not is_hello:
-                raise Refused("unauthorized", "send `hello` first")
+            if greeting:
+                await greeting.acquire()
+                if not (is_hello := type(request) is requests.Hello):
+                    greeting.release()
+                    if not self.caller.player:
+                        raise Refused("unauthorized", "send `hello` first")
             if isinstance(request, requests.ABOUT_A_ROOM):
                 room_id = request.room.strip().lower()
                 if room_id in self._in_line or requests.is_resume(request) or requests.is_chat(request):
@@ -131,9 +132,11 @@ class Session:
         except Exception as error:
             refusal = as_refusal(error, "a connection")
             reply, outcome = orjson.dumps({"type": "error", **refusal.fields()}), refusal.code
-        if is_hello:
-            self._greeting.release()
         self._unanswered -= 1
+        if greeting and is_hello:
+            greeting.release()
+        if greeting and self.caller.player and not self._unanswered:
+            self._greeting = None
         self._gateway.stats.outcomes[outcome] += 1
         self._socket.send(reply if request_id is None else b'{"id":%b,%b' % (request_id, reply[1:]))
         if follow_up:
