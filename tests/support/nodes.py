@@ -4,8 +4,8 @@ import secrets
 import subprocess
 import sys
 
-from tests.support.processes import Process, clean_env, free_port, living_processes
-from tests.support.waiting import DEADLINE
+from tests.support.processes import Process, clean_env, free_port, is_free, living_processes
+from tests.support.waiting import DEADLINE, wait_until
 
 ASTRAGAL = (sys.executable, "-m", "astragal")
 
@@ -50,6 +50,11 @@ class Node(Process):
 
     def is_ready(self):
         return "Listening on" in self.log(latest=True)
+
+    def restart(self):
+        self.kill()
+        wait_until(lambda: is_free(self.port))  # Its workers may still be closing their sockets.
+        return self.start()
 
     def workers(self):
         """The pids of the processes that `--workers` started."""

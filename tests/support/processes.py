@@ -35,6 +35,12 @@ def free_port():
         return address[1]
 
 
+def is_free(port):
+    with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        return True
+    return False
+
+
 def clean_env(extra=None):
     """This process's environment without a developer's own Astragal settings.
 

@@ -25,7 +25,6 @@ class WebSocket(asyncio.Protocol):
         on_close: Callable[[str], None],
     ) -> None:
         self._uri = _parse_uri(url)
-        self._protocol = ClientProtocol(self._uri, max_size=None)
         self._transport: asyncio.Transport | None = None
         self._fragments = b""
         self._on_open = on_open
@@ -44,7 +43,7 @@ class WebSocket(asyncio.Protocol):
             self._closed(str(error) or "timed out")
 
     def send(self, message: bytes) -> None:
-        if self._protocol.state is State.OPEN:
+        if self._transport and self._protocol.state is State.OPEN:
             self._protocol.send_text(message)
             self._flush()
 
@@ -54,6 +53,8 @@ class WebSocket(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
+        # Made only now, since in an outage most attempts fail.
+        self._protocol = ClientProtocol(self._uri, max_size=None)
         self._protocol.send_request(self._protocol.connect())
         self._flush()
 
@@ -74,6 +75,7 @@ class WebSocket(asyncio.Protocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         self._transport = None
+        self._protocol.receive_eof()  # Or its parser keeps it alive until the collector runs.
         self._closed(
             str(self._protocol.handshake_exc or self._protocol.close_rcvd or error or "socket closed")
         )
