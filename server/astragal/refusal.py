@@ -50,12 +50,19 @@ class Fault(Refused):
         super().__init__("internal", message)
 
 
-def as_refusal(error: BaseException, where: str) -> Refused:
-    """What to tell the client of an error. One that is not the client's doing is logged, once."""
+def log_if_fault(error: BaseException, where: str) -> None:
+    """Log an error that is not the client's doing."""
     if isinstance(error, Fault):
         log.error("%s: %s", where, error.message, exc_info=error.__cause__)
+    elif not isinstance(error, Refused):
+        log.error("%s: a request failed", where, exc_info=error)
+
+
+def as_refusal(error: BaseException, where: str) -> Refused:
+    """What to tell the client of an error. A fault is logged here, and is then a fault no more."""
+    log_if_fault(error, where)
+    if isinstance(error, Fault):
         return Refused(error.code, error.message)
     if isinstance(error, Refused):
         return error
-    log.error("%s: a request failed", where, exc_info=error)
     return Refused("internal", "the server failed; its log has the cause")

@@ -76,7 +76,7 @@ async def test_a_return_that_the_game_fails_on_does_not_keep_another_node_busy(n
         await other.rooms.show(room)
         await asyncio.sleep(0)
     assert True not in heard
-    own.rooms.live.absences.review(own.rooms.live[room])
+    own.rooms.live.absences.notice(own.rooms.live[room])
     await eventually(lambda: True in heard)
 
 
@@ -99,3 +99,18 @@ async def test_a_node_that_has_closed_reports_no_more_absences(redis_url, prefix
         live = node.rooms.live[room]
     node.rooms.live.evict(live)
     assert all(handle.cancelled() for handle in node.rooms.live.absences._pending.values())
+
+
+@pytest.mark.parametrize(("since_the_update", "is_checked"), [(1, False), (61, True)])
+async def test_a_room_in_play_is_checked_only_after_a_minute_without_updates(
+    new_node, monkeypatch, since_the_update, is_checked
+):
+    node = await new_node()
+    room = (await start_relay(node, Member("bob"))).room
+    await eventually(lambda: not node.context.tasks)
+    live = node.rooms.live[room.config.id]
+    fresh_at = live.cache.fresh_at
+    monkeypatch.setattr(node.context.heartbeat, "now", lambda: room.state.at + since_the_update)
+    live.check_unless_moving()
+    await eventually(lambda: not node.context.tasks)
+    assert (live.cache.fresh_at > fresh_at) == is_checked

@@ -23,7 +23,7 @@ class Absences:
         """By room and player."""
         self._closed = False
 
-    def review(self, live: LiveRoom) -> None:
+    def notice(self, live: LiveRoom) -> None:
         room = live.cache.room
         if self._closed or room is None or not (watched := absence.watched(room.config, room.state)):
             return

@@ -16,7 +16,7 @@ from astragal.node.context import Context
 from astragal.node.fair_queue import FairQueue
 from astragal.node.live_room import LiveRoom
 from astragal.redis.errors import Unavailable
-from astragal.refusal import Fault, Refused, as_refusal
+from astragal.refusal import Fault, Refused, as_refusal, log_if_fault
 from astragal.room import asking
 from astragal.room.answering import LEASE, Answer, NoteOpened, RenewLease, TakeRequests
 from astragal.room.commands import Command
@@ -70,7 +70,7 @@ class Errands:
         except Unavailable:
             raise
         except Refused as refusal:
-            as_refusal(refusal, f"room {event.parent}")
+            log_if_fault(refusal, f"room {event.parent}")
 
     async def _answer(self, room_id: str, request_id: str, reply: Reply) -> None:
         """Give the game the first reply to come. If it fails to take that, the room keeps it for later."""
@@ -90,7 +90,7 @@ class Errands:
                     raise
                 why = f"on_result() could not take an answer: {refusal.message}"
                 fault = refusal if refusal.code == "internal" else Fault(why)
-                as_refusal(fault, f"room {room_id}")
+                log_if_fault(fault, f"room {room_id}")
                 await live.play(lambda room: choose(room, keep=True))
 
     def _start(self, config: Config, work: Coroutine[Any, Any, None]) -> None:
@@ -98,7 +98,7 @@ class Errands:
             try:
                 await work
             except Refused as refusal:
-                as_refusal(refusal, f"room {config.id}")
+                log_if_fault(refusal, f"room {config.id}")
 
         self._context.tasks.spawn(attempt())
 

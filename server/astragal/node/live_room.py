@@ -21,7 +21,7 @@ from astragal.node.presence import NOBODY, Presence
 from astragal.node.queue import RoomQueue
 from astragal.node.rematches import Rematches
 from astragal.redis.errors import Unavailable
-from astragal.refusal import Refused, as_refusal
+from astragal.refusal import Refused, log_if_fault
 from astragal.room.asking import new_rooms
 from astragal.room.commands import Command
 from astragal.room.config import require_entry
@@ -164,7 +164,7 @@ class LiveRoom:
         except Refused as refusal:
             if not (isinstance(refusal, GameFault) or refusal.code == "illegal_action"):
                 raise
-            as_refusal(refusal, f"room {self.keys.id}")
+            log_if_fault(refusal, f"room {self.keys.id}")
             return self.cache.room or room
 
     async def _commit(
@@ -285,6 +285,16 @@ class LiveRoom:
         if not self._checking:
             self._checking = True
             self._context.tasks.spawn(self._check())
+
+    def check_unless_moving(self) -> None:
+        """For when `check_at` has come. An update shows as well as a check that the copy is current."""
+        room = self.cache.room
+        if self.check_at and room is not None and room.status == "playing":
+            wait = min(room.state.at + _CHECK_PAUSE, expiry_of(room)) - self._context.heartbeat.now()
+            if 0 < wait <= _CHECK_PAUSE:
+                self.check_at = time.monotonic() + wait
+                return
+        self.mark_stale()
 
     async def _take(self, commit: Commit) -> None:
         try:

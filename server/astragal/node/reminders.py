@@ -34,5 +34,5 @@ async def remind(
     ]
     # If one who thinks alone loses their node, nobody is there to notice.
     thinks_alone = len(events) < len(awaited) and not {*people.values()} <= {*present}
-    review_at = min(stored.expiry, now + _WATCH_PAUSE) if thinks_alone else stored.expiry
-    await indexes.remind(keys, stored.version, card.presence, turns, review_at)
+    look_at = min(stored.expiry, now + _WATCH_PAUSE) if thinks_alone else stored.expiry
+    await indexes.remind(keys, stored.version, card.presence, turns, look_at)

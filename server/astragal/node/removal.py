@@ -25,21 +25,21 @@ _A_SHARD = 12
 async def expire_rooms(context: Context, on_change: Callable[[str], None]) -> None:
     """Until cancelled. `on_change` is told of each, since a node does not hear what it publishes itself."""
 
-    async def review(room_id: str) -> None:
+    async def look(room_id: str) -> None:
         with contextlib.suppress(Refused):  # It comes up again.
-            await _review(context, context.store.keys.of_room(room_id))
+            await _look_at(context, context.store.keys.of_room(room_id))
             on_change(room_id)
 
     async def poll(shards: list[str]) -> None:
-        await asyncio.gather(*map(review, await context.store.indexes.claim_expiries(shards, _A_SHARD)))
+        await asyncio.gather(*map(look, await context.store.indexes.claim_expiries(shards, _A_SHARD)))
 
     await poll_shards(context.store.batcher, _POLL_PAUSE, poll)
 
 
-async def _review(context: Context, keys: RoomKeys) -> None:
+async def _look_at(context: Context, keys: RoomKeys) -> None:
     store, archive, now = context.store, context.archive, context.heartbeat.now()
     if (stored := await store.rooms.peek(keys)) is None:
-        await store.indexes.review_at(keys, b"", 0)
+        await store.indexes.look_at(keys, b"", 0)
         return
     config, state = read_stored(stored)
     if state.seating.status != "finished":
@@ -52,9 +52,9 @@ async def _review(context: Context, keys: RoomKeys) -> None:
     elif state.seating.status == "playing":
         await remind(context, keys, stored, config, state)
     elif archive is None:
-        await store.indexes.review_at(keys, stored.version, stored.expiry)
+        await store.indexes.look_at(keys, stored.version, stored.expiry)
     elif (idle_at := state.at + context.settings.archive_after) > now:
-        await store.indexes.review_at(keys, stored.version, min(idle_at, stored.expiry))
+        await store.indexes.look_at(keys, stored.version, min(idle_at, stored.expiry))
     else:
         await archive.take(keys)
 

@@ -42,7 +42,7 @@ class LiveRooms(dict[str, LiveRoom]):
     def evict(self, live: LiveRoom) -> None:
         if self.get(live.keys.id) is live:
             del self[live.keys.id]
-            self.absences.review(live)
+            self.absences.notice(live)
             self.context.store.subscriptions.remove(live.keys.room)
         self.changed_presence.discard(live)
 
@@ -54,7 +54,7 @@ class LiveRooms(dict[str, LiveRoom]):
                 self._survey()
             changed, self.changed_presence = self.changed_presence, set()
             for live in changed:
-                self.absences.review(live)
+                self.absences.notice(live)
                 if live.cache.presence() != live.cache.announced:
                     live.mark_stale()
                 if live.members.players and not live.members.send_presence(live.presence_message()):
@@ -66,8 +66,10 @@ class LiveRooms(dict[str, LiveRoom]):
             listener.mark_stale()
         for live in self.values():
             others = live.cache.others
-            if now >= live.check_at or (others is not NO_OTHERS and others.lapsed(heartbeat)):
+            if others is not NO_OTHERS and others.lapsed(heartbeat):
                 live.mark_stale()
+            elif now >= live.check_at:
+                live.check_unless_moving()
 
     def _mark_all_stale(self) -> None:
         for live in self.values():

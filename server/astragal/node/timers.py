@@ -155,7 +155,7 @@ class Timers:
             if not room.is_due(live.now()):
                 due = room.timer_at(live.now())
                 await self._context.store.indexes.reset_timer(live.keys, live.cache.version, due)
-        self._rooms.absences.review(live)
+        self._rooms.absences.notice(live)
         if room.state.requests:  # First, so that a game's failing timer does not hold them up.
             room = await self._errands.take(live)
         return await live.run_due(room)

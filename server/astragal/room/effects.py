@@ -33,7 +33,7 @@ class Effects(TypedDict, total=False):
 
     config: str
     expiry: int
-    review: int
+    look_at: int
     """When a node is to look at the room, if that is before its expiry."""
     timer: int
     """0 removes the room's timer."""
@@ -61,7 +61,7 @@ def effects(before: Room | None, after: Room, present: Container[str] = ()) -> E
     if before is None or before.reloaded or expiry != expiry_of(before) or before.status != after.status:
         found["expiry"] = milliseconds(expiry)
         if after.status == "finished" and (pause := after.config.limits.archive_after) is not None:
-            found["review"] = milliseconds(min(after.state.at + pause, expiry))
+            found["look_at"] = milliseconds(min(after.state.at + pause, expiry))
     if _must_set_timer(before, after, renewed="expiry" in found):
         found["timer"] = milliseconds(after.timer_at(after.state.at) or 0)
     if before is None or after.state.seating is not before.state.seating:

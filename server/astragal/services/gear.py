@@ -14,7 +14,7 @@ from astragal.node.reading import in_redis
 from astragal.node.relay import Consumer
 from astragal.redis.batcher import TIMEOUT
 from astragal.redis.errors import Damaged, Unavailable
-from astragal.refusal import as_refusal
+from astragal.refusal import log_if_fault
 from astragal.room import keeping, kits
 from astragal.room.errors import GearInUse
 from astragal.room.events import Event
@@ -139,7 +139,7 @@ class KeptGear:
             try:
                 await self._give_back(player, event.game, loan)
             except Damaged as error:  # One player's keys must not hold up everyone's gear.
-                as_refusal(error, f"returning gear from room {event.room}")
+                log_if_fault(error, f"returning gear from room {event.room}")
 
     async def _give_back(self, player: str, game: str, loan: Loan) -> None:
         await self._change(player, game, lambda locker: locker.given_back(loan))

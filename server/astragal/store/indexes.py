@@ -8,7 +8,6 @@ import msgspec
 
 from astragal.redis.batcher import Batcher
 from astragal.redis.errors import Damaged, Scattered
-from astragal.shards import SHARDS
 from astragal.store.cost import note_read
 from astragal.store.keys import Keys, RoomKeys
 
@@ -50,14 +49,13 @@ class IndexStore:
         self._run = batcher.run
         self._together = batcher.together
         self._key = keys.of
-        self._lobbies = {shard: keys.of(shard, "lobby") for shard in SHARDS}
+        self._indexes = keys.indexes
 
     async def due(self, most: Mapping[str, int], until: float) -> list[tuple[str, float]]:
         """The rooms whose timers come due by `until`, and when: the earliest `most[shard]` of each shard."""
 
         def ask(shards: list[str]) -> "asyncio.Future[Any]":
-            keys = tuple(self._key(shard, "timers") for shard in shards)
-            counts = " ".join(str(most[shard]) for shard in shards)
+            keys, counts = self._indexes(("timers",), *shards), " ".join(str(most[each]) for each in shards)
             return self._run("due", shards[0], keys, (int(until * 1000), counts))
 
         flat = [part for reply in await self._across(most, ask) if reply for part in reply]
@@ -70,14 +68,14 @@ class IndexStore:
 
     async def claim_expiries(self, shards: list[str], most: int) -> list[str]:
         """Rooms that are due to be looked at, `most` of each shard. They come up again unless dealt with."""
-        keys = tuple(self._key(shard, "expiries") for shard in shards)
+        keys = self._indexes(("expiries",), *shards)
         _, found = await self._run("claim_expiries", shards[0], keys, (most,))
         return [room_id.decode(errors="replace") for room_id in found]
 
-    async def review_at(self, room: RoomKeys, version: bytes, time: float) -> None:
+    async def look_at(self, room: RoomKeys, version: bytes, time: float) -> None:
         """If the room still has this version. One that is gone has b"", and is forgotten."""
         keys = (room.room, self._key(room.shard, "expiries"))
-        await self._run("review_at", room.shard, keys, (room.id, version, round(min(time * 1000, 2**53))))
+        await self._run("look_at", room.shard, keys, (room.id, version, round(min(time * 1000, 2**53))))
 
     async def remind(
         self,
@@ -85,17 +83,17 @@ class IndexStore:
         version: bytes,
         presence: bytes | None,
         turns: Sequence[tuple[str, int, tuple[str, str]]],
-        review_at: float,
+        look_at: float,
     ) -> None:
         """Tell each player's event once for their count of commands, unless the room has changed."""
-        keys = (room.room, *(self._key(room.shard, index) for index in ("expiries", "outbox", "relay")))
-        time = round(min(review_at * 1000, 2**53))
+        keys = (room.room, *self._indexes(("expiries", "outbox", "relay"), room.shard))
+        time = round(min(look_at * 1000, 2**53))
         arguments = (room.id, version, presence or "", time, msgspec.json.encode(turns))
         await self._run("remind", room.shard, keys, arguments)
 
     async def sweep(self, shard: str, results_ttl: float) -> None:
         """Drop the lobby entries of expired rooms, and old results."""
-        keys = tuple(self._key(shard, index) for index in ("lobby", "lobby-expiry", "results"))
+        keys = self._indexes(("lobby", "lobby-expiry", "results"), shard)
         await self._run("sweep", shard, keys, (int(results_ttl * 1000),))
 
     async def listings(self, stretches: Sequence[Stretch], most: int) -> list[str]:
@@ -118,7 +116,7 @@ class IndexStore:
 
     def _list(self, stretch: Stretch, most: int) -> "asyncio.Future[Any]":
         shards, prefix, after = stretch
-        keys = tuple(map(self._lobbies.__getitem__, shards))
+        keys = self._indexes(("lobby",), *shards)
         return self._run(
             "listings", shards[0], keys, (prefix, f"({after}" if after else f"[{prefix}", most), "read"
         )

@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from functools import lru_cache
 
 import msgspec
 
@@ -25,6 +26,7 @@ class RoomKeys(msgspec.Struct, frozen=True, gc=False):
 class Keys:
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix
+        self.indexes = lru_cache(maxsize=2048)(self._indexes)  # Polls ask for hundreds, again and again.
 
     def of_room(self, room_id: str) -> RoomKeys:
         shard = sys.intern(room_id[:2])
@@ -36,6 +38,12 @@ class Keys:
         digest = hashlib.sha256(player.encode()).digest()
         shard = _PLAYER_SHARDS[digest[0] % len(_PLAYER_SHARDS)]
         return shard, self.of(shard, f"{name}:{digest[:12].hex()}")
+
+    def receipt(self, room: RoomKeys, receipt: str) -> bytes:
+        return self.of(room.shard, f"receipt:{receipt}")
+
+    def _indexes(self, names: tuple[str, ...], *shards: str) -> tuple[bytes, ...]:
+        return tuple(self.of(shard, name) for shard in shards for name in names)
 
     def of(self, shard: str, name: str) -> bytes:
         return f"{self._prefix}:{{{shard}}}:{name}".encode()

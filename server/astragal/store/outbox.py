@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -43,6 +44,7 @@ class OutboxStore:
         """With `confirm`, only those events are read that the replicas have."""
         self._run = batcher.run
         self._key = keys.of
+        self._outboxes = partial(keys.indexes, ("outbox", "relay"))
         self._confirm = confirm
 
     async def poll(
@@ -57,7 +59,7 @@ class OutboxStore:
         marks = {
             f"{shards.index(shard) + 1} {names.index(name) + 1}": 1 for shard, name in busy if shard in shards
         }
-        keys = tuple(self._key(shard, name) for shard in shards for name in ("outbox", "relay"))
+        keys = self._outboxes(*shards)
         arguments = (msgspec.json.encode(wanted), msgspec.json.encode(marks))
         _, found = await self._run("poll_outboxes", shards[0], keys, arguments, "read", self._confirm)
         return [
@@ -73,13 +75,11 @@ class OutboxStore:
         await self._run("advance", shard, keys, (consumer, place, failures, round(pause * 1000), aside))
 
     async def trim(self, shard: str, ttl: float, awaited: Iterable[str]) -> None:
-        keys = (self._key(shard, "outbox"), self._key(shard, "relay"))
-        await self._run("trim_outbox", shard, keys, (round(ttl * 1000), *awaited))
+        await self._run("trim_outbox", shard, self._outboxes(shard), (round(ttl * 1000), *awaited))
 
     async def read(self, shard: str, after: str, most: int, size: int) -> tuple[str, list[tuple[str, bytes]]]:
         """The place of the last event to have been dropped, and the events that follow `after`."""
-        keys = (self._key(shard, "outbox"), self._key(shard, "relay"))
-        arguments = (after, most, size, int(self._confirm))
+        keys, arguments = self._outboxes(shard), (after, most, size, int(self._confirm))
         _, trimmed, entries = await self._run("read_outbox", shard, keys, arguments, "read", self._confirm)
         return trimmed.decode(), [(place.decode(), fields[3]) for place, fields in entries]
 

@@ -39,7 +39,7 @@ class RequestStore:
 
     async def spend_receipt(self, room: RoomKeys, receipt: str, refusal: Refused) -> int:
         """The update that was stored with this receipt. If none was, none will be, and the refusal stands."""
-        key, fields = self._keys.of(room.shard, f"receipt:{receipt}"), msgspec.json.encode(refusal.fields())
+        key, fields = self._keys.receipt(room, receipt), msgspec.json.encode(refusal.fields())
         _, outcome = await self._run("spend_receipt", room.shard, (key,), (fields,), confirm=True)
         if outcome.startswith(b"{"):
             raise Refused(**msgspec.json.decode(outcome))

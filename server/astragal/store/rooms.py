@@ -25,7 +25,8 @@ TOMBSTONE_TTL = 30 * 86_400
 
 _ENTRY_OVERHEAD = 40
 """About what Redis keeps for an update, besides its bytes."""
-_INDEXES = ("timers", "lobby", "lobby-expiry", "results", "expiries", "outbox", "relay")
+_FOR_EFFECTS = ("timers", "lobby", "lobby-expiry", "results", "expiries", "outbox", "relay", "voided")
+_FOR_REMOVAL = ("timers", "lobby", "lobby-expiry", "expiries", "outbox", "relay")
 # Versions must differ, but need not be secret. Games may seed the module's own generator.
 _versions = random.Random()
 
@@ -113,18 +114,16 @@ class RoomStore:
         if contested:
             arguments += (1,)
         if effects or presence:
-            indexes = (self._keys.of(room.shard, index) for index in (*_INDEXES, "voided"))
             arguments = (room.id, msgspec.json.encode(effects), presence, *arguments)
-            name, keys = "commit_with_effects", (*keys, *indexes)
+            name, keys = "commit_with_effects", keys + self._keys.indexes(_FOR_EFFECTS, room.shard)
         if receipt := effects.get("receipt"):
             arguments += (b"%d %b" % (commit.seq, commit.version),)
-            name, keys = "commit_once", (self._keys.of(room.shard, f"receipt:{receipt}"), *keys)
+            name, keys = "commit_once", (self._keys.receipt(room, str(receipt)), *keys)
         return self._run(name, room.shard, keys, arguments, kind, confirm=True)
 
     async def receipt(self, room: RoomKeys, receipt: str) -> int | None:
         """The update that was stored with this receipt in the last day."""
-        key = self._keys.of(room.shard, f"receipt:{receipt}")
-        _, proof = await self._run("receipt", room.shard, (key,), confirm=True)
+        _, proof = await self._run("receipt", room.shard, (self._keys.receipt(room, receipt),), confirm=True)
         return int(proof.split()[0]) if proof else None
 
     async def sync(
@@ -137,8 +136,7 @@ class RoomStore:
         confirm: bool,
     ) -> Found | None:
         """Compare a version with the stored one, and set this node's presence. None if the room is gone."""
-        indexes = (self._keys.of(room.shard, index) for index in ("lobby", "lobby-expiry", "expiries"))
-        keys = (room.room, room.log, *indexes)
+        keys = (room.room, room.log, *self._keys.indexes(("lobby", "lobby-expiry", "expiries"), room.shard))
         arguments = (room.id, version, seq, presence, " ".join(lapsed), int(confirm))
         return _found(await self._run("sync", room.shard, keys, arguments, confirm=confirm))
 
@@ -156,9 +154,8 @@ class RoomStore:
         self, room: RoomKeys, version: bytes, events: Sequence[tuple[str, str]], tombstone: str
     ) -> bool:
         """The one way out of Redis. False if the room is not there with this version."""
-        indexes = (self._keys.of(room.shard, index) for index in _INDEXES if index != "results")
         arguments = (room.id, version, msgspec.json.encode(events), tombstone)
-        keys = (room.room, room.log, *indexes)
+        keys = (room.room, room.log, *self._keys.indexes(_FOR_REMOVAL, room.shard))
         return bool(await self._run("remove", room.shard, keys, arguments, confirm=bool(tombstone)))
 
     async def note_parent(self, room: RoomKeys, parent_id: str, ttl: float) -> None:

@@ -68,20 +68,20 @@ class WholeRoomStore:
         _, tomb = await self._run("tombstone", keys.shard, (keys.room,))
         return (tomb or b"").decode(errors="replace")
 
-    async def ticket(self, keys: RoomKeys, tomb: str, version: str) -> bytes | None:
+    async def permit(self, keys: RoomKeys, tomb: str, version: str) -> bytes | None:
         """For `restore`. It is empty if the room is in Redis, and None if the room has ended.
 
         Where Redis knows nothing of the room, it first gets this tombstone.
         """
         arguments = (tomb, version, new_version())
-        _, ticket = await self._run("ticket", keys.shard, (keys.room, keys.log), arguments)
-        return None if ticket is None else bytes(ticket)
+        _, permit = await self._run("permit", keys.shard, (keys.room, keys.log), arguments)
+        return None if permit is None else bytes(permit)
 
-    async def restore(self, keys: RoomKeys, ticket: bytes, room: WholeRoom, review_at: float) -> None:
-        """Unless the room has been back, or has ended, since the ticket was given."""
-        times = (round(room.expiry * 1000), round(review_at * 1000))
+    async def restore(self, keys: RoomKeys, permit: bytes, room: WholeRoom, look_at: float) -> None:
+        """Unless the room has been back, or has ended, since the permit was given."""
+        times = (round(room.expiry * 1000), round(look_at * 1000))
         named = (keys.room, keys.log, self._keys.of(keys.shard, "expiries"))
-        await self._run("restore", keys.shard, named, (keys.id, ticket, *times, *_arguments(room)), "write")
+        await self._run("restore", keys.shard, named, (keys.id, permit, *times, *_arguments(room)), "write")
 
     async def end_archived(
         self, keys: RoomKeys, version: bytes, events: Sequence[tuple[str, str]], tombstone: str
@@ -91,12 +91,12 @@ class WholeRoomStore:
         arguments = (version, msgspec.json.encode(events), tombstone)
         return bool(await self._run("end_archived", keys.shard, named, arguments, confirm=True))
 
-    async def review_finished(self, rooms: list[RoomKeys]) -> None:
+    async def look_at_finished(self, rooms: list[RoomKeys]) -> None:
         """Have a node look at those of these rooms that have finished."""
         await asyncio.gather(
             *(
                 self._run(
-                    "review_finished",
+                    "look_at_finished",
                     each.shard,
                     (each.room, self._keys.of(each.shard, "expiries")),
                     (each.id,),

@@ -12,7 +12,7 @@ from astragal.node.decoding import read_config, read_state, read_stored
 from astragal.node.reading import in_redis
 from astragal.node.relay import Consumer
 from astragal.redis.errors import Damaged
-from astragal.refusal import Refused, as_refusal
+from astragal.refusal import Refused, log_if_fault
 from astragal.room.effects import as_stored
 from astragal.room.errors import Unsupported
 from astragal.room.events import Event, of_removal, players_of
@@ -89,22 +89,22 @@ class DatabaseArchive:
     # Back to Redis
 
     async def recall(self, keys: RoomKeys) -> bool:
-        return await self._ticket(keys) is not None
+        return await self._permit(keys) is not None
 
     async def restore(self, keys: RoomKeys) -> bool:
-        ticket = await self._ticket(keys)
-        if not ticket or not (room := await self.read(keys)):
-            return ticket == b""
-        review_at = self._context.heartbeat.now() + self._context.settings.archive_after
-        await self._whole.restore(keys, ticket, room, min(review_at, room.expiry))
+        permit = await self._permit(keys)
+        if not permit or not (room := await self.read(keys)):
+            return permit == b""
+        look_at = self._context.heartbeat.now() + self._context.settings.archive_after
+        await self._whole.restore(keys, permit, room, min(look_at, room.expiry))
         return True
 
-    async def _ticket(self, keys: RoomKeys) -> bytes | None:
+    async def _permit(self, keys: RoomKeys) -> bytes | None:
         stamp = await self._run(partial(queries.stamp, room_id=keys.id))
         if stamp is None or stamp.expires_at <= self._context.heartbeat.now():
             return None
         tomb = "deleted" if stamp.version == DELETED else "archived"
-        return await self._whole.ticket(keys, tomb, stamp.version)
+        return await self._whole.permit(keys, tomb, stamp.version)
 
     # Reading
 
@@ -164,5 +164,5 @@ def _decoded(room_id: str, head: bytes) -> tuple[StoredConfig, State] | None:
         config, state, cold = packing.unpack_head(head)
         return read_config(config), read_state(state, cold)
     except (Damaged, Unsupported) as error:
-        as_refusal(error, f"room {room_id}")
+        log_if_fault(error, f"room {room_id}")
         return None

@@ -29,4 +29,4 @@ async def sweep(context: Context) -> None:
 async def _scan(context: Context) -> None:
     store = context.store
     async for room_ids in all_rooms(store.topology, store.keys):
-        await store.whole.review_finished([store.keys.of_room(room_id) for room_id in room_ids])
+        await store.whole.look_at_finished([store.keys.of_room(room_id) for room_id in room_ids])

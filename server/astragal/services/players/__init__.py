@@ -6,12 +6,12 @@ import contextlib
 from astragal.node.node import Node
 from astragal.node.relay import Consumer
 from astragal.redis.errors import Damaged
-from astragal.refusal import Refused, as_refusal
+from astragal.refusal import Refused, log_if_fault
 from astragal.room.events import Event, players_of
 from astragal.room.room import Room
 from astragal.room.state import FORMAT
 from astragal.services.players.erasure import Erasure
-from astragal.services.players.my_rooms import Found, MyRooms
+from astragal.services.players.my_rooms import MyRooms, StoredRoom
 from astragal.services.players.news import Item, News, Notice
 from astragal.services.players.restrictions import Restrictions
 from astragal.store.players import Place
@@ -45,7 +45,7 @@ class Players:
 
     def note_entry(self, room: Room, player: str, name: str) -> None:
         """Keep a seated player's name, and list the room: one of an older release has told nobody."""
-        found = Found(room.config, room.state)
+        found = StoredRoom(room.config, room.state)
 
         async def note(each: str) -> None:
             with contextlib.suppress(Refused):  # The next entry does it.
@@ -70,7 +70,7 @@ class Players:
             name = next((seat.name for seat in event.seats or () if seat and seat.player == player), "")
             await self.rooms.place(player, event.room, place, event.at, name)
         except Damaged as error:  # One player's keys must not hold up everyone's lists.
-            as_refusal(error, f"listing room {event.room}")
+            log_if_fault(error, f"listing room {event.room}")
 
 
 def _place(event: Event) -> Place:

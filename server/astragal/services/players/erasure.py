@@ -11,7 +11,7 @@ from astragal.node.decoding import read_config, read_state
 from astragal.node.node import Node
 from astragal.node.rewriting import rewrite
 from astragal.redis.errors import Damaged
-from astragal.refusal import as_refusal
+from astragal.refusal import log_if_fault
 from astragal.room.errors import Unsupported
 from astragal.room.seats import seat_of
 from astragal.room.state import FORMAT, encode
@@ -53,7 +53,7 @@ class Erasure:
             await rewrite(self._context, room_id, lambda room: scrubbed(room, player))
             await self._erase_from_lobby(room_id, player)
         except Damaged as error:  # Nobody can read that room, and it must not keep the others as they are.
-            as_refusal(error, f"erasing a player from room {room_id}")
+            log_if_fault(error, f"erasing a player from room {room_id}")
         finally:
             self._live.mark_stale(room_id)  # A node does not hear what it publishes itself.
 

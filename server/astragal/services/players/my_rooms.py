@@ -22,7 +22,7 @@ PAGE = 50
 _CURSOR = re.compile(r"(\d{1,15})-([0-9a-z]{3,32})", re.ASCII)
 
 
-class Found(NamedTuple):
+class StoredRoom(NamedTuple):
     config: StoredConfig
     state: State
 
@@ -82,12 +82,12 @@ class MyRooms:
         if erased and place in ("finished", "left"):
             await self._erasure.erase_from(room_id, player)
 
-    async def _unfinished(self, player: str, after: Listed) -> dict[Listed, Found | None]:
+    async def _unfinished(self, player: str, after: Listed) -> dict[Listed, StoredRoom | None]:
         listed = await self._store.rooms(player, "unfinished", after, PAGE + 1)
         rooms = await asyncio.gather(*(self._read(player, each, "still_seated") for each in listed))
         return dict(zip(listed, rooms, strict=True))
 
-    async def _finished(self, player: str, after: Listed) -> dict[Listed, Found | None]:
+    async def _finished(self, player: str, after: Listed) -> dict[Listed, StoredRoom | None]:
         """Redis is read first. A room that leaves it meanwhile is in the archive by then, and stays there."""
         listed = await self._store.rooms(player, "finished", after, PAGE + 1)
         found = await asyncio.gather(*(self._read(player, each, "finished") for each in listed))
@@ -101,17 +101,17 @@ class MyRooms:
                     break
                 key = Listed(round(at * 1000), room_id)
                 rooms.setdefault(key, None)
-                if stored and (room := Found(*stored)).place_for(player) == "finished":
+                if stored and (room := StoredRoom(*stored)).place_for(player) == "finished":
                     rooms[key] = rooms[key] or (None if erased_at and room.has_erased(player) else room)
         return rooms
 
-    async def _read(self, player: str, listed: Listed, expected: Place) -> Found | None:
+    async def _read(self, player: str, listed: Listed, expected: Place) -> StoredRoom | None:
         """The room, if it is where the player's set has it. If not, the set is put right."""
         with contextlib.suppress(Damaged, Unsupported):
             if (stored := await in_redis(self._context, listed.room)) is None:
                 await self.place(player, listed.room, "gone", listed.at / 1000)
                 return None
-            room = Found(*stored)
+            room = StoredRoom(*stored)
             if (place := room.place_for(player)) == expected:
                 return room
             await self.place(player, listed.room, place, room.at())

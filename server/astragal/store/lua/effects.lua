@@ -48,7 +48,7 @@ function ops.commit_with_effects(room, log, timers, lobby, lobby_expiry, results
   -- Last: an expiry that has passed deletes the room, and a write after that would bring a part back for good.
   if effects.expiry then
     call('HSET', room, 'expiry', whole(effects.expiry))
-    call('ZADD', expiries, 'LT', whole(effects.review or effects.expiry), id)
+    call('ZADD', expiries, 'LT', whole(effects.look_at or effects.expiry), id)
     outlast(expiries, expiry)
     call('PEXPIREAT', room, on_wall(expiry))
     call('PEXPIREAT', log, on_wall(expiry))

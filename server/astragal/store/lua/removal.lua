@@ -1,5 +1,5 @@
 -- How a room leaves Redis. A shard's `expiries` says when a node is to look at each room.
-local REVIEW_MS, TOMBSTONE_MS = 10000, 30 * 86400000
+local LOOK_AGAIN_MS, TOMBSTONE_MS = 10000, 30 * 86400000
 
 -- A tombstone is the room's hash with the reason in `tomb`, and its last version in `last`. An expired room has
 -- one only so that the archive does not report it a second time.
@@ -14,7 +14,7 @@ function ops.claim_expiries(...)
   local given, found = { ... }, {}
   for shard = 1, #given - 1 do
     for _, id in ipairs(redis.pcall('ZRANGE', given[shard], '-inf', whole(now()), 'BYSCORE', 'LIMIT', 0, given[#given])) do
-      call('ZADD', given[shard], whole(now() + REVIEW_MS), id)
+      call('ZADD', given[shard], whole(now() + LOOK_AGAIN_MS), id)
       found[#found + 1] = id
     end
   end
@@ -22,7 +22,7 @@ function ops.claim_expiries(...)
 end
 
 -- For a room that was looked at too soon, or that is gone, which has the version ''.
-function ops.review_at(room, expiries, id, version, time)
+function ops.look_at(room, expiries, id, version, time)
   if (call('HGET', room, 'v') or '') ~= version then return 1 end
   if version == '' then return call('ZREM', expiries, id) end
   call('ZADD', expiries, time, id)
@@ -30,7 +30,7 @@ function ops.review_at(room, expiries, id, version, time)
   return 1
 end
 
--- As `review_at`, for a room in play, if nobody has come or gone either. Each of `turns` is a player, how many
+-- As `look_at`, for a room in play, if nobody has come or gone either. Each of `turns` is a player, how many
 -- commands they have sent, and the event for them.
 function ops.remind(room, expiries, outbox, relay, id, version, presence, time, turns)
   local latest, stored = unpack(call('HMGET', room, 'v', 'presence'))
@@ -43,7 +43,7 @@ function ops.remind(room, expiries, outbox, relay, id, version, presence, time, 
       tell(outbox, relay, { event })
     end
   end
-  return ops.review_at(room, expiries, id, version, time)
+  return ops.look_at(room, expiries, id, version, time)
 end
 
 -- Removes the room if it still has this version; with '*', however damaged it is.

@@ -25,13 +25,13 @@ function ops.rewrite(room, log, parent, version, ...)
   return 1
 end
 
--- The rest is for the archive. An archived room's tombstone keeps its members' presence, and may have a `ticket`.
+-- The rest is for the archive. An archived room's tombstone keeps its members' presence, and in `ticket` a permit.
 
 function ops.tombstone(room)
   return { 'ok', call('HGET', room, 'tomb') }
 end
 
-function ops.ticket(room, log, tomb, version, fresh)
+function ops.permit(room, log, tomb, version, fresh)
   if call('EXISTS', room) == 0 then bury(room, tomb, version) end
   local latest, found = unpack(call('HMGET', room, 'v', 'tomb'))
   if latest and call('EXISTS', log) + call('HEXISTS', room, 'charter') + call('HEXISTS', room, 'state') < 3 then
@@ -42,13 +42,13 @@ function ops.ticket(room, log, tomb, version, fresh)
   return { 'ok', call('HGET', room, 'ticket') }
 end
 
-function ops.restore(room, log, expiries, id, ticket, expiry, review, ...)
-  if call('HGET', room, 'ticket') ~= ticket then return 0 end
+function ops.restore(room, log, expiries, id, permit, expiry, look_at, ...)
+  if call('HGET', room, 'ticket') ~= permit then return 0 end
   expect(expiries, 'zset')
   put_whole(room, log, ...)
   call('HSET', room, 'expiry', expiry)
   call('HDEL', room, 'tomb', 'last', 'ticket')
-  call('ZADD', expiries, review, id)
+  call('ZADD', expiries, look_at, id)
   outlast(expiries, expiry + BACKSTOP_MS)
   call('PEXPIREAT', room, on_wall(expiry + BACKSTOP_MS))
   call('PEXPIREAT', log, on_wall(expiry + BACKSTOP_MS))
@@ -72,7 +72,7 @@ function ops.end_archived(room, outbox, relay, version, events, tomb)
 end
 
 -- The search only spares the nodes most rooms: whoever looks at one reads its state properly.
-function ops.review_finished(room, expiries, id)
+function ops.look_at_finished(room, expiries, id)
   local cold, state = unpack(redis.pcall('HMGET', room, 'standing', 'state'))
   if string.find((cold or '') .. (state or ''), '"status":"finished"', 1, true) then
     call('ZADD', expiries, 'LT', whole(now()), id)
