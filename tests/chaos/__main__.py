@@ -1,7 +1,7 @@
 """Plays Ur on three nodes under a seeded schedule of faults, and checks all that every client was told.
 
 Side stories do the same for events, the archive, erasure, ratings, kept gear and tournaments.
-Then it sets a hostile player on honest ones, who must come to no harm.
+A hostile player raids them meanwhile. Then, with no faults, it is set on honest players on short clocks.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from pathlib import Path
 import uvloop
 
 from tests.chaos.ledger import Broken
-from tests.chaos.rig import Rig
+from tests.chaos.rig import LIMITED, Rig
 from tests.chaos.run import Run
 from tests.chaos.sabotage import EDITS, flawed_server
 from tests.chaos.siege import Siege
@@ -39,7 +39,7 @@ def read_settings():
     add("--settle", type=float, default=120, help="seconds that the audits have to come clean")
     add("--logs", type=Path, help="a folder in which to keep the logs of the nodes and of Redis")
     add("--flaw", choices=[*EDITS, "disk"], help="break this on purpose, so that the run must fail")
-    add("--hostile", type=float, default=60, help="seconds without it, and then with it; 0 leaves it out")
+    add("--hostile", type=float, default=60, help="seconds for which it stays; 0 leaves it out")
     add("--honest-rooms", type=int, default=40, help="in play meanwhile")
     add("--clock", type=float, default=2, help="seconds for each of their moves")
     settings = parser.parse_args()
@@ -56,9 +56,9 @@ def allow_sockets(count):
 
 
 def under_faults(stack, settings):
-    env = None
+    env = dict(LIMITED) if settings.hostile else {}
     if settings.flaw in EDITS:
-        env = flawed_server(settings.flaw, stack.enter_context(tempfile.TemporaryDirectory()))
+        env |= flawed_server(settings.flaw, stack.enter_context(tempfile.TemporaryDirectory()))
     return Run(Rig(stack, settings, env), settings)
 
 

@@ -4,6 +4,7 @@ It is not the SDK, which would quietly repair the gaps and repeats that this run
 """
 
 import asyncio
+import ipaddress
 
 import orjson
 from websockets.asyncio.client import connect
@@ -11,7 +12,8 @@ from websockets.exceptions import WebSocketException
 
 from tests.chaos.ledger import Broken
 
-_SOCKET = {"ping_interval": 3, "ping_timeout": 2, "open_timeout": 2, "close_timeout": 0}
+_SOCKET = {"ping_interval": 3, "ping_timeout": 2, "open_timeout": 2, "close_timeout": 0, "compression": None}
+_ADDRESSES = ipaddress.ip_network("198.18.0.0/15")
 
 
 class Unavailable(Exception):
@@ -29,6 +31,7 @@ class Caller:
         self._rng = rng
         self._counts = counts
         self._token = token
+        self._headers = {"X-Forwarded-For": str(_ADDRESSES[rng.randrange(_ADDRESSES.num_addresses)])}
         self._socket = None
         self._requests = 0
 
@@ -70,8 +73,9 @@ class Caller:
             pass
         if reply["id"] != self._requests:
             raise Broken(f"{request} got the reply to another request: {reply}")
-        if reply.get("code") == "unavailable":
-            self._counts["unavailable"] += 1
+        if reply.get("code") in ("unavailable", "rate_limited"):
+            self._counts[reply["code"]] += 1
+            await asyncio.sleep(reply.get("retry_after", 0))
             if request["type"] == "hello":
                 self.hang_up()
             raise Unavailable
@@ -80,7 +84,9 @@ class Caller:
         return reply
 
     async def _connect(self):
-        self._socket = await connect(self._rng.choice(self._urls), proxy=None, compression=None, **_SOCKET)
+        self._socket = await connect(
+            self._rng.choice(self._urls), proxy=None, additional_headers=self._headers, **_SOCKET
+        )
         self._counts["connections"] += 1
         welcome = await self._ask({"type": "hello"} | ({"token": self._token} if self._token else {}))
         self._token = welcome["token"]

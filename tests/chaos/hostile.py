@@ -8,13 +8,16 @@ import collections
 import contextlib
 import functools
 import itertools
+import multiprocessing
 import random
+from concurrent.futures import ProcessPoolExecutor
 
 import orjson
 from websockets.asyncio.client import connect
 from websockets.exceptions import WebSocketException
 from websockets.frames import Frame, Opcode
 
+NAME = "Hostile"
 FORWARDED = {"X-Forwarded-For": "192.0.2.66"}
 _PACE = 1 / 25
 """Just inside a connection's rate."""
@@ -200,15 +203,23 @@ class Hostile:
         try:
             async with asyncio.TaskGroup() as group:
                 reader = group.create_task(tab.read())
-                tab.token = (await tab.ask("hello", token=token))["token"]
+                tab.token = (await tab.ask("hello", token=token, name=NAME))["token"]
                 yield tab
                 reader.cancel()
         finally:
             tab.socket.transport.abort()
 
 
-def attack(ports, matches, seconds):
+async def attack(ports, matches, seconds):
     """`matches` are the options with which honest players await it. Returns counts of what it did."""
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    try:
+        return await asyncio.wrap_future(pool.submit(_attack, ports, matches, seconds))
+    finally:
+        pool.shutdown(wait=False)
+
+
+def _attack(ports, matches, seconds):
     hostile = Hostile(ports, matches)
     asyncio.run(hostile.run(seconds))
     return hostile.counts

@@ -20,6 +20,8 @@ SINGLE_FAULTS = (*NODE_FAULTS, *LINK_FAULTS, *STORE_FAULTS)
 # Sentinel and a Cluster tell the nodes their servers' own addresses, so no proxy stays in between.
 REPLICATED_FAULTS = (*NODE_FAULTS, *STORE_FAULTS, "fail_over")
 ARCHIVE_AFTER = 0.5
+LIMITED = {"ASTRAGAL_RATE_LIMIT": "", "ASTRAGAL_TRUSTED_PROXY": "1"}
+"""The default limits. The nodes believe X-Forwarded-For, which gives each client an address."""
 _WEBHOOK_FAILURES = 0.05
 # Either side of a node's timeout for Redis; and now and then past its lease.
 _SECONDS = (0.2, 0.5, 1, 2.5, 4, 12)

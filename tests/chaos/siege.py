@@ -3,16 +3,14 @@
 import asyncio
 import collections
 import itertools
-import multiprocessing
 import random
 import time
-from concurrent.futures import ProcessPoolExecutor
 
 from websockets.exceptions import ConnectionClosed
 
 from tests.chaos.hostile import attack
 from tests.chaos.ledger import Broken
-from tests.chaos.rig import check_logs
+from tests.chaos.rig import LIMITED, check_logs
 from tests.support.client import Client, start_ur
 from tests.support.nodes import Node
 from tests.support.redis_servers import RedisServer
@@ -20,18 +18,14 @@ from tests.support.redis_servers import RedisServer
 _NODES = 2
 _RIVALS = 2
 """Honest players who are paired with the hostile one."""
-_DEFAULT_LIMITS = {"ASTRAGAL_RATE_LIMIT": "", "ASTRAGAL_BOT_DELAY": ""}
 _THINKING = (0.1, 0.3)
 
 
 class Siege:
     def __init__(self, stack, settings):
         redis = stack.enter_context(RedisServer(durable=True))
-        # The nodes believe X-Forwarded-For, which gives each client an address.
-        flags = ("--trusted-proxy", 1)
-        self._nodes = [
-            stack.enter_context(Node(*flags, redis_url=redis.url, env=_DEFAULT_LIMITS)) for _ in range(_NODES)
-        ]
+        env = LIMITED | {"ASTRAGAL_BOT_DELAY": ""}
+        self._nodes = [stack.enter_context(Node(redis_url=redis.url, env=env)) for _ in range(_NODES)]
         self._settings = settings
         self._options = {"clock": {"per_move": settings.clock}, "listed": True}
         self._rng = random.Random(settings.seed)
@@ -46,15 +40,14 @@ class Siege:
         seconds, ports = self._settings.hostile, [node.port for node in self._nodes]
         # Each has its own options, so that honest players are never paired with each other.
         matches = [self._options | {"first_to": number + 1} for number in range(_RIVALS)]
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            async with asyncio.TaskGroup() as group:
-                players = [group.create_task(self._keep_table()) for _ in range(self._settings.honest_rooms)]
-                await asyncio.sleep(seconds)
-                self._phase = "with it"
-                players += [group.create_task(self._meet_the_hostile(each)) for each in matches]
-                self._hostile = await asyncio.wrap_future(pool.submit(attack, ports, matches, seconds))
-                for player in players:
-                    player.cancel()
+        async with asyncio.TaskGroup() as group:
+            players = [group.create_task(self._keep_table()) for _ in range(self._settings.honest_rooms)]
+            await asyncio.sleep(seconds)
+            self._phase = "with it"
+            players += [group.create_task(self._meet_the_hostile(each)) for each in matches]
+            self._hostile = await attack(ports, matches, seconds)
+            for player in players:
+                player.cancel()
         check_logs(self._nodes)
 
     def report(self):

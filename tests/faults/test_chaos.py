@@ -37,7 +37,7 @@ def test_a_short_run_with_every_kind_of_fault_passes(kinds, size):
 
 @pytest.mark.slow
 def test_a_run_fails_when_the_commit_is_broken():
-    result = chaos("--flaw commit --rooms 10 --moves 3000 --faults 0 --entrants 2")
+    result = chaos("--flaw commit --rooms 10 --moves 3000 --faults 0 --entrants 2 --hostile 0")
     assert result.returncode == 1, result.stdout + result.stderr
     assert re.match(r"FAILED: .*room", result.stdout.splitlines()[-1])
 

@@ -9,7 +9,8 @@ from tests.chaos.stories.creating import Creating
 from tests.chaos.stories.erasure import Erasure
 from tests.chaos.stories.events import Events
 from tests.chaos.stories.gear import Gear
+from tests.chaos.stories.raids import Raids
 from tests.chaos.stories.ratings import Ratings
 from tests.chaos.stories.tournaments import Tournaments
 
-STORIES = (Creating, Archive, Events, Erasure, Ratings, Gear, Tournaments)
+STORIES = (Raids, Creating, Archive, Events, Erasure, Ratings, Gear, Tournaments)

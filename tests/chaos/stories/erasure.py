@@ -1,6 +1,7 @@
 """A player is erased during a rated match, as it ends, or once it is archived, while the other chats."""
 
 import asyncio
+import collections
 import itertools
 import json
 import time
@@ -30,11 +31,13 @@ class Erasure:
 
     async def audit(self, rooms):
         stage = self._stage
-        feeds = {route: await Feed(stage, route).catch_up() for route in ("events", "results")}
+        told = collections.defaultdict(list)
+        for route in ("events", "results"):
+            for each in await Feed(stage, route).catch_up():
+                told[each["room"]].append(each)
         for player, room in self._rooms.items():
-            shown = {route: [each for each in feed if each["room"] == room] for route, feed in feeds.items()}
             check_record(player, await stage.record(room))
-            check_traces(player, shown | {"list of rooms": rooms[room]})
+            check_traces(player, {"events and results": told[room], "list of rooms": rooms[room]})
             listed = await stage.every(stage.backend.rooms_of, "rooms", player, status="finished")
             listed += await stage.every(stage.backend.rooms_of, "rooms", player)
             check(await stage.backend.player(player), listed, await stage.backend.gear(player, "ur"))
