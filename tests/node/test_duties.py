@@ -101,9 +101,11 @@ async def test_a_node_that_has_closed_reports_no_more_absences(redis_url, prefix
     assert all(handle.cancelled() for handle in node.rooms.live.absences._pending.values())
 
 
-@pytest.mark.parametrize(("since_the_update", "is_checked"), [(1, False), (61, True)])
-async def test_a_room_in_play_is_checked_only_after_a_minute_without_updates(
-    new_node, monkeypatch, since_the_update, is_checked
+@pytest.mark.parametrize(
+    ("since_the_update", "times_due", "is_checked"), [(1, 10, False), (1, 11, True), (61, 1, True)]
+)
+async def test_a_room_in_play_is_checked_after_a_minute_without_updates_and_seldom_otherwise(
+    new_node, monkeypatch, since_the_update, times_due, is_checked
 ):
     node = await new_node()
     room = (await start_relay(node, Member("bob"))).room
@@ -111,6 +113,7 @@ async def test_a_room_in_play_is_checked_only_after_a_minute_without_updates(
     live = node.rooms.live[room.config.id]
     fresh_at = live.cache.fresh_at
     monkeypatch.setattr(node.context.heartbeat, "now", lambda: room.state.at + since_the_update)
-    live.check_unless_moving()
+    for _ in range(times_due):
+        live.check_unless_moving()
     await eventually(lambda: not node.context.tasks)
     assert (live.cache.fresh_at > fresh_at) == is_checked

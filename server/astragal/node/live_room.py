@@ -35,6 +35,7 @@ from astragal.store.rooms import Commit
 
 # Pub/sub says when it may have missed something, so this look at Redis is only a last resort.
 _CHECK_PAUSE = 60.0
+_MOST_DELAYS = 10
 _TICKS_A_COMMAND = 32
 
 Choose = Callable[[Room], Command | None]
@@ -56,7 +57,17 @@ class Owner(Protocol):
 class LiveRoom:
     """Its public coroutines are for the task whose turn it is: see `queue`."""
 
-    __slots__ = ("_checking", "_context", "_owner", "cache", "check_at", "keys", "members", "queue")
+    __slots__ = (
+        "_checking",
+        "_context",
+        "_delays",
+        "_owner",
+        "cache",
+        "check_at",
+        "keys",
+        "members",
+        "queue",
+    )
 
     def __init__(self, owner: Owner, room_id: str) -> None:
         self.keys = owner.context.store.keys.of_room(room_id)
@@ -67,6 +78,7 @@ class LiveRoom:
         self._owner = owner
         self._context = owner.context
         self._checking = False
+        self._delays = 0
 
     async def play(
         self,
@@ -287,11 +299,12 @@ class LiveRoom:
             self._context.tasks.spawn(self._check())
 
     def check_unless_moving(self) -> None:
-        """For when `check_at` has come. An update shows as well as a check that the copy is current."""
+        """For when `check_at` has come. An update shows that the copy is current, but not who is online."""
         room = self.cache.room
         if self.check_at and room is not None and room.status == "playing":
             wait = min(room.state.at + _CHECK_PAUSE, expiry_of(room)) - self._context.heartbeat.now()
-            if 0 < wait <= _CHECK_PAUSE:
+            if 0 < wait <= _CHECK_PAUSE and self._delays < _MOST_DELAYS:
+                self._delays += 1
                 self.check_at = time.monotonic() + wait
                 return
         self.mark_stale()
@@ -309,7 +322,7 @@ class LiveRoom:
     async def _check(self) -> None:
         try:
             async with self.queue:
-                self._checking = False
+                self._checking, self._delays = False, 0
                 # At random, or a crowd that arrived together would be checked together ever after.
                 self.check_at = time.monotonic() + _CHECK_PAUSE * random.uniform(0.5, 1)
                 room = await self.cache.refresh(restore=False)
