@@ -11,7 +11,6 @@ import contextlib
 import math
 import os
 import resource
-import socket
 import subprocess
 import sys
 import time
@@ -40,7 +39,8 @@ def memory_kib(node):
 @click.option("--seconds", default=60, help="For which moves are measured.")
 @click.option("--kill", is_flag=True, help="Kill the node a few seconds into that time, and start it again.")
 def main(connections, workers, think, seconds, kill):
-    if len(socket.if_nameindex()) > 1:
+    if "IN_OWN_NETWORK" not in os.environ:
+        os.environ["IN_OWN_NETWORK"] = "1"
         os.execvp("unshare", ["unshare", "--map-root-user", "--net", *sys.orig_argv])
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]

@@ -75,10 +75,9 @@ class WebSocket(asyncio.Protocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         self._transport = None
+        why = self._protocol.handshake_exc or self._protocol.close_rcvd or error or "socket closed"
         self._protocol.receive_eof()  # Or its parser keeps it alive until the collector runs.
-        self._closed(
-            str(self._protocol.handshake_exc or self._protocol.close_rcvd or error or "socket closed")
-        )
+        self._closed(str(why))
 
     def _closed(self, why: str) -> None:
         on_close, self._on_close = self._on_close, lambda _: None
