@@ -85,7 +85,8 @@ class Sqlite:
 
     async def block_database(self, seconds):
         """Nobody else can write meanwhile."""
-        with contextlib.closing(sqlite3.connect(self._path, _RECOVERY, check_same_thread=False)) as database:
+        database = sqlite3.connect(self._path, timeout=_RECOVERY, check_same_thread=False)
+        with contextlib.closing(database):
             await asyncio.to_thread(database.execute, "BEGIN IMMEDIATE")
             await asyncio.sleep(seconds)
 

@@ -59,7 +59,7 @@ class Session:
         self._gateway = gateway
         self._unanswered = 0
         self._greeting: asyncio.Lock | None = asyncio.Lock()
-        """Held by a `hello`, and then for a moment by each request behind it. None once all are answered."""
+        """Held by a `hello`, then by each request behind it. None once it has succeeded and none is left."""
         self._in_line: dict[str, asyncio.Task[None]] = {}
         """For a room with a resume or a chat under way, the last request in line."""
         rate = gateway.settings.rate_limit
