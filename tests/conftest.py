@@ -6,15 +6,21 @@ import pytest
 
 from tests.support.client import Client
 from tests.support.nodes import Node, fresh_prefix
+from tests.support.proxy import Proxy
 from tests.support.redis_servers import RedisServer
 
 SHARED = object()
 
 
 @pytest.fixture(scope="session")
-def redis_url():
+def shared_redis():
     with RedisServer() as redis:
-        yield redis.url
+        yield redis
+
+
+@pytest.fixture(scope="session")
+def redis_url(shared_redis):
+    return shared_redis.url
 
 
 @pytest.fixture(scope="session")
@@ -35,6 +41,12 @@ def run():
     """`run(RedisServer())` starts a process or a group of them, and stops it after the test."""
     with contextlib.ExitStack() as stack:
         yield stack.enter_context
+
+
+@pytest.fixture
+def link(run, shared_redis):
+    """A breakable way to the shared Redis."""
+    return run(Proxy(shared_redis))
 
 
 @pytest.fixture

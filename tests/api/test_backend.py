@@ -25,6 +25,7 @@ from tests.support.backend import BACKEND, SECRET, managed_node, post
 from tests.support.client import play_move
 from tests.support.http import get
 from tests.support.processes import free_port
+from tests.support.races import race
 
 PAIR = [{"player": "ann", "name": "Ann", "data": {"loadout": "sword"}}, {"player": "bob", "data": "shield"}]
 GIFT = {"type": "gift", "seat": 0, "coins": 5}
@@ -189,11 +190,17 @@ async def test_a_refusal_is_an_answer_too_but_a_bad_request_leaves_its_key_unuse
         await (await sign_in("ann")).join(room)
 
 
-async def test_repeats_act_once_on_two_nodes_at_once_and_where_no_answer_was_stored(managed, backend, run):
-    other = run(managed_node(managed.redis_url, managed.prefix))
+async def test_repeats_act_once_on_two_nodes_at_once_and_where_no_answer_was_stored(
+    managed, backend, run, link
+):
+    other, used = run(managed_node(link.url, managed.prefix)), set()
 
     async def twice_on_each(path, body, key):
-        replies = await asyncio.gather(*(post(node, path, body, key=key) for node in (managed, other) * 2))
+        requests, replies = [post(node, path, body, key=key) for node in (other, managed) * 2], []
+        if key not in used:
+            used.add(key)
+            replies += await race(other, link, requests.pop(0), requests.pop(0), at='"receipt"')
+        replies += await asyncio.gather(*requests)
         ((status, answer),) = {(r.status, r.json().get("id") or r.json().get("seq")) for r in replies}
         assert status < 300
         return answer

@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.client import start_ur
 from tests.support.http import get
+from tests.support.play import raced_rounds
+from tests.support.races import race
 from tests.support.redis_servers import Cluster, RedisServer
 from tests.support.waiting import eventually
 
@@ -89,12 +91,13 @@ async def test_the_lobby_puts_rooms_whose_players_are_present_first(start_node, 
 async def test_sixty_who_ask_at_once_on_two_nodes_end_in_thirty_full_rooms(start_node, connect):
     nodes = start_node(), start_node()
     clients = [await connect(nodes[number % 2]) for number in range(60)]
-    replies = await asyncio.gather(*(client.ask("quickplay", game="ur") for client in clients))
-    assert Counter(Counter(reply["room"] for reply in replies).values()) == {2: 30}
-    for client, reply in zip(clients, replies, strict=True):
-        await client.wait_seq(reply["room"], 2)
-        assert client.state[reply["room"]]["room"]["status"] == "playing"
-        assert client.seat(reply["room"]) == reply["seat"]
+    async for _ in raced_rounds(nodes, 1):
+        replies = await asyncio.gather(*(client.ask("quickplay", game="ur") for client in clients))
+        assert Counter(Counter(reply["room"] for reply in replies).values()) == {2: 30}
+        for client, reply in zip(clients, replies, strict=True):
+            await client.wait_seq(reply["room"], 2)
+            assert client.state[reply["room"]]["room"]["status"] == "playing"
+            assert client.seat(reply["room"]) == reply["seat"]
 
 
 async def test_quickplay_pairs_equal_options_however_they_are_spelt(start_node, connect):
@@ -108,11 +111,11 @@ async def test_quickplay_pairs_equal_options_however_they_are_spelt(start_node, 
     assert paired["state"]["clock"]["running"] == [paired["state"]["game"]["turn"]]
 
 
-async def test_nobody_is_paired_with_themselves(start_node, connect):
-    first, second = start_node(), start_node()
+async def test_nobody_is_paired_with_themselves(start_node, connect, link):
+    first, second = start_node(redis_url=link.url), start_node()
     ann, bob = await connect(first), await connect(first)
     other_tab = await connect(second, token=ann.token)
-    one, two = await asyncio.gather(ann.ask("quickplay", game="ur"), other_tab.ask("quickplay", game="ur"))
+    one, two = await race(first, link, *(client.ask("quickplay", game="ur") for client in (ann, other_tab)))
     assert (one["room"], one["seat"], two["state"]["room"]["status"]) == (two["room"], two["seat"], "waiting")
     assert (await bob.ask("quickplay", game="ur"))["room"] == one["room"]
 
@@ -194,13 +197,15 @@ async def test_a_waiter_who_was_away_is_seated_by_repeating_the_request(start_no
     assert (await back.ask("quickplay", game="ur", key="k"))["seat"] is not None
 
 
-async def test_two_who_ask_as_the_waiter_cancels_are_paired_with_each_other(start_node, connect):
-    node = start_node()
-    for first_to in range(1, 11):
-        ann, bob, eve = [await connect(node) for _ in range(3)]
-        asked = {"game": "ur", "options": {"first_to": first_to}}
-        room = (await ann.ask("quickplay", **asked))["room"]
-        _, *seated = await asyncio.gather(
-            ann.ask("leave", room=room), bob.ask("quickplay", **asked), eve.ask("quickplay", **asked)
-        )
-        assert "playing" in [joined["state"]["room"]["status"] for joined in seated]
+async def test_two_who_ask_as_the_waiter_cancels_are_paired_with_each_other(start_node, connect, link):
+    first, second = start_node(redis_url=link.url), start_node()
+    ann, bob, eve = await connect(second), await connect(first), await connect(second)
+    room = (await ann.ask("quickplay", game="ur"))["room"]
+    await (await connect(first)).join(room, as_="spectator")  # So that the first commit is Bob's seat.
+
+    async def cancel_and_ask():
+        await ann.ask("leave", room=room)
+        return await eve.ask("quickplay", game="ur")
+
+    his, hers = await race(first, link, bob.ask("quickplay", game="ur"), cancel_and_ask())
+    assert (his["room"], his["state"]["room"]["status"]) == (hers["room"], "playing")

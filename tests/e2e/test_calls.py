@@ -11,7 +11,9 @@ from astragal.room.acting import Act
 from astragal_client import Client, IllegalAction
 from tests.e2e.games import serving
 from tests.e2e.games.worldly import Asker, Verdict
+from tests.support.http import get
 from tests.support.nodes import Node, fresh_prefix, run_astragal
+from tests.support.races import expire
 from tests.support.waiting import eventually
 
 GAMES = serving(Asker, Verdict)
@@ -42,8 +44,9 @@ async def test_an_answer_reaches_the_game_and_no_record(server):
     async with Client(server.url) as ada:
         room = await started(ada)
         await room.act(ask("fail", "raise"))
+        await heard(room)
         await room.act(ask("stubborn", name="slow", timeout=0.3))
-        assert sorted(await heard(room, 2)) == [
+        assert await heard(room, 2) == [
             ["it", None, "LookupError: no such word"],
             ["slow", None, "timeout: no answer in 0.3 s"],
         ]
@@ -125,11 +128,18 @@ async def test_a_room_that_cannot_be_opened_or_is_deleted_is_an_error(server):
 async def test_rooms_count_against_their_parents_address_and_one_that_expires_is_an_error(
     start_node, connect
 ):
-    node = start_node(*GAMES, "--rate-limit", 100, "--address-rooms", 2, "--waiting-ttl", 2)
+    node = start_node(*GAMES, "--rate-limit", 100, "--address-rooms", 2)
     async with Client(node.url) as ada, Client(node.url) as bob:
         room = await ada.create("asker")
         await bob.join(room.id)
         await room.act({"type": "open", "game": "verdict"})
+        child = room.state["game"]["room"]
+
+        async def is_open():
+            return (await get(f"{node.http}/api/rooms/{child}/record")).status == 200
+
+        await eventually(is_open)
+        expire(node, child)
         assert await heard(room) == [["room", None, "the room has expired, or was deleted"]]
         refusal = await (await connect(node)).request("create", game="verdict")
         assert refusal["code"] == "rate_limited"

@@ -6,7 +6,6 @@ import hashlib
 import json
 
 import pytest
-import redis
 
 from astragal_client.records import check_dice, fetch_record
 from tests.support.client import play_move, play_to_the_end, start_ur
@@ -24,6 +23,7 @@ from tests.support.play import (
     scores,
     start_scoreboard,
 )
+from tests.support.races import expire, race
 from tests.support.waiting import CLOCK_DEADLINE, eventually
 
 
@@ -159,44 +159,41 @@ def of_rooms(keys):
     ]
 
 
-async def test_joins_race_against_expiry(start_node, connect, redis_url, prefix):
-    lifetime = 1.0
-    flags = [word for kind in ("waiting", "playing") for word in (f"--{kind}-ttl", lifetime)]
-    nodes = [start_node(*flags), start_node(*flags)]
-    browser = await connect(nodes[1])
+async def test_a_join_and_an_expiry_each_overtake_the_other(start_node, connect, store, link, prefix):
+    slow, fast = start_node(redis_url=link.url), start_node(redis_url=store.url)
+    ann, bob = await connect(slow), await connect(fast)
+    options = {"listed": True, "clock": {"per_move": 600}}
 
-    async def race(number):
-        host, guest = await connect(nodes[0]), await connect(nodes[number % 2])
-        room = await host.create("ur", {"listed": True, "clock": {"per_move": 60}})
-        await asyncio.sleep(lifetime - 0.06 + number * 0.003)
-        reply = await guest.request("join", room=room)
-        if reply["type"] == "joined":
-            assert (reply["seat"], reply["state"]["room"]["status"]) == (1, "playing")
-            await host.act(room, legal_move(guest, room))  # Where it is the host's turn, a timer is stored.
-            await guest.wait_frame("gone", room=room)
-        else:
-            assert reply["code"] == "no_room"
-        await host.wait_frame("gone", room=room)
+    async def run_out(room, member):
+        expire(fast, room)
+        await member.wait_frame("gone", room=room)
 
-    async def browse():
-        """A listed room that cannot be entered has only just expired, so it is never listed again."""
-        expired = set()
-        while not races.done():
-            for card in (await browser.ask("rooms"))["rooms"]:
-                assert card["id"] not in expired
-                reply = await browser.request("join", room=card["id"], as_="spectator")
-                if reply["type"] != "joined":
-                    assert reply["code"] == "no_room"
-                    expired.add(card["id"])
-            await asyncio.sleep(0.01)
+    room = await bob.create("ur", options)
+    refusal, _ = await race(slow, link, ann.request("join", room=room), run_out(room, bob))
+    assert refusal["code"] == "no_room"
+    assert (await bob.ask("rooms"))["rooms"] == []
 
-    races = asyncio.gather(*map(race, range(40)))
-    await asyncio.gather(races, browse())
+    fast.freeze()  # So it is the other that finds the room expired.
+    room, spare = await ann.create("ur", options), await ann.create()
 
-    assert (await browser.ask("rooms"))["rooms"] == []
-    with redis.Redis.from_url(redis_url, decode_responses=True) as shared:
-        await eventually(lambda: not of_rooms(shared.keys(f"{prefix}:*")))
-    for node in nodes:
+    async def join():
+        store.call("ZREM", f"{prefix}:{{{room[:2]}}}:expiries", room)  # Or this node might look too.
+        fast.thaw()
+        await bob.join(room)
+
+    await race(slow, link, asyncio.to_thread(expire, fast, room), join(), at="\r\nremove\r\n")
+    fast.freeze()
+    await run_out(spare, ann)  # A node finishes one round of removals before it begins the next.
+    fast.thaw()
+    await catch_up(room, ann, bob)
+    await play_move(room, ann, bob)  # A timer is stored.
+    assert [card["id"] for card in (await bob.ask("rooms"))["rooms"]] == [room]
+
+    await run_out(room, ann)
+    await bob.wait_frame("gone", room=room)
+    assert (await bob.ask("rooms"))["rooms"] == []
+    await eventually(lambda: not of_rooms(store.call("KEYS", "*")))
+    for node in (slow, fast):
         await gauge_reaches(node, "astragal_rooms", 0)
 
 

@@ -1,6 +1,5 @@
 """What copes with people is a commit like any other: it races, is retried, and outlasts its node."""
 
-import asyncio
 import json
 
 import jwt
@@ -11,7 +10,8 @@ from tests.e2e.games.tables import Relay
 from tests.support.client import play_move, play_to_the_end, start_ur
 from tests.support.http import get
 from tests.support.nodes import run_astragal
-from tests.support.play import act_once, catch_up, conflicts, history, legal_move, persist
+from tests.support.play import act_once, catch_up, history, legal_move, persist
+from tests.support.races import race
 from tests.support.waiting import CLOCK_DEADLINE, eventually
 
 SECRET = "s" * 32
@@ -21,18 +21,6 @@ SECRET = "s" * 32
 def nodes(start_node, store, link):
     """The first one's commits can be held back."""
     return [start_node(*serving(Relay), redis_url=url) for url in (link.url, store.url)]
-
-
-async def race(nodes, link, held, other):
-    """`held` is decided first, but `other` is committed first. Returns what `held` gives."""
-    before, trap = await conflicts(nodes[0]), link.trap("\r\ncommit", again=True)
-    holding = asyncio.create_task(held)
-    await eventually(lambda: trap.sprung)
-    await other
-    trap.release()
-    outcome = await holding
-    assert outcome.get("code") == "unavailable" or await conflicts(nodes[0]) > before
-    return outcome
 
 
 def backdate(store, room, change):
@@ -59,7 +47,8 @@ async def test_a_kick_against_a_start(nodes, link, connect, loser):
     room = await ann.create("relay", {"most": 3})
     await ann.wait_seq(room, (await bob.join(room))["seq"])
     actions = {"kick": {"type": "kick", "seat": 1}, "start": "start"}
-    lost = await race(nodes, link, ann.act(room, actions.pop(loser)), elsewhere.act(room, *actions.values()))
+    held = ann.act(room, actions.pop(loser))
+    lost, _ = await race(nodes[0], link, held, elsewhere.act(room, *actions.values()))
     assert lost["reason"] == {"kick": "already_started", "start": "too_few"}[loser]
     assert ("kicked" in await events(nodes[1], room)) != ("started" in await events(nodes[1], room))
 
@@ -74,21 +63,29 @@ async def test_an_abort_against_the_first_move(nodes, link, store, connect, lose
     mover = await connect(nodes[loser != "move"], token=pair[seat].token)
     waiter = await connect(nodes[loser != "abort"], token=pair[1 - seat].token)
     requests = {"abort": waiter.act(room, "abort"), "move": mover.act(room, move)}
-    lost = await race(nodes, link, requests.pop(loser), *requests.values())
+    lost, _ = await race(nodes[0], link, requests.pop(loser), *requests.values())
     assert lost["code"] == {"abort": "illegal_action", "move": "not_playing"}[loser]
     assert ("moved" in await events(nodes[1], room)) != ("finished" in await events(nodes[1], room))
     if loser == "move":
         assert_verified(nodes[1], room)
 
 
-async def test_a_pause_against_a_falling_flag(nodes, link, connect):
-    ann, bob = await connect(nodes[0]), await connect(nodes[1])
-    room = await start_ur(ann, bob, clock={"per_move": 1.5})
+async def test_a_pause_against_a_falling_flag(nodes, link, store, connect, prefix):
+    ann, bob = await connect(nodes[0]), await connect(nodes[0])
+    room = await start_ur(ann, bob, clock={"per_move": 600})
     await ann.wait_seq(room, (await bob.act(room, "pause"))["seq"])
     await play_move(room, ann, bob)
-    falling = bob.wait_event(room, "finished", CLOCK_DEADLINE, how="timeout")
-    lost = await race(nodes, link, ann.act(room, "pause"), falling)
-    assert lost["code"] in ("not_playing", "unavailable")
+
+    async def has_fallen():
+        return "finished" in await events(nodes[1], room)
+
+    async def fall():
+        backdate(store, room, lambda state: state["clock"].update(left=[0, 0]))
+        store.call("ZADD", f"{prefix}:{{{room[:2]}}}:timers", 1, room)
+        await eventually(has_fallen, CLOCK_DEADLINE)
+
+    lost, _ = await race(nodes[0], link, ann.act(room, "pause"), fall())
+    assert (lost["code"], ann.state[room]["room"]["result"]["how"]) == ("not_playing", "timeout")
     assert "paused" not in await events(nodes[1], room)
 
 
@@ -119,7 +116,7 @@ async def test_a_withdrawal_against_the_last_offer_opens_no_room(nodes, link, st
     room = await start_ur(ann, bob)
     await bob.act(room, "resign")
     await ann.wait_seq(room, (await bob.act(room, "rematch"))["seq"])
-    asked = await race(nodes, link, ann.act(room, "rematch"), bob.ask("leave", room=room))
+    asked, _ = await race(nodes[0], link, ann.act(room, "rematch"), bob.ask("leave", room=room))
     assert (ann.state[room]["room"]["rematch"], asked["state"]["room"]["next"]) == ([0], None)
     assert len(store.call("KEYS", "*:room:*")) == 1
     assert_verified(nodes[1], room)

@@ -17,15 +17,24 @@ from tests.support.client import play_move
 from tests.support.gear import KEPT, buy, do, gear, grant, path, purse, shop_node, stored_for, token_of
 from tests.support.http import get
 from tests.support.nodes import fresh_prefix, run_astragal
+from tests.support.proxy import Proxy
+from tests.support.races import expire, race
 from tests.support.waiting import eventually
 
 UR = {"gear": True, **KEPT}
 
 
 @pytest.fixture(scope="module")
-def nodes(redis_url):
+def link(shared_redis):
+    with Proxy(shared_redis) as proxy:
+        yield proxy
+
+
+@pytest.fixture(scope="module")
+def nodes(redis_url, link):
+    """The second can be held back."""
     prefix = fresh_prefix()
-    with shop_node(redis_url, prefix) as one, shop_node(redis_url, prefix) as two:
+    with shop_node(redis_url, prefix) as one, shop_node(link.url, prefix) as two:
         yield one, two
 
 
@@ -144,16 +153,12 @@ async def test_leaving_or_a_kick_gives_it_back(node, player, is_back):
 
 
 @pytest.mark.parametrize("end", ["close", "delete", "expire"])
-async def test_it_comes_back_as_it_stands_from_a_room_that_ends_without_its_game(
-    node, store, player, is_back, end
-):
+async def test_it_comes_back_as_it_stands_from_a_room_that_ends_without_its_game(node, player, is_back, end):
     ada, bo = await player(5), await player(0)
     room = await start(ada, bo)
     await do(ada, room, buy("pick"))
     if end == "expire":
-        keys = Keys(node.prefix)
-        store.hset(keys.of_room(room).room, "expiry", 1)
-        store.zadd(keys.of(room[:2], "expiries"), {room: 1})
+        expire(node, room)
     else:  # The command does not have the game.
         flags = ("--redis-url", node.redis_url, "--prefix", node.prefix)
         assert (await asyncio.to_thread(run_astragal, "rooms", end, room, *flags)).returncode == 0
@@ -186,33 +191,32 @@ async def test_a_room_that_is_lost_without_an_event_gives_it_back_as_lent(node, 
     assert (kit["money"], kit["levels"]["pick"]) == (15, 0)
 
 
-async def test_rooms_on_two_nodes_race_for_one_kit(nodes, player, connect):
-    async def race():
-        first = await player(2)
-        both = first, await connect(nodes[1], token=first.token)
-        rooms = [await (await player(0)).create("shop", KEPT) for _ in both]
-        replies = await asyncio.gather(*(c.request("join", room=r) for c, r in zip(both, rooms, strict=True)))
-        (won,) = (number for number, reply in enumerate(replies) if reply["type"] == "joined")
-        assert_in_use(replies[1 - won], rooms[won])
-        assert money(both[won], rooms[won]) == 2
+async def test_rooms_on_two_nodes_race_for_one_kit(nodes, link, player, connect):
+    async def both_join(late_room, room):
+        """Each node has read that the kit is free."""
+        ada = await player(2)
+        late = await connect(nodes[1], token=ada.token)
+        joins = late.request("join", room=late_room), ada.join(room)
+        lost, won = await race(nodes[1], link, *joins, at=f'"room":"{late_room}"')
+        assert (won["seat"], money(ada, room), await purse(nodes[0], ada.player)) == (1, 2, (2, room))
+        return lost
 
-    async def race_for_one_seat():
-        first = await player(2)
-        room = await (await player(0)).create("shop", KEPT)
-        both = first, await connect(nodes[1], token=first.token)
-        assert [reply["seat"] for reply in await asyncio.gather(*(c.join(room) for c in both))] == [1, 1]
-        assert await purse(nodes[0], first.player) == (2, room)
-
-    for _ in range(8):
-        await race()
-        await race_for_one_seat()
+    one, another, shared = [await (await player(0)).create("shop", KEPT) for _ in range(3)]
+    assert_in_use(await both_join(one, another), another)
+    assert (await both_join(shared, shared))["seat"] == 1
 
 
-async def test_a_grant_lands_once_also_while_the_kit_is_out(nodes, player):
+async def test_a_grant_lands_once_also_while_the_kit_is_out(nodes, link, player):
     node, ada, bo = nodes[0], await player(1), await player(0)
-    await asyncio.gather(*(grant(each, ada.player, key=ada.player, money=10) for each in nodes * 2))
+
+    async def grant_on_both(**fields):
+        grants = (grant(each, ada.player, **fields) for each in reversed(nodes))
+        await race(nodes[1], link, *grants, at="swap_gear_once")
+
+    await grant_on_both(key=ada.player, money=10)
     room = await start(ada, bo)
-    await asyncio.gather(*(grant(each, ada.player, money=100, rep=1) for each in nodes * 3))
+    for _ in range(3):
+        await grant_on_both(money=100, rep=1)
     assert (await gear(node, ada.player))["pending"] == {"money": 600, "rep": 6}
     await do(ada, room, "dig")
     assert money(ada, room) == 12
