@@ -83,14 +83,19 @@ async def test_one_node_writes_it_and_the_others_wait_for_that(server, pair):
         def polls():
             return store.info("commandstats")["cmdstat_get"]["calls"]
 
-        store.set(key, "the claim of another node")
-        began, waiting = polls(), asyncio.create_task(review_of(server, room))
-        await eventually(lambda: polls() > began + 1)
-        store.set(key, '{"by": "another node"}')
-        assert (await waiting).json() == {"by": "another node"}
+        async def wait_behind(claim):
+            store.set(key, claim)
+            began, waiting = polls(), asyncio.gather(review_of(server, room), review_of(server, room))
+            await eventually(lambda: polls() > began + 2)
+            return waiting
 
-        store.set(key, "the claim of a node that has died", px=200)
-        first, second = await asyncio.gather(review_of(server, room), review_of(server, room))
+        waiting = await wait_behind("the claim of another node")
+        store.set(key, '{"by": "another node"}')
+        assert [reply.json() for reply in await waiting] == [{"by": "another node"}] * 2
+
+        waiting = await wait_behind("the claim of a node that has died")
+        store.pexpire(key, 1)
+        first, second = await waiting
         assert first.json()["moves"]
         assert first.body == second.body == store.get(key)
         assert 0 < store.ttl(key) <= 24 * 3600

@@ -125,19 +125,29 @@ async def test_deletion_and_expiry_end_the_archived_copy(start_node, connect, sq
     assert (await ann.request("create", game="ur", options={}, key="doomed"))["code"] == "no_room"
 
     node.terminate()
-    node = start_node(*archiving(sqlite_url), "--finished-ttl", 4)
+    node = start_node(*archiving(sqlite_url), "--finished-ttl", 2)
     ann, bob = await connect(node), await connect(node)
-    brief = await finish(ann, bob)
-    await archived(node, brief)
+    expired = []
+
+    async def archived_in_time():
+        """On a slow machine a room may expire first."""
+        expired.append(room := await finish(ann, bob))
+        await eventually(lambda: is_archived(node, room) or ann.received("gone", room))
+        return is_archived(node, room) and room
+
+    brief = await eventually(archived_in_time)
     await ann.wait_frame("gone", room=brief)
     assert (await bob.request("join", room=brief))["code"] == "no_room"
 
     async def endings():
         events = (await get(f"{node.http}/api/events", token=BACKEND)).json()["events"]
         found = [(e["type"], e["room"], e["game"]) for e in events if e["type"] in ("deleted", "expired")]
-        return len(found) > 1 and sorted(found)
+        return len(found) > len(expired) and sorted(found)
 
-    assert await eventually(endings) == [("deleted", room, "ur"), ("expired", brief, "ur")]
+    assert await eventually(endings) == [
+        ("deleted", room, "ur"),
+        *(("expired", each, "ur") for each in sorted(expired)),
+    ]
 
 
 async def test_play_goes_on_while_the_database_is_away(run, start_node, connect):

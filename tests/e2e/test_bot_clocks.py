@@ -7,9 +7,7 @@ import pytest
 
 from tests.e2e.games import serving
 from tests.e2e.games.timed import Relay
-from tests.support.client import start_ur
 from tests.support.nodes import Node, fresh_prefix
-from tests.support.play import legal_move
 from tests.support.waiting import CLOCK_DEADLINE
 
 
@@ -35,15 +33,18 @@ async def test_a_crowd_of_bots_delays_no_other_and_waiting_is_not_charged(node, 
     own = [await set_a_bot_thinking(busy[0], "move") for _ in range(10)]
     neighbours = await set_a_bot_thinking(neighbour, "move")
     rest = [await set_a_bot_thinking(player, "move") for player in busy[1:]]
-    strangers = await set_a_bot_thinking(stranger, "move", clock={"initial": 0.5})
+    strangers = await set_a_bot_thinking(stranger, "move", clock={"initial": 600})
+    began = stranger.state[strangers]["clock"]["at"]
 
-    # A person's clock that started later, and had as long, falls while the bots still wait.
-    timed = await start_ur(neighbour, stranger, first="light", rules="masters", clock={"initial": 0.5})
-    await neighbour.act(timed, legal_move(neighbour, timed))
-    await neighbour.wait_event(timed, "finished", how="timeout")
+    # A timer that was set later rings while the bots still wait.
+    timed = await neighbour.create("relay", {"fuse": 0.5})
+    await stranger.join(timed)
+    await neighbour.wait_event(timed, "rang")
     gate.touch()
 
     await stranger.wait_event(strangers, "went", seat=1)
+    clock = stranger.state[strangers]["clock"]
+    assert 600 - clock["left"][1] < clock["at"] - began - 0.4
     for room in own:
         await busy[0].wait_event(room, "went", seat=1)
     order = re.findall(r"thought for (\w+)", node.log())

@@ -92,7 +92,8 @@ async def test_a_swiss_of_32_goes_on_while_a_node_is_killed(start_node):
 
 
 async def test_absence_stalls_nothing(server):
-    async with entered([server.url], 4, options={"start_within": 1.5}) as (_, rooms):
+    # A stall of 2 s counts as an outage, which gives more time, and a shorter one leaves enough.
+    async with entered([server.url], 4, options={"start_within": 2.5}) as (_, rooms):
         async for _match in rooms[2].matches():
             pass
         results = [each["result"] for each in rooms[2].state["game"]["pairings"]]

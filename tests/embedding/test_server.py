@@ -125,14 +125,16 @@ async def test_a_class_of_the_hosts_has_its_bots(mount, connect):
     assert (await ann.act(room, {"type": "offer", "coins": 2}))["state"]["game"]["round"] == 2
 
 
+async def test_no_hello_closes_with_1008(mount, connect):
+    silent = await connect(await mount(hello_timeout=0.1), hello=False)
+    assert await silent.wait_closed() == 1008
+
+
 async def test_the_websockets_limits_hold(mount, connect):
-    node = await mount(
-        hello_timeout=2, rate_limit=2, address_connections=3, allow_origins=["https://A.example"]
-    )
+    node = await mount(rate_limit=2, address_connections=2, allow_origins=["https://A.example"])
     with pytest.raises(InvalidStatus, match="403"):
         await connect(node, origin="https://b.example")
     wordy, flooding = await connect(node, origin="https://a.example"), await connect(node)
-    silent = await connect(node, hello=False)
     with pytest.raises(InvalidStatus, match="429"):
         await connect(node)
     assert (await get(f"{node.http}/")).status == 429
@@ -143,7 +145,7 @@ async def test_the_websockets_limits_hold(mount, connect):
     with contextlib.suppress(ConnectionClosed):
         for _ in range(500):
             await flooding.socket.send('{"type": "ping"}')
-    assert [await client.wait_closed() for client in (wordy, flooding, silent)] == [1009, 1008, 1008]
+    assert [await client.wait_closed() for client in (wordy, flooding)] == [1009, 1008]
 
     async def has_room():
         return (await get(f"{node.http}/healthz")).status == 200

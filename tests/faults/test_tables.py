@@ -1,16 +1,18 @@
 """What copes with people is a commit like any other: it races, is retried, and outlasts its node."""
 
 import json
+from functools import partial
 
 import jwt
 import pytest
 
+from astragal.store.keys import Keys
 from tests.e2e.games import serving
 from tests.e2e.games.tables import Relay
 from tests.support.client import play_move, play_to_the_end, start_ur
 from tests.support.http import get
 from tests.support.nodes import run_astragal
-from tests.support.play import act_once, catch_up, history, legal_move, persist
+from tests.support.play import act_once, catch_up, conflicts, history, legal_move, persist
 from tests.support.races import race
 from tests.support.waiting import CLOCK_DEADLINE, eventually
 
@@ -75,14 +77,16 @@ async def test_a_pause_against_a_falling_flag(nodes, link, store, connect, prefi
     room = await start_ur(ann, bob, clock={"per_move": 600})
     await ann.wait_seq(room, (await bob.act(room, "pause"))["seq"])
     await play_move(room, ann, bob)
-
-    async def has_fallen():
-        return "finished" in await events(nodes[1], room)
+    keys = Keys(prefix)
+    updates = partial(store.call, "XLEN", keys.of_room(room).log)
 
     async def fall():
-        backdate(store, room, lambda state: state["clock"].update(left=[0, 0]))
-        store.call("ZADD", f"{prefix}:{{{room[:2]}}}:timers", 1, room)
-        await eventually(has_fallen, CLOCK_DEADLINE)
+        """A stall counts as an outage, and the clock is then extended instead."""
+        while "finished" not in await events(nodes[1], room):
+            before = updates()
+            backdate(store, room, lambda state: state["clock"].update(left=[0, 0]))
+            store.call("ZADD", keys.of(room[:2], "timers"), 1, room)
+            await eventually(lambda before=before: updates() > before, CLOCK_DEADLINE)
 
     lost, _ = await race(nodes[0], link, ann.act(room, "pause"), fall())
     assert (lost["code"], ann.state[room]["room"]["result"]["how"]) == ("not_playing", "timeout")
@@ -99,13 +103,17 @@ async def test_a_reclaim_against_the_bots_move(nodes, link, connect, start_node,
     elsewhere = await connect(other, token=bob.token)
     await elsewhere.join(room)
     other.freeze()  # Or it might be the one to think.
-    trap = link.trap('"bot":"any"}]', again=True)
-    await ann.ask("act", room=room, action={"type": "go"})
-    await eventually(lambda: trap.sprung)
-    other.thaw()
-    await act_once(elsewhere, room, {"type": "reclaim"})
-    trap.release()
+
+    async def reclaim():
+        (key,) = store.call("KEYS", f"*:room:{room}")
+        store.call("HSET", key, "thinker", f"{store.call('HGET', key, 'v')} 99999999999999:for-good")
+        other.thaw()
+        await act_once(elsewhere, room, {"type": "reclaim"})
+
+    before = await conflicts(nodes[0])
+    await race(nodes[0], link, act_once(ann, room, {"type": "go"}), reclaim(), at='"bot":"any"}]')
     await ann.wait_event(room, "reclaimed")
+    assert await conflicts(nodes[0]) > before
     await act_once(elsewhere, room, {"type": "go"})
     await ann.wait_event(room, "went", seat=1)
     assert [(event["seat"], event["bot"]) for event in ann.events(room, "went")] == [(0, None), (1, None)]
