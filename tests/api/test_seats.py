@@ -86,7 +86,9 @@ async def test_presence_follows_players_and_spectators_across_nodes(start_node, 
 
 
 async def test_a_room_expires_and_its_members_are_told(start_node, connect):
-    ann = await connect(start_node("--waiting-ttl", "1"))
-    room = await ann.create()
-    await ann.wait_frame("gone", room=room)
-    assert (await ann.request("join", room=room))["code"] == "no_room"
+    ann = await connect(start_node("--waiting-ttl", "1", "--playing-ttl", "1"))
+    waiting, playing = await ann.create(), await ann.create("scoreboard", {"players": 1})
+    assert ann.state[playing]["room"]["status"] == "playing"
+    for room in (waiting, playing):
+        await ann.wait_frame("gone", room=room)
+        assert (await ann.request("join", room=room))["code"] == "no_room"
