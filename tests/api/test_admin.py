@@ -8,10 +8,11 @@ from click.testing import CliRunner
 
 from astragal import Server
 from astragal.cli import main
-from astragal_client import AsyncBackend, BadRequest, NoRoom
+from astragal_client import AstragalError, AsyncBackend, BadRequest, NoRoom
 from tests.e2e.games.managed import Quest
 from tests.support.backend import BACKEND, QUEST
-from tests.support.redis_servers import Cluster
+from tests.support.proxy import Proxy
+from tests.support.redis_servers import Cluster, RedisServer
 from tests.support.waiting import eventually
 
 
@@ -34,6 +35,21 @@ async def test_every_room_comes_in_pages_from_every_master(run):
         assert (await pages(status="finished"))[1] == {finished: "ur"}
         with pytest.raises(BadRequest, match="cursor"):
             await server.rooms.list(cursor="junk")
+
+
+async def test_a_cursor_serves_on_any_node_until_redis_restarts(run):
+    store = run(RedisServer(durable=True))
+    async with Server(redis_url=store.url) as one, Server(redis_url=run(Proxy(store)).url) as other:
+        made = {(await one.rooms.create("ur"))["id"] for _ in range(400)}
+        pages = [await one.rooms.list()]
+        while cursor := pages[-1]["cursor"]:
+            pages.append(await other.rooms.list(cursor=cursor))
+        assert len(pages) > 1 and {room["id"] for page in pages for room in page["rooms"]} == made
+
+        store.kill()
+        store.restart()
+        with pytest.raises(AstragalError, match="restarted"):
+            await one.rooms.list(cursor=pages[0]["cursor"])
 
 
 async def test_the_status_has_every_node_and_the_consumers_of_each(managed, connect):
