@@ -2,12 +2,17 @@
 
 import json
 
+import msgspec
 import pytest
 
 from astragal import Server
+from astragal.api.limits import Allowance
+from astragal.node import children
 from astragal.node.errands import Errands
+from astragal.refusal import Refused
 from astragal.room import answering
 from astragal.room.acting import Act
+from astragal.room.state import Child
 from astragal_client import Client, IllegalAction
 from tests.e2e.games import serving
 from tests.e2e.games.worldly import Asker, Verdict
@@ -143,6 +148,20 @@ async def test_rooms_count_against_their_parents_address_and_one_that_expires_is
         assert await heard(room) == [["room", None, "the room has expired, or was deleted"]]
         refusal = await (await connect(node)).request("create", game="verdict")
         assert refusal["code"] == "rate_limited"
+
+
+async def test_finding_a_room_already_open_takes_no_allowance(redis_url, prefix):
+    """As a joiner does who came a moment before the node opened it."""
+    async with Server(games=[Asker, Verdict], redis_url=redis_url, prefix=prefix) as server:
+        node, child = server._gateway.node, Child("verdict", {}, ())
+        room = node.rooms.live[(await server.rooms.create("asker"))["id"]]
+        parent = msgspec.structs.replace(room.cache.room.config, origin="home")
+        node.context.new_rooms = Allowance(1e-6, 1, "one room")
+        node.context.new_rooms.charge("home", 2)
+        async with room.queue:
+            await children.create(node.context, room, parent, child)
+        with pytest.raises(Refused, match="one room"):
+            await children.create(node.context, node.rooms.live.open("0" * 16), parent, child)
 
 
 async def test_a_parent_finds_the_end_that_it_was_not_told_and_opens_no_room_twice(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 async def create(context: Context, live: "LiveRoom", parent: Config, child: Child) -> None:
     """In the room's turn. It counts against the address from which its parent was made."""
     allowance = context.new_rooms if parent.origin else None
-    if allowance is not None:
+    if allowance and not await context.store.rooms.peek(live.keys):
         allowance.check(parent.origin)
     if await live.create(child_spec(context.definition(child.game), parent, child)) and allowance:
         allowance.charge(parent.origin, 1)
