@@ -8,7 +8,7 @@ from tests.chaos.ledger import Ledger
 
 # Chat out of turn races with the opponent's move, often through another node.
 _CHAT_SHARE = 0.08
-_AFTER_A_REWIND = ("not_your_turn", "illegal_action", "stale")
+_AFTER_A_REWIND = ("not_your_turn", "not_playing", "illegal_action", "stale")
 
 
 class Member(Caller):

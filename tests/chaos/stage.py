@@ -143,7 +143,13 @@ class Stage:
         """All that a route's pages hold, up to the one without a cursor."""
         found, cursor = [], None
         while True:
-            page = await route(*arguments, cursor=cursor, **query)
+            try:
+                page = await route(*arguments, cursor=cursor, **query)
+            except AstragalError as error:
+                if error.code != "gone":
+                    raise
+                found, cursor = [], None  # Redis was killed meanwhile.
+                continue
             found += page[field]
             if (cursor := page["cursor"]) is None:
                 return found
