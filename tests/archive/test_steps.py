@@ -181,22 +181,38 @@ async def test_a_history_of_several_pages(idle_node, sqlite_url):
 
 MIGRATE = """
 import sys
+from sqlalchemy import event
 from astragal.services.archive import database
 engine = database._engine(sys.argv[1])
-print(flush=True)
-sys.stdin.read()
+sys.addaudithook(lambda name, _: name == "fcntl.flock" and print("at the lock", flush=True))
+
+@event.listens_for(engine, "before_cursor_execute")
+def hold(connection, cursor, statement, *_):
+    if "advisory" in statement:
+        print("at the lock", flush=True)
+    elif "CREATE TABLE" in statement:
+        print("at a table", flush=True)
+        sys.stdin.read()
+
+print("ready", flush=True)
+sys.stdin.readline()
 database._migrate(engine)
 """
 
 
 def test_nodes_that_migrate_at_once_leave_the_tables_that_the_code_expects(database_url):
-    command, pipes = [sys.executable, "-c", MIGRATE, database_url], subprocess.PIPE
+    command = [sys.executable, "-c", MIGRATE, database_url]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with contextlib.ExitStack() as stack:
-        nodes = [stack.enter_context(subprocess.Popen(command, stdin=pipes, stdout=pipes)) for _ in range(3)]
+        nodes = [stack.enter_context(subprocess.Popen(command, **pipes)) for _ in range(3)]
         for node in nodes:
             node.stdout.readline()
         for node in nodes:
+            print(file=node.stdin, flush=True)
+        reached = [node.stdout.readline() for node in nodes]
+        for node in nodes:  # Only now can any of them create a table.
             node.stdin.close()
+        assert reached == ["at the lock\n"] * 3
         assert [node.wait() for node in nodes] == [0, 0, 0]
     engine = database._engine(database_url)
     with engine.connect() as db:

@@ -61,13 +61,18 @@ async def test_an_answer_reaches_the_game_and_no_record(server):
 
 
 async def test_a_slow_answer_does_not_count_for_the_next_request_of_its_name(server, tmp_path):
-    async with Client(server.url) as ada:
+    async def both_answer():
+        """After a stall the node may have called off the first."""
         room = await started(ada)
-        await room.act(ask("once_there", str(tmp_path)))
-        await eventually(lambda: list(tmp_path.iterdir()))
-        await room.act(ask("echo", "second", 0.5))
-        (tmp_path / "go").touch()
-        assert await heard(room) == [["it", "second", None]]
+        mark = tmp_path / room.id
+        await room.act(ask("slow", str(mark)))
+        await eventually(mark.exists)
+        await room.act(ask("after_slow", str(mark)))
+        answers = await heard(room)
+        return answers != [["it", "alone", None]] and answers
+
+    async with Client(server.url) as ada:
+        assert await eventually(both_answer) == [["it", "second", None]]
 
 
 async def test_an_answer_that_the_game_fails_to_take_is_kept(server):

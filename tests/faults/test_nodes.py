@@ -173,6 +173,10 @@ async def test_a_join_and_an_expiry_each_overtake_the_other(start_node, connect,
     assert refusal["code"] == "no_room"
     assert (await bob.ask("rooms"))["rooms"] == []
 
+    room = await bob.create("ur", options)
+    page, _ = await race(slow, link, ann.ask("rooms"), run_out(room, bob), at="\r\ncard\r\n")
+    assert page["rooms"] == []  # It had read the room's listing, and not yet its card.
+
     fast.freeze()  # So it is the other that finds the room expired.
     room, spare = await ann.create("ur", options), await ann.create()
 

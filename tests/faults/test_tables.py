@@ -172,21 +172,32 @@ async def test_each_action_happens_once_and_the_record_verifies(start_node, conn
 
 
 async def test_timers_and_absences_outlast_their_node(start_node, connect):
-    node, survivor = start_node(*serving(Relay)), start_node(*serving(Relay))
-    ann, bob, watcher = await connect(node), await connect(node), await connect(survivor)
-    filled = await ann.create("ur", {"fill": {"level": "easy", "after": 3}, "start_within": 5})
-    empty = await ann.create("ur", {"start_within": 3})
-    relay, over = await ann.create("relay"), await start_ur(ann, bob)
-    await bob.join(relay)
-    await ann.act(over, "resign")
-    await ann.act(over, {"type": "rematch", "lapses": True})
-    node.kill()
+    survivor = start_node(*serving(Relay))
+    watcher = await connect(survivor)
 
-    async def happened():
-        wanted = {filled: "started", empty: "finished", relay: "handed_to_bot", over: "rematch_withdrawn"}
-        return all([type in await events(survivor, room) for room, type in wanted.items()])
+    async def happened(rooms):
+        wanted = ("started", "finished", "handed_to_bot", "rematch_withdrawn")
+        return {type in await events(survivor, room) for room, type in zip(rooms, wanted, strict=True)}
 
-    await eventually(happened, CLOCK_DEADLINE)
+    async def die_before_any_is_due():
+        node = start_node(*serving(Relay))
+        ann, bob = await connect(node), await connect(node)
+        relay, over = await ann.create("relay"), await start_ur(ann, bob)
+        await bob.join(relay)
+        await ann.act(over, "resign")
+        await ann.act(over, {"type": "rematch", "lapses": True})
+        filled = await ann.create("ur", {"fill": {"level": "easy", "after": 3}, "start_within": 5})
+        empty = await ann.create("ur", {"start_within": 3})
+        node.kill()
+        rooms = filled, empty, relay, over
+        return await happened(rooms) == {False} and (ann, rooms)
+
+    async def all_have_happened():
+        return await happened(rooms) == {True}
+
+    ann, rooms = await eventually(die_before_any_is_due)
+    filled, empty, relay, _ = rooms
+    await eventually(all_have_happened, CLOCK_DEADLINE)
     back = await connect(survivor, token=ann.token)
     await persist(back, "join", room=relay)
     await back.wait_event(relay, "back", seat=0)

@@ -9,11 +9,30 @@ from typing import Any
 
 from astragal.game import Action, Game, Seats, call_key, outside
 
+_slow_calls = {}
+
 
 @outside
-async def echo(value, seconds=0):
-    await asyncio.sleep(seconds)
+async def echo(value):
     return value
+
+
+@outside
+async def slow(mark):
+    """Leave the mark, and answer just before `after_slow` does."""
+    released = asyncio.Event()
+    _slow_calls[mark] = asyncio.current_task(), released
+    Path(mark).touch()
+    await released.wait()
+    return "first"
+
+
+@outside
+async def after_slow(mark):
+    task, released = _slow_calls.pop(mark)
+    released.set()
+    await asyncio.wait([task])
+    return "alone" if task.cancelled() else "second"
 
 
 @outside
