@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 
 from astragal.cli import main
-from tests.support.client import Client
+from tests.support.client import Client, close_code_without_hello
 from tests.support.http import fetch
 from tests.support.nodes import Node
 from tests.support.tools import need
@@ -135,17 +135,19 @@ async def request_names(node):
 
 async def close_codes(node):
     """This stops the node."""
-    silent, wordy, last = [await Client.open(node.url) for _ in range(3)]
+    wordy, last = [await Client.open(node.url) for _ in range(2)]
     await last.hello()
     await wordy.socket.send("x" * 20_000)
-    codes = {"a frame too large": await wordy.wait_closed(), "no hello": await silent.wait_closed()}
+    codes = {"a frame too large": await wordy.wait_closed()}
     await asyncio.to_thread(node.terminate)
     codes["a restart"] = await last.wait_closed()
+    with Node("--hello-timeout", 0.3) as impatient:
+        codes["no hello"] = await close_code_without_hello(impatient)
     return [f"close {code} for {cause}" for cause, code in codes.items()]
 
 
 async def server_names():
-    with Node("--hello-timeout", 2) as node:
+    with Node() as node:
         names = [*await request_names(node), *route_names(node), *metric_names(node)]
         names += await close_codes(node)
     return [*names, *(f"error {code}" for code in documented("Errors"))]

@@ -1,6 +1,7 @@
 """Keep-alive, and the limits on what a connection may send."""
 
 import asyncio
+import contextlib
 import http.client
 import io
 import json
@@ -107,9 +108,16 @@ async def test_an_upgrade_that_cannot_be_had_is_answered_as_http(server, dial, s
 
 @pytest.mark.parametrize("kept_alive", [False, True])
 async def test_half_a_head_has_a_deadline_however_it_drips(start_node, dial, kept_alive):
-    connection = await dial(start_node("--hello-timeout", "1"))
-    if kept_alive:
-        await connection.ask(HEALTH)
+    node = start_node("--hello-timeout", "0.5")
+
+    async def used_once():
+        """A stall may make the first request miss the deadline too."""
+        with contextlib.suppress(OSError, EOFError):
+            connection = await dial(node)
+            await connection.ask(HEALTH)
+            return connection
+
+    connection = await (eventually(used_once) if kept_alive else dial(node))
     connection.writer.write(b"GET /")
 
     def is_cut():

@@ -6,6 +6,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from astragal.api.limits import Addresses
 from astragal.config import Settings
+from tests.support.client import close_code_without_hello
 from tests.support.http import get
 from tests.support.waiting import eventually
 
@@ -16,9 +17,8 @@ async def test_a_frame_too_large_closes_with_1009(server, connect):
     assert await client.wait_closed() == 1009
 
 
-async def test_no_hello_closes_with_1008(start_node, connect):
-    client = await connect(start_node("--hello-timeout", "1"), hello=False)
-    assert await client.wait_closed() == 1008
+async def test_no_hello_closes_with_1008(start_node):
+    assert await close_code_without_hello(start_node("--hello-timeout", "0.3")) == 1008
 
 
 async def test_a_long_name_is_refused(server, connect):

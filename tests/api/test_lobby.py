@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.client import start_ur
 from tests.support.http import get
-from tests.support.play import raced_rounds
+from tests.support.play import persist, raced_rounds
 from tests.support.races import race
 from tests.support.redis_servers import Cluster, RedisServer
 from tests.support.waiting import eventually
@@ -207,5 +207,6 @@ async def test_two_who_ask_as_the_waiter_cancels_are_paired_with_each_other(star
         await ann.ask("leave", room=room)
         return await eve.ask("quickplay", game="ur")
 
-    his, hers = await race(first, link, bob.ask("quickplay", game="ur"), cancel_and_ask())
+    asking = persist(bob, "quickplay", game="ur", key="k")  # Its deadline runs on while the node is frozen.
+    his, hers = await race(first, link, asking, cancel_and_ask())
     assert (his["room"], his["state"]["room"]["status"]) == (hers["room"], "playing")

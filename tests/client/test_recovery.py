@@ -5,7 +5,7 @@ import asyncio
 from astragal_client.connection import LONGEST_DELAY, backoff
 from tests.support.redis_servers import RedisServer
 from tests.support.sdk import ADD_ONE, COUNTER, listen, score
-from tests.support.waiting import eventually
+from tests.support.waiting import DEADLINE, eventually
 
 
 def lose_once(relay, type):
@@ -151,13 +151,15 @@ async def test_a_rate_limit_only_slows_the_client(start_node, sdk):
 
 async def test_a_frozen_node_is_left_by_a_player_and_by_an_idle_watcher(start_node, sdk):
     frozen, healthy = start_node(), start_node()
-    player, watcher = [await sdk(frozen, healthy, timeout=3) for _ in range(2)]
+    healthy.freeze()  # Or a stall might send them there too soon.
+    player, watcher = [await sdk(frozen, healthy, timeout=3, patience=DEADLINE) for _ in range(2)]
     room = await player.create("scoreboard", COUNTER)
     watched = await watcher.join(room.id)
     frozen.freeze()
+    healthy.thaw()
     await room.act(ADD_ONE)
     await watched.until(lambda: score(watched) == 1)
-    assert player.url == watcher.url == healthy.url
+    await eventually(lambda: player.url == watcher.url == healthy.url)
     frozen.thaw()
     latecomer = await (await sdk(frozen)).join(room.id)
     assert score(latecomer) == 1

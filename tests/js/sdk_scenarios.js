@@ -421,9 +421,9 @@ const SCENARIOS = {
     let toLose = 0;
     const WebSocket = losing((frame) => frame.type === "update" && "id" in frame && toLose && toLose--);
     const rooms = await seatTwo({ rules: { pieces: 3 } }, { WebSocket, pingInterval: 0.5, pingTimeout: 2 });
+    const before = await play(rooms, 5);
     const statuses = [];
     clients[0].onStatus((status) => statuses.push(status));
-    const before = await play(rooms, 5);
     // The fault strikes while a move has been played, and its player has yet to hear so.
     toLose = 1;
     const [, during] = await Promise.all([until(() => !toLose).then(() => cause("fault")), play(rooms, 5)]);

@@ -94,14 +94,16 @@ def test_the_example_in_the_docs_plays_a_game(server):
     assert re.fullmatch(r"(Won|Lost) \{ draws: \d+ \}\n", subprocess.check_output(command, text=True))
 
 
-def test_moves_on_from_a_killed_node(start_node):
+@pytest.mark.parametrize("how", ["kill", "freeze"])
+def test_moves_on_from_a_dead_node(start_node, how):
     first, second = start_node(), start_node()
-    run_scenario("survivesAFault", first, second, fault=first.kill, thaw=second.thaw)
+    second.freeze()  # Or a stall might send the clients there before the fault.
 
+    def fault():
+        getattr(first, how)()
+        second.thaw()
 
-def test_moves_on_from_a_frozen_node(start_node):
-    first, second = start_node(), start_node()
-    run_scenario("survivesAFault", first, second, fault=first.freeze, thaw=first.thaw)
+    run_scenario("survivesAFault", first, second, fault=fault, thaw=first.thaw)
 
 
 def test_waits_for_its_only_node_to_restart(start_node):

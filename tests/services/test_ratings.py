@@ -1,8 +1,10 @@
 """Rated matches, leaderboards and pairing by rating."""
 
 import asyncio
+import itertools
 import re
 import secrets
+import time
 
 import pytest
 
@@ -193,19 +195,23 @@ async def test_rated_waiters_meet_the_nearest_at_once_and_others_as_the_range_wi
             await ratings.settle(win(player, loser))
     assert 150 < await ratings.rating("ur", strong) - await ratings.rating("ur", newcomer) < 250
 
-    async def wait_as(player):
-        client = await connect(node, token=issue(KEY, player))
-        return client, (await client.ask("quickplay", game="ur", options={"rated": True}, follow=True))[
-            "room"
-        ]
+    friend, clocks = await connect(node), itertools.count(60)
+    one, *_, other = clients = [
+        await connect(node, token=issue(KEY, player)) for player in (newcomer, strong, alike, far)
+    ]
 
-    (one, low), (_, high), (_, near) = [await wait_as(player) for player in (newcomer, strong, alike)]
-    assert low != high == near
-    friend = await connect(node)
-    assert (await friend.request("join", room=low, as_="player"))["code"] == "forbidden"
-    assert (await friend.join(low))["seat"] is None
-    other, last = await wait_as(far)
-    assert last != low
+    async def ask_before_the_range_widens():
+        """After a stall they start afresh: each clock has a queue of its own."""
+        options, began = {"rated": True, "clock": {"per_move": next(clocks)}}, time.monotonic()
+        rooms = [
+            (await each.ask("quickplay", game="ur", options=options, follow=True))["room"] for each in clients
+        ]
+        joins = [await friend.request("join", room=rooms[0], **role) for role in ({"as_": "player"}, {})]
+        return time.monotonic() - began < 1.5 and (rooms, joins)
+
+    (low, high, near, last), (refusal, watching) = await eventually(ask_before_the_range_widens)
+    assert last != low != high == near
+    assert (refusal["code"], watching["seat"]) == ("forbidden", None)
     await eventually(
         lambda: "playing" in (one.state[low]["room"]["status"], other.state[last]["room"]["status"])
     )

@@ -7,9 +7,9 @@ import json
 import random
 
 from websockets.asyncio.client import connect
-from websockets.exceptions import ConnectionClosed
+from websockets.exceptions import ConnectionClosed, WebSocketException
 
-from tests.support.waiting import DEADLINE
+from tests.support.waiting import DEADLINE, eventually
 
 
 class Client:
@@ -141,6 +141,15 @@ class Client:
 
 def _first(items, wanted):
     return next((item for item in items if wanted.items() <= item.items()), None)
+
+
+async def close_code_without_hello(node):
+    async def attempt():
+        """The handshake has the same short deadline, which a stall may miss."""
+        with contextlib.suppress(OSError, EOFError, WebSocketException):
+            return await (await Client.open(node.url)).wait_closed()
+
+    return await eventually(attempt)
 
 
 async def start_ur(light, dark, **options):
