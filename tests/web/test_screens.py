@@ -13,6 +13,21 @@ pytestmark = pytest.mark.slow
 IS_CUT = (
     "title => title.scrollWidth > title.clientWidth || title.offsetHeight > title.parentNode.clientHeight"
 )
+HOLD_THE_SHIELD = """() => {
+    const { setTimeout } = window, held = [];
+    window.setTimeout = (then, ...rest) => rest[0] === 400 ? void held.push(then) : setTimeout(then, ...rest);
+    return () => {
+        window.setTimeout = setTimeout;
+        return held.map((then) => then()).length;
+    };
+}"""
+
+
+def double_tap(button, delay=60):
+    """The 400 ms in which the page ignores a second tap last until it has come, even on a slow machine."""
+    release = button.page.evaluate_handle(HOLD_THE_SHIELD)
+    button.dblclick(delay=delay)
+    assert release.evaluate("release => release()")
 
 
 def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
@@ -34,7 +49,7 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
     assert next_to_move(ada, bo) is ada
     ada.press("Shop")
     for kind in ("torch", "shield"):
-        page.locator(f"[data-kind={kind}]").get_by_role("button").dblclick()
+        double_tap(page.locator(f"[data-kind={kind}]").get_by_role("button"), delay=0)
     ada.sees("Now: rosette earnings ×3, lasts 3 turns", "[data-kind=torch]")  # noqa: RUF001
     ada.sees("Next: rosette earnings ×3, lasts 6 turns", "[data-kind=torch]")  # noqa: RUF001
     ada.sees("A refill costs 40", "[data-kind=shield]")
@@ -66,7 +81,7 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
 
     while next_to_move(ada, bo) is bo:
         bo.move()
-    ada.button(re.compile("Refill")).dblclick()
+    double_tap(ada.button(re.compile("Refill")), delay=0)
     ada.sees("8 turns left", ".gear-bar")
     bo.press("More")
     bo.press("Pause")
@@ -114,7 +129,7 @@ def test_a_scoreboard_fits_a_phone_and_its_best_score_wins(visit, server):
         ada.press("+1")
     points = ada.page.locator(".points")
     expect(points).to_have_text(["3", "0"])
-    ada.button("Undo").dblclick(delay=60)
+    double_tap(ada.button("Undo"))
     ada.press("Finish")
     ada.confirm("Finish")
     ada.sees(re.compile("Ada. won"))
@@ -134,7 +149,7 @@ def test_eight_at_darts_fit_a_phone_and_a_double_tap_undoes_one_visit(visit, ser
     assert_in_sight(page.locator(".scores"), ada.button("Enter"), ada.button("Undo"))
     name, mark = (page.locator(f".score:has(.throws) {part}").bounding_box() for part in (".name", ".throws"))
     assert name["y"] + name["height"] <= mark["y"]
-    ada.button("Undo").dblclick(delay=60)
+    double_tap(ada.button("Undo"))
     ada.sees("B Visit total", ".readout")
     page.keyboard.type("1\n")
     expect(page.locator(".points")).to_have_text(["241", "300", *["301"] * 6])
