@@ -34,6 +34,8 @@ class Ledger:
         self.may_rewind = may_rewind
         """A failover may lose updates that members have got, though none that was confirmed."""
         self.rewound = False
+        self.unanswered = 0
+        """Actions that members have sent, and will send again if need be."""
         self._disputed = None
         self.told = {}
         """By seq, the digest of the events that members got."""
@@ -51,7 +53,7 @@ class Ledger:
             raise self.broken(f"a member got update {seq} after update {last_seq}")
         heard = digest(events)
         if self.told.setdefault(seq, heard) != heard:
-            self._disputed = self.broken(f"two members were told different things of update {seq}")
+            self._disputed = self.broken(f"two members were told different things of update {seq}: {events}")
             if not self.may_rewind:
                 raise self._disputed
 

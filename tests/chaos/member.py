@@ -1,5 +1,6 @@
 """A player or spectator in one room of Ur after another, who notes in its ledger all that they are told."""
 
+import asyncio
 import contextlib
 import math
 
@@ -28,16 +29,14 @@ class Member(Caller):
         if ledger is not self._ledger:
             self._begin(ledger)
         self._moves_left = moves
-        while self._action or not self._state or self._state["room"]["status"] != "finished":
-            try:
-                if not self._inside:
-                    await self._join(role)
-                elif self._action or self._choose():
-                    await self._act()
-                else:
-                    await self._read()
-            except SETBACKS as setback:
-                await self._recover(setback)
+        await self._reach_the_end(role)
+        # A failover may yet lose an ending that is not confirmed, and one who has left is not reset.
+        ending = None
+        while ledger.may_rewind and (ledger.unanswered or ending != self._version):
+            while ledger.unanswered:
+                await asyncio.sleep(0.05)
+            ending, self._inside = self._version, False
+            await self._reach_the_end(role)
         ledger.endings.append((self._state["room"], self._state["game"]))
         self._begin(None)
         await self._leave(ledger.room)
@@ -51,6 +50,18 @@ class Member(Caller):
         self._inside = False
         self._seq, self._version, self._seat, self._state = 0, None, None, {}
         self._action = None
+
+    async def _reach_the_end(self, role):
+        while self._action or not self._inside or self._state["room"]["status"] != "finished":
+            try:
+                if not self._inside:
+                    await self._join(role)
+                elif self._action or self._choose():
+                    await self._act()
+                else:
+                    await self._read()
+            except SETBACKS as setback:
+                await self._recover(setback)
 
     async def _join(self, role):
         request = {"type": "join", "room": self._ledger.room, "as": role, "since": self._seq}
@@ -88,6 +99,7 @@ class Member(Caller):
         else:
             return None
         self._action = self.act(self._ledger.room, action) | {"seen": self._seq}
+        self._ledger.unanswered += 1
         return self._action
 
     def _take_turn(self, game):
@@ -110,6 +122,7 @@ class Member(Caller):
             self._counts["duplicates"] += "duplicate" in reply
         elif not self._ledger.rewound:
             raise self._ledger.broken(f"{self._action} was refused: {reply}")
+        self._ledger.unanswered -= 1
         self._action = None
 
     async def _read(self):

@@ -21,6 +21,7 @@ _KINDS_OF_ROOM = [
 ]
 # Every room's dice are checked. Replaying its moves through the rules costs as much as playing them.
 _ROOMS_A_REPLAY = 10
+_CHECKS_AT_ONCE = 16
 
 
 class Run:
@@ -41,13 +42,13 @@ class Run:
             traffic = [group.create_task(self._keep_table(number)) for number in range(self._settings.rooms)]
             traffic += [group.create_task(self._tell(story), name=story.name) for story in self._stories]
             watch = group.create_task(self._watch_progress(traffic[self._settings.rooms :]))
-            checking = group.create_task(self._check_rooms(traffic))
+            checkers = [group.create_task(self._check_rooms(traffic)) for _ in range(_CHECKS_AT_ONCE)]
             await self._inflict_faults()
             await self._reach(self._settings.moves)
             self._stage.winding_down = True
             await asyncio.wait(traffic)
             watch.cancel()
-            await checking
+            await asyncio.wait(checkers)
             await self._audit()
         check_logs(self._rig.nodes)
 
