@@ -74,7 +74,7 @@ def _fail_over(team):
     master = _master_of(team)
     heir = team[1 - team.index(master)]
     master.kill()
-    wait_until(lambda: heir.call("INFO", "replication")["role"] == "master", _RECOVERY, "a failover")
+    wait_until(lambda: heir.replication().get("role") == "master", _RECOVERY, "a failover")
     master.restart()
 
 

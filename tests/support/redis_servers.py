@@ -46,9 +46,16 @@ class RedisServer(Process):
         except redis.RedisError:
             return False
 
+    def replication(self):
+        """Nothing, if the call is cut off: Sentinel closes a server's connections as it changes its role."""
+        try:
+            return self.call("INFO", "replication")
+        except redis.ConnectionError:
+            return {}
+
     def is_in_step(self):
         """Whether it is a replica that has finished its first sync."""
-        return self.call("INFO", "replication").get("master_link_status") == "up"
+        return self.replication().get("master_link_status") == "up"
 
 
 class SteppedRedis(RedisServer):
