@@ -24,7 +24,7 @@ from astragal.room.acting import Act
 from astragal.room.creating import RoomSpec
 from astragal.services.archive import database, tables
 from astragal.services.players import Players
-from tests.support.archive import resigned_game
+from tests.support.archive import Member, resigned_game
 from tests.support.postgres import postgres_program
 from tests.support.processes import free_port
 from tests.support.redis_servers import RedisServer
@@ -113,6 +113,37 @@ async def test_a_late_node_undoes_nothing(idle_node, database_url, late_work):
             if not held:
                 break
         assert step > 4
+
+
+@pytest.mark.parametrize("reader", ["resume", "whole"])
+async def test_a_room_that_is_archived_while_it_is_read_is_not_taken_for_damaged(
+    idle_node, sqlite_url, reader
+):
+    node, other = await idle_node(sqlite_url), await idle_node(sqlite_url)
+    keys, rooms = await resigned_game(other), node.context.store.rooms
+    room, run, one_at_a_time = await other.context.store.whole.read(keys), rooms._run, asyncio.Lock()
+    absences = 3 if reader == "resume" else 1
+
+    async def run_while_it_is_away(operation, *arguments, **options):
+        nonlocal absences
+        async with one_at_a_time:
+            if operation != "history" or not absences:
+                return await run(operation, *arguments, **options)
+            absences -= 1
+            await other.context.archive.take(keys)
+            reply = await run(operation, *arguments, **options)
+            await other.context.archive.restore(keys)
+            return reply
+
+    rooms._run = run_while_it_is_away
+    if reader == "whole":
+        assert await node.context.store.whole.read(keys) == room
+    else:
+        joined = await node.rooms.join(
+            keys.id, Member("ann"), since=1, version=room.history[0].version.decode()
+        )
+        assert [update.seq for update in joined.missed.updates] == [2, 3]
+    assert not absences
 
 
 async def test_erasure_ends_at_a_room_that_was_damaged_after_its_return(idle_node, sqlite_url, redis_url):

@@ -2,15 +2,17 @@
 
 import asyncio
 
+from astragal.node import reading
+from astragal.node.context import Context
 from astragal.node.decoding import read_updates
 from astragal.node.live_room import LiveRoom
 from astragal.node.messages import RESET, Missed
 from astragal.redis.errors import Damaged
 from astragal.room.ids import no_room
-from astragal.store.rooms import PAGE, RoomStore, fills_a_page
+from astragal.store.rooms import PAGE, fills_a_page
 
 
-async def missed(live: LiveRoom, store: RoomStore, since: int, version: str | None) -> Missed:
+async def missed(context: Context, live: LiveRoom, since: int, version: str | None) -> Missed:
     """What followed the update `since`, up to the room's copy as it is on return."""
     while True:
         room, latest = live.cache.room, live.cache.version
@@ -22,26 +24,35 @@ async def missed(live: LiveRoom, store: RoomStore, since: int, version: str | No
             return Missed([]) if same else RESET
 
         with live.members.recording() as meanwhile:
-            start, entries = await asyncio.gather(
-                store.history(live.keys, since, since), store.latest_history(live.keys, since + 1, seq)
+            is_known, entries = await asyncio.gather(
+                _is_stored(context, live, since, version),
+                context.store.rooms.latest_history(live.keys, since + 1, seq),
             )
         if None in meanwhile:
             continue
         if not entries or entries[-1].version != latest:
-            await _reload(live, store, latest)
+            await _reload(context, live, seq, latest)
             continue
-        if since and version is not None and [entry.version for entry in start] != [version.encode()]:
+        if not is_known:
             return RESET
         first = entries[0].seq if fills_a_page(entries) else since + 1
         updates = [*read_updates(entries, first), *filter(None, meanwhile)][-PAGE:]
         return Missed(updates, truncated=updates[0].seq > since + 1)
 
 
-async def _reload(live: LiveRoom, store: RoomStore, version: bytes) -> None:
+async def _is_stored(context: Context, live: LiveRoom, seq: int, version: str | None) -> bool:
+    """Whether that update has that version, as far as both are given. The room may be archived by now."""
+    if not seq or version is None:
+        return True
+    return [entry.version for entry in await reading.history(context, live.keys, seq, seq)] == [
+        version.encode()
+    ]
+
+
+async def _reload(context: Context, live: LiveRoom, seq: int, version: bytes) -> None:
     """The stored history did not lead to this version, so the state is another too, or has been archived."""
+    is_stored = await _is_stored(context, live, seq, version.decode())
     async with live.queue:
-        seq = (await live.cache.refresh()).state.seq
-        if live.cache.version != version:
-            return
-        if [entry.version for entry in await store.history(live.keys, seq, seq)] != [version]:
-            raise Damaged("the room's history does not lead to its state")
+        await live.cache.refresh()
+    if live.cache.version == version and not is_stored:
+        raise Damaged("the room's history does not lead to its state")

@@ -130,10 +130,8 @@ class RoomService:
                     raise busy.as_told_to(member.player) from None
                 async with live.queue:
                     await live.play(choose, joining=member.player)
-            store = self._context.store.rooms
-            return live.admit(
-                member, None if since is None else await resume.missed(live, store, since, version)
-            )
+            missed = None if since is None else await resume.missed(self._context, live, since, version)
+            return live.admit(member, missed)
 
     async def quickplay(
         self,

@@ -43,7 +43,7 @@ class WholeRoomStore:
 
     async def read(self, keys: RoomKeys) -> WholeRoom | None:
         """A page at a time, and all over again if the room changes meanwhile."""
-        stored = await self._rooms.peek(keys)
+        stored, suspect = await self._rooms.peek(keys), None
         while stored is not None:
             history: list[Entry] = []
             while not history or history[-1].version != stored.version:
@@ -53,9 +53,11 @@ class WholeRoomStore:
                 history += page
             before, stored = stored, await self._rooms.peek(keys)
             if stored == before:
-                if not history or history[-1][:2] != (len(history), before.version):
+                if history and history[-1][:2] == (len(history), before.version):
+                    return WholeRoom(before.config, before.state, before.cold, history, before.expiry)
+                if suspect == before:
                     raise Damaged("the room's history does not lead to its state")
-                return WholeRoom(before.config, before.state, before.cold, history, before.expiry)
+                suspect = before  # It may have gone to the archive and come back meanwhile.
         return None
 
     async def rewrite(self, keys: RoomKeys, parent: bytes, room: WholeRoom) -> bool:
