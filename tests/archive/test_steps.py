@@ -20,6 +20,7 @@ from astragal.game import Seat
 from astragal.node import listing, reading
 from astragal.node.rewriting import rewrite
 from astragal.redis.errors import Damaged, Unavailable
+from astragal.refusal import Refused
 from astragal.room.acting import Act
 from astragal.room.creating import RoomSpec
 from astragal.services.archive import database, tables
@@ -144,6 +145,16 @@ async def test_a_room_that_is_archived_while_it_is_read_is_not_taken_for_damaged
         )
         assert [update.seq for update in joined.missed.updates] == [2, 3]
     assert not absences
+
+
+async def test_a_resume_ends_at_a_history_that_was_lost_after_its_return(idle_node, sqlite_url, redis_url):
+    node = await idle_node(sqlite_url)
+    keys = await resigned_game(node)
+    await node.context.archive.copy(keys)
+    with redis.Redis.from_url(redis_url) as store:
+        store.delete(keys.log)
+    with pytest.raises(Refused, match="damaged"):
+        await asyncio.wait_for(node.rooms.join(keys.id, Member("ann"), since=1), DEADLINE)
 
 
 async def test_erasure_ends_at_a_room_that_was_damaged_after_its_return(idle_node, sqlite_url, redis_url):

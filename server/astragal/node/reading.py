@@ -23,14 +23,15 @@ async def in_redis(context: Context, room_id: str) -> tuple[StoredConfig, State]
 
 async def history(context: Context, keys: RoomKeys, first: int, last: int) -> list[Entry]:
     """The first page of these updates."""
-    while not (page := await context.store.rooms.history(keys, first, last)) and first <= last:
-        archive = await archive_of(context, keys)
-        if not (archive and (room := await archive.read(keys))):
-            break
-        page = room.history[first - 1 : last]
-        # A long history is unpacked once, and then read from Redis.
-        if not (page and fills_a_page(room.history) and await archive.restore(keys)):
-            break
+    if (page := await context.store.rooms.history(keys, first, last)) or first > last:
+        return page
+    archive = await archive_of(context, keys)
+    if not (archive and (room := await archive.read(keys))):
+        return []
+    page = room.history[first - 1 : last]
+    # A long history is unpacked once, and then read from Redis.
+    if page and fills_a_page(room.history) and await archive.restore(keys):
+        return await context.store.rooms.history(keys, first, last) or page
     return page
 
 

@@ -11,9 +11,13 @@ from astragal.redis.errors import Damaged
 from astragal.room.ids import no_room
 from astragal.store.rooms import PAGE, fills_a_page
 
+# A room that is brought back may be archived again before it is read.
+_MOST_MISSES = 8
+
 
 async def missed(context: Context, live: LiveRoom, since: int, version: str | None) -> Missed:
     """What followed the update `since`, up to the room's copy as it is on return."""
+    misses = 0
     while True:
         room, latest = live.cache.room, live.cache.version
         if room is None:
@@ -31,7 +35,11 @@ async def missed(context: Context, live: LiveRoom, since: int, version: str | No
         if None in meanwhile:
             continue
         if not entries or entries[-1].version != latest:
-            await _reload(context, live, seq, latest)
+            async with live.queue:  # The stored state is another too, or the room has been archived.
+                await live.cache.refresh()
+                misses += live.cache.version == latest
+                if misses > _MOST_MISSES:
+                    raise Damaged("the room's history does not lead to its state")
             continue
         if not is_known:
             return RESET
@@ -44,15 +52,5 @@ async def _is_stored(context: Context, live: LiveRoom, seq: int, version: str | 
     """Whether that update has that version, as far as both are given. The room may be archived by now."""
     if not seq or version is None:
         return True
-    return [entry.version for entry in await reading.history(context, live.keys, seq, seq)] == [
-        version.encode()
-    ]
-
-
-async def _reload(context: Context, live: LiveRoom, seq: int, version: bytes) -> None:
-    """The stored history did not lead to this version, so the state is another too, or has been archived."""
-    is_stored = await _is_stored(context, live, seq, version.decode())
-    async with live.queue:
-        await live.cache.refresh()
-    if live.cache.version == version and not is_stored:
-        raise Damaged("the room's history does not lead to its state")
+    entries = await reading.history(context, live.keys, seq, seq)
+    return [entry.version for entry in entries] == [version.encode()]

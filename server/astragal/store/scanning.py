@@ -24,7 +24,12 @@ async def all_rooms(topology: Topology, keys: Keys) -> AsyncIterator[list[str]]:
     """A whole scan, step by step."""
     cursor: str | None = ""
     while cursor is not None:
-        room_ids, cursor = await scan_rooms(topology, keys, cursor)
+        try:
+            room_ids, cursor = await scan_rooms(topology, keys, cursor)
+        except Refused as refusal:
+            if refusal.code != "gone":
+                raise
+            raise Unavailable("Redis restarted or changed masters while it was being scanned") from None
         yield room_ids
 
 
@@ -48,6 +53,8 @@ async def scan_rooms(topology: Topology, keys: Keys, cursor: str | None) -> tupl
         raise Refused(
             "gone", "Redis has restarted or changed masters since this `cursor` was given: start again"
         )
+    if number >= len(masters):
+        raise Refused("bad_request", "`cursor` is not one that this list gave")
     ids = [name.rpartition(b":")[2].decode(errors="replace") for name in sorted(names)]
     number += place == "0"
     return ids, f"{mark(place)}-{number}-{place}" if number < len(masters) else None
