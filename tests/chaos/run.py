@@ -51,6 +51,8 @@ class Run:
             await asyncio.wait(checkers)
             await self._audit()
         check_logs(self._rig.nodes)
+        if self.counts["rate_limited"] and not self._settings.hostile:
+            raise Broken("a request was rate-limited, with the limits off")
 
     def elapsed(self):
         return time.monotonic() - self._began

@@ -141,14 +141,14 @@ class Stage:
 
     async def every(self, route, field, *arguments, **query):
         """All that a route's pages hold, up to the one without a cursor."""
-        found, cursor = [], None
+        found, cursor, restarts = [], None, 0
         while True:
             try:
                 page = await route(*arguments, cursor=cursor, **query)
             except AstragalError as error:
-                if error.code != "gone":
+                if error.code != "gone" or restarts == 3:
                     raise
-                found, cursor = [], None  # Redis was killed meanwhile.
+                found, cursor, restarts = [], None, restarts + 1  # Redis was killed meanwhile.
                 continue
             found += page[field]
             if (cursor := page["cursor"]) is None:

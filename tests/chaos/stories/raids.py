@@ -6,9 +6,11 @@ import time
 
 from tests.chaos import hostile
 from tests.chaos.ledger import require
+from tests.chaos.stage import PATIENCE
 
 _AWAY = 4
 """Times as long as it stays."""
+_LONGEST = PATIENCE / 2
 _DELETIONS_AT_ONCE = 16
 
 
@@ -27,7 +29,7 @@ class Raids:
         )
 
     async def play(self):
-        stage, seconds = self._stage, self._stage.settings.hostile
+        stage, seconds = self._stage, min(self._stage.settings.hostile, _LONGEST)
         while seconds and not stage.winding_down:
             self._counts += await hostile.attack([node.port for node in stage.rig.nodes], [], seconds)
             self._counts["raids"] += 1
