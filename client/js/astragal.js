@@ -989,7 +989,7 @@ var Client = class {
 			}),
 			seatedWith: () => {}
 		};
-		const membership = this.#memberships.get(joined.room);
+		const membership = this.#memberships.get(joined.room) ?? [...this.#memberships.values()].find(({ room }) => room.state.room.id === joined.room);
 		if (!membership) throw new AstragalError("no_room", `room ${joined.room} is gone`);
 		return membership;
 	}

@@ -153,6 +153,29 @@ async def test_a_private_room_ends_for_one_who_is_kicked(server, relay, sdk, onl
     assert heard == ["entropy", "kicked", "unseated"] * online + ["room:gone"]
 
 
+async def test_a_join_holds_though_the_move_comes_with_its_answer(server, sdk):
+    options, away, bob = {"first_to": 4}, await sdk(server), await sdk(server)
+    first = (await away.quickplay("ur", options, follow=True)).id
+    await away.close()
+
+    async def is_missed():
+        return first not in [summary["id"] async for summary in bob.lobby("ur", "waiting")]
+
+    await eventually(is_missed)
+    his, ada = await bob.quickplay("ur", options), await sdk(server, token=away.token)
+    entered = ada._entered
+
+    async def once_it_has_moved(joined):
+        while first in ada._rooms:
+            await asyncio.sleep(0)
+        return await entered(joined)
+
+    ada._entered = once_it_has_moved
+    room = await soon(ada.join(first))
+    await soon(room.until(lambda: room.status == "playing"))
+    assert room.id == his.id
+
+
 @pytest.mark.parametrize("cut", [False, True])
 async def test_a_follower_is_moved_to_another_who_waits(server, relay, sdk, cut):
     options = {"first_to": 2 + cut}

@@ -486,6 +486,20 @@ const SCENARIOS = {
       return isTheMove;
     }),
 
+  followsAMoveThatComesWithTheJoin() {
+    let held = [];
+    return followAMove({ first_to: 6 }, (frame, socket) => {
+      if (!held || !(held.length || frame.type === "joined")) return false;
+      held.push(JSON.stringify(frame));
+      if (frame.state?.room?.next) {
+        const together = held;
+        held = null;
+        together.forEach((data) => socket.dispatchEvent(new MessageEvent("message", { data })));
+      }
+      return true;
+    });
+  },
+
   async takesAReset() {
     const client = await open();
     const room = await client.create("scoreboard", { players: ["Ada"] });

@@ -55,6 +55,7 @@ def run_scenario(name, *nodes, file="sdk_scenarios.js", env=None, **faults):
         "entersAPrivateRoomByItsCode",
         "isPutOutOfAPrivateRoom",
         "followsAMove",
+        "followsAMoveThatComesWithTheJoin",
         "followsAMoveAcrossAReconnection",
     ],
 )

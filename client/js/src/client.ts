@@ -221,7 +221,10 @@ export class Client {
       // The request's entropy went into the room that was left behind.
       return { ...membership, seatedWith: () => {} };
     }
-    const membership = this.#memberships.get(joined.room);
+    // A move may have come right behind the answer. The room then has a new id, but still this state.
+    const membership =
+      this.#memberships.get(joined.room) ??
+      [...this.#memberships.values()].find(({ room }) => room.state.room.id === joined.room);
     if (!membership) throw new AstragalError("no_room", `room ${joined.room} is gone`);
     return membership;
   }

@@ -243,9 +243,11 @@ class Client:
     async def _entered(self, joined: Message) -> Room:
         if other := moved_to(joined, self.player):
             return await self._join(other, "spectator")
-        if joined["room"] not in self._rooms:
+        # A move may have come right behind the answer. The room then has a new id, but still this state.
+        moving = (room for room in self._rooms.values() if room.state["room"]["id"] == joined["room"])
+        if not (room := self._rooms.get(joined["room"]) or next(moving, None)):
             raise self._connection.error
-        return self._rooms[joined["room"]]
+        return room
 
     def _receive(self, message: Message) -> None:
         room_id = message.get("room")
