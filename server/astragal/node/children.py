@@ -18,8 +18,12 @@ if TYPE_CHECKING:
 async def create(context: Context, live: "LiveRoom", parent: Config, child: Child) -> None:
     """In the room's turn. It counts against the address from which its parent was made."""
     allowance = context.new_rooms if parent.origin else None
-    if allowance and not await context.store.rooms.peek(live.keys):
-        allowance.check(parent.origin)
+    if allowance is not None:
+        try:
+            allowance.check(parent.origin)
+        except Refused:
+            if not await context.store.rooms.peek(live.keys):  # One that exists has been counted.
+                raise
     if await live.create(child_spec(context.definition(child.game), parent, child)) and allowance:
         allowance.charge(parent.origin, 1)
     await context.store.rooms.note_parent(live.keys, "", 0)
