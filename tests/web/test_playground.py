@@ -137,6 +137,28 @@ def test_an_authors_afternoon(run, visit, project):
     wait_until(lambda: not dev.group() and not children & set(living_processes()))
 
 
+def test_draws_typed_while_the_server_is_answering_are_kept(run, visit, project):
+    dev, page, held = run(Dev(project)), visit("about:blank").page, []
+    page.route("**/dev/show", lambda route: held.append(route))
+    page.goto(f"{dev.url}/playground")
+    draws, steps = page.get_by_label("Next draws"), page.locator(".steps li")
+
+    def type_before_the_answer(text):
+        question = wait_until(lambda: page.title() and held).pop()
+        draws.fill(text)
+        question.continue_()
+
+    type_before_the_answer("5")
+    expect(steps).to_have_count(1)
+    expect(draws).to_have_value("5")
+    for added_or_replaced, drawn, left in (("5 4", 5, "4"), ("3 2", 4, "3 2")):
+        press(page.get_by_role("region", name="Seat 0"), "Roll")
+        type_before_the_answer(added_or_replaced)
+        expect(steps.last).to_contain_text(f"drew {drawn}")
+        expect(draws).to_have_value(left)
+    page.goto("about:blank")
+
+
 def test_secrets_bots_and_a_saved_game_of_hearts(run, tmp_path):
     (tmp_path / "hearts.py").write_text(HEARTS.read_text())
     dev = run(Dev(tmp_path, "--game", "hearts.py:Hearts"))

@@ -178,8 +178,10 @@ export class Session extends EventTarget {
 
   /** @param {{draws: number[]}} step @param {Json} [outcome] */
   #useDraws(step, outcome) {
-    const used = outcome?.drawn.length ?? Infinity;
-    [step.draws, this.draws] = [step.draws.slice(0, used), step.draws.slice(used)];
+    step.draws = step.draws.slice(0, outcome?.drawn.length);
+    // The author may have typed others while the server was answering.
+    const areStillFirst = step.draws.every((draw, index) => draw === this.draws[index]);
+    if (areStillFirst) this.draws = this.draws.slice(step.draws.length);
   }
 
   /** How many steps lead to the moment that is shown. */
