@@ -15,7 +15,7 @@ NEARLY_WON = "4xxd1/8/4xxl1 l 0 6 0 6"
 # A browser itself logs every attempt to reach a node that is down.
 NODE_IS_DOWN = re.compile(
     r"WebSocket connection to|(Firefox can.t establish a|The) connection to .*ws://"
-    r"|Failed to load resource: net::ERR_.*/astragal\.js$"
+    r"|Failed to load resource: (net::ERR_|.* status of 503 ).*/astragal\.js$"
 )
 
 CREATE = """async ([game, options, how]) => {
