@@ -21,6 +21,11 @@ HOLD_THE_SHIELD = """() => {
         return held.map((then) => then()).length;
     };
 }"""
+PRESS_AND_MOVE_AT_ONCE = """button => {
+    const move = document.querySelector(".move .target");
+    button.click();
+    move.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+}"""
 
 
 def double_tap(button, delay=60):
@@ -61,8 +66,8 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
     ada.press("Close")
     page.keyboard.press("ArrowRight")
     expect(ada.moves.first).to_be_focused()
-    ada.press("Use Bronze shield")
     ada.sees("8 turns left", ".gear-bar")
+    ada.button("Use Bronze shield").evaluate(PRESS_AND_MOVE_AT_ONCE)
     while next_to_move(ada, bo) is ada:
         ada.move()
 
@@ -91,7 +96,9 @@ def test_a_match_with_gear_and_its_replay_fit_a_phone(visit, server):
     ada.sees("Dice verified")
     record = page.evaluate(f"fetch('/api/rooms/{ada.room}/record').then(reply => reply.json())")
     events = [event for update in record["updates"] for event in update["events"]]
-    errands = [event["type"] for event in events if event["type"].startswith("gear_")]
+    types = [event["type"] for event in events]
+    assert types.index("gear_ran") < types.index("moved")
+    errands = [each for each in types if each.startswith("gear_")]
     assert errands == ["gear_bought", "gear_bought", "gear_held", "gear_ran", "gear_refilled"]
     assert_usable_at_each_size(ada)
 

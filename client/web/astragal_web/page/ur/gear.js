@@ -14,11 +14,14 @@ import { canAct, coins, openShop, purse } from "./shop.js";
 /** @param {Room} room @param {number} seat @returns {Json} */
 const kitOf = (room, seat) => room.state.gear?.[seat] ?? {};
 
-/** Taking an item in hand and starting it are one tap. @param {Room} room @param {Json} charge */
-async function use(room, charge) {
+/**
+ * Taking an item in hand and starting it are one tap. Both are queued at once, so no move comes between them.
+ * @param {Room} room @param {Json} charge
+ */
+function use(room, charge) {
   const mustHold = charge.hand && kitOf(room, room.seat ?? 0).hand !== charge.item;
-  if (mustHold && !(await attempt(room, { type: "hold", item: charge.item }))) return;
-  await attempt(room, { type: "run", charge: charge.key, on: true });
+  if (mustHold) attempt(room, { type: "hold", item: charge.item });
+  return attempt(room, { type: "run", charge: charge.key, on: true });
 }
 
 /** @param {Room} room @param {Json} kit @param {Json} charge */
