@@ -72,20 +72,17 @@ def test_liars_dice_is_played_to_the_end(visit, node):
     bo.sees(re.compile("Ada. · bid: count 4, face 5"), ".events")
     expect(bo.page.locator(".moves button")).to_have_text(["Call", "Bid count 4, face 6"])
     bo.assert_usable()
+    ada.sees("Nothing for you to do")
 
     def step():
         for player in (ada, bo):
-            if player.button("Call").count():
-                player.press("Call")
-                expect(player.button("Call")).to_have_count(0)
-            elif player.button("Count 1").count():
-                player.press("Count 1")
-                player.press("Face 1")
-                player.press("Bid")
-                expect(player.button("Count 1")).to_have_count(0)
-            elif (first := player.button("Bid count 1, face 1")).count():
-                first.click()
-                expect(first).to_have_count(0)
+            offered = player.page.get_by_role("button").all_text_contents()  # One look, as they may change.
+            for presses in (["Call"], ["Count 1", "Face 1", "Bid"], ["Bid count 1, face 1"]):
+                if presses[0] in offered:
+                    for name in presses:
+                        player.press(name)
+                    expect(player.button(presses[0])).to_have_count(0)
+                    break
         return all(player.button("Rematch").count() for player in (ada, bo))
 
     wait_until(step, 60, "the game to end")
