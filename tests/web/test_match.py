@@ -158,6 +158,7 @@ def test_a_takeback_is_declined_and_then_allowed(visit, server):
     mover.press("Takeback")
     other.press("Allow")
     mover.sees("Move taken back")
+    expect(other.moves).to_have_count(0)
     assert next_to_move(ada, bo) is mover
     assert mover.pieces == before
 

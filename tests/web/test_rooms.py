@@ -187,7 +187,9 @@ def test_the_tictactoe_page_plays_from_an_allowed_site_only(visit, start_node, r
     crosses.page.wait_for_url(re.compile("#."))
     noughts = visit(crosses.page.url)
     for turn, cell in enumerate((1, 4, 2, 5, 3)):
-        (crosses, noughts)[turn % 2].press(f"Cell {cell}: empty")
+        mover = (crosses, noughts)[turn % 2]
+        mover.press(f"Cell {cell}: empty")
+        expect(mover.button(f"Cell {cell}: {'XO'[turn % 2]}")).to_be_visible()
     noughts.sees("X wins")
     noughts.assert_accessible()
     visit(f"{node.http}/r/{crosses.page.url.partition('#')[2]}").sees("00011", ".grid")
