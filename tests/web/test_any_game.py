@@ -188,7 +188,8 @@ def test_a_games_own_page_is_served_for_its_rooms_and_nothing_beside_it(visit, n
     ada.press("Create room")
     ada.sees("Ada in seat 0: waiting")
     bo = visit(f"{proxy.http}/r/{ada.room.upper()}")
-    bo.sees("playing")
+    for player in (ada, bo):
+        player.sees("playing")
     bo.press("Light")
     ada.sees("finished")
     assert bo.link == ada.link == f"{proxy.http}/r/{ada.room}/"
