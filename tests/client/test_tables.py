@@ -153,20 +153,20 @@ async def test_a_private_room_ends_for_one_who_is_kicked(server, relay, sdk, onl
     assert heard == ["entropy", "kicked", "unseated"] * online + ["room:gone"]
 
 
+async def is_unlisted(client, room_id):
+    return room_id not in [summary["id"] async for summary in client.lobby("ur", "waiting")]
+
+
 async def test_a_join_holds_though_the_move_comes_with_its_answer(server, sdk):
     options, away, bob = {"first_to": 4}, await sdk(server), await sdk(server)
     first = (await away.quickplay("ur", options, follow=True)).id
     await away.close()
-
-    async def is_missed():
-        return first not in [summary["id"] async for summary in bob.lobby("ur", "waiting")]
-
-    await eventually(is_missed)
+    await eventually(lambda: is_unlisted(bob, first))
     his, ada = await bob.quickplay("ur", options), await sdk(server, token=away.token)
     entered = ada._entered
 
     async def once_it_has_moved(joined):
-        while first in ada._rooms:
+        while first in ada._rooms:  # `eventually` would look too late, once the new state has come.
             await asyncio.sleep(0)
         return await entered(joined)
 
@@ -183,16 +183,13 @@ async def test_a_follower_is_moved_to_another_who_waits(server, relay, sdk, cut)
     room = await ada.quickplay("ur", options, follow=True)
     first, heard = room.id, listen(room)
 
-    async def is_missed():
-        return first not in [summary["id"] async for summary in bob.lobby("ur", "waiting")]
-
     def cut_at_the_move(frame):
         if frame["type"] != "update" or "merged" not in [event["type"] for event in frame["events"]]:
             return frame
         return relay.cut()
 
     relay.cut(stay_shut=True)
-    await eventually(is_missed)
+    await eventually(lambda: is_unlisted(bob, first))
     his = await bob.quickplay("ur", options)
     if cut:
         relay.on_frame = cut_at_the_move

@@ -101,12 +101,11 @@ def test_the_keyboard_alone_lands_on_a_move_and_allows_the_chime(visit, server):
     mover = next_to_move(ada, bo)
     mover.page.add_init_script(LISTEN)
     mover.page.bring_to_front()  # In Firefox, only one window has the focus.
-    held = []
-    mover.page.route("**/room/page.js", lambda route: held.append(route))
+    held_script = mover.hold("**/room/page.js")
     mover.page.reload(wait_until="commit")
     mover.sees("Opening the room")
     mover.page.keyboard.press("Shift")
-    wait_until(lambda: mover.page.title() and held)[0].continue_()
+    held_script().continue_()
     expect(mover.moves.first).to_be_focused()
 
     def has_chimed():

@@ -138,13 +138,13 @@ def test_an_authors_afternoon(run, visit, project):
 
 
 def test_draws_typed_while_the_server_is_answering_are_kept(run, visit, project):
-    dev, page, held = run(Dev(project)), visit("about:blank").page, []
-    page.route("**/dev/show", lambda route: held.append(route))
+    dev, author = run(Dev(project)), visit("about:blank")
+    page, held_question = author.page, author.hold("**/dev/show")
     page.goto(f"{dev.url}/playground")
     draws, steps = page.get_by_label("Next draws"), page.locator(".steps li")
 
     def type_before_the_answer(text):
-        question = wait_until(lambda: page.title() and held).pop()
+        question = held_question()
         draws.fill(text)
         question.continue_()
 

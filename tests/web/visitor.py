@@ -82,6 +82,13 @@ class Visitor:
         """Back or Forward. Playwright's own wait for a load that a fragment or a reload never gives."""
         self.page.evaluate("steps => setTimeout(() => history.go(steps))", steps)
 
+    def hold(self, address):
+        """Keep these requests back. Returns a function that waits for the next, to be given `continue_`."""
+        held = []
+        self.page.route(address, lambda route: held.append(route))
+        # Playwright runs the handler only during a call to the browser.
+        return lambda: wait_until(lambda: self.page.title() and held).pop(0)
+
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=isinstance(name, str))
 
